@@ -1,0 +1,7 @@
+//! What the example programs share: exit status, output and a progress bar.
+
+mod files;
+mod terminal;
+
+pub use files::{Files, write_file};
+pub use terminal::{Outcome, ProgressBar, exit, print, print_json};

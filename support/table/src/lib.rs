@@ -1,0 +1,24 @@
+//! Rows of a CSV file or workbook, as people save it.
+//!
+//! ```
+//! let saved = "Results, week 3\n\nTest Name;Verdict\nlogin;passed\n";
+//! let sheets = regkit_table::read(saved.as_bytes())?;
+//! let (header, rows) = sheets[0].header(&[&["test_name"], &["result", "verdict"]]).unwrap();
+//! let verdict = header.find(&["verdict"]).unwrap();
+//! assert_eq!((rows[0].number, rows[0].cell(verdict)), (4, "passed"));
+//! # Ok::<(), regkit_table::TableError>(())
+//! ```
+
+mod delimited;
+mod number;
+mod sheet;
+mod text;
+mod time;
+#[cfg(feature = "workbook")]
+mod workbook;
+
+pub use delimited::{Rows, separator};
+pub use number::{DecimalMark, NumberError, parse_number};
+pub use sheet::{Row, Sheet, TableError, fold, is_workbook, read};
+pub use text::{decode, decode_stream};
+pub use time::{DayOrder, TimeError, format_time, parse_time};

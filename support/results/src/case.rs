@@ -1,0 +1,89 @@
+//! Test results, whatever their format.
+
+use serde::{Deserialize, Serialize};
+
+/// How a test ended. Where a test has several verdicts, the greatest stands.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// It did not run: skipped, disabled, blocked or left blank.
+    #[default]
+    Skipped,
+    /// It passed at the first attempt.
+    Passed,
+    /// It failed, and then passed on a retry.
+    Flaky,
+    /// It failed, or ended in an error.
+    Failed,
+}
+
+/// One element of a report. A test may have several, such as one for each set of parameters.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestCase {
+    /// The innermost suite's name, or empty.
+    pub suite: String,
+    /// The class, module or binary that holds it, or empty.
+    pub class: String,
+    /// Its name within the class.
+    pub name: String,
+    /// How it ended.
+    pub verdict: Verdict,
+    /// How long it took, if the report says.
+    pub seconds: Option<f64>,
+    /// Why it failed or was skipped, or empty.
+    pub message: String,
+    /// The stack trace or log of its failure, or empty.
+    pub detail: String,
+}
+
+impl TestCase {
+    /// A case with no suite, time or message.
+    pub fn new(class: impl Into<String>, name: impl Into<String>, verdict: Verdict) -> Self {
+        Self { class: class.into(), name: name.into(), verdict, ..Self::default() }
+    }
+
+    /// An id that is the same in every run: `class#name`. The suite stands in for a missing class.
+    pub fn id(&self) -> String {
+        join_id(if self.class.is_empty() { &self.suite } else { &self.class }, &self.name)
+    }
+}
+
+/// Makes a test's id. It is the name alone if the class is empty or, as in CTest, repeats it.
+pub fn join_id(class: &str, name: &str) -> String {
+    if class.is_empty() || class == name { name.into() } else { format!("{class}#{name}") }
+}
+
+/// Takes an id apart into the class, if it has one, and the name.
+pub fn split_id(id: &str) -> (Option<&str>, &str) {
+    id.split_once('#').map_or((None, id), |(class, name)| (Some(class), name))
+}
+
+/// The cases of one report, in its order.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestReport {
+    /// What tells this run from another with equal results: its start as written, or a title.
+    pub stamp: String,
+    /// When the run began, in seconds since 1970, if the report says.
+    pub started: Option<i64>,
+    /// Every case, repeated ones included.
+    pub cases: Vec<TestCase>,
+}
+
+impl TestReport {
+    /// The number of cases with a verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.cases.iter().filter(|case| case.verdict == verdict).count()
+    }
+
+    /// Keeps the first start time that a report gives.
+    pub(crate) fn note_start(&mut self, written: &str) {
+        if self.stamp.is_empty() {
+            self.stamp = written.into();
+            self.started = regkit_table::parse_time(written, None).ok().map(|t| t / 1_000_000);
+        }
+    }
+}

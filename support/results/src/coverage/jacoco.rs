@@ -1,0 +1,43 @@
+//! JaCoCo's XML report.
+
+use super::{Coverage, FileCoverage, Ratio};
+use crate::ReadError;
+use crate::xml::Document;
+
+pub(super) fn read(mut document: Document<'_>) -> Result<Coverage, ReadError> {
+    let (mut coverage, mut package) = (Coverage::default(), String::new());
+    while let Some(element) = document.next()? {
+        match element.name() {
+            "report" => coverage.name = element.get("name").into(),
+            "package" => package = element.get("name").into(),
+            "sourcefile" => {
+                let path = format!("{package}/{}", element.get("name"));
+                read_file(coverage.file(path.trim_start_matches('/')), &mut document)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(coverage)
+}
+
+fn read_file(file: &mut FileCoverage, document: &mut Document<'_>) -> Result<(), ReadError> {
+    let depth = document.depth();
+    while let Some(element) = document.next_within(depth)? {
+        let count = |name| element.number::<u32>(name).unwrap_or(0);
+        match element.name() {
+            "line" => {
+                let (covered, missed) = (u64::from(count("cb")), u64::from(count("mb")));
+                file.add_line(
+                    count("nr"),
+                    count("ci") > 0,
+                    Ratio { covered, total: covered + missed },
+                );
+            }
+            "counter" if element.get("type") == "COMPLEXITY" => {
+                file.add_complexity(Some(f64::from(count("covered")) + f64::from(count("missed"))));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

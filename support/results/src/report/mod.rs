@@ -1,0 +1,35 @@
+//! Test reports: telling the formats apart.
+
+mod junit;
+mod manual;
+mod testng;
+mod trx;
+
+use std::io::Read;
+
+pub use manual::{VerdictWords, read_runs};
+
+use crate::error::read_all;
+use crate::xml::{Document, is_xml};
+use crate::{ReadError, TestReport};
+
+const EXPECTED: &str = "a JUnit, TestNG or TRX report, or a table of results";
+
+/// Reads a JUnit, TestNG or TRX report, or a table of manual results whose verdicts are `words`.
+pub fn read_report(input: impl Read, words: &VerdictWords) -> Result<TestReport, ReadError> {
+    let bytes = read_all(input, EXPECTED)?;
+    let text = (!regkit_table::is_workbook(&bytes)).then(|| regkit_table::decode(&bytes));
+    let Some(text) = text.filter(|text| is_xml(text)) else {
+        return manual::read(&regkit_table::read(&bytes)?, words);
+    };
+    let mut report = match Document::root(&text)?.as_str() {
+        "testsuites" | "testsuite" | "testcase" => junit::read(Document::new(&text)),
+        "testng-results" => testng::read(Document::new(&text)),
+        "TestRun" => trx::read(Document::new(&text)),
+        other => Err(ReadError::format(EXPECTED, format!("XML that starts with <{other}>"))),
+    }?;
+    for case in &mut report.cases {
+        case.seconds = case.seconds.filter(|seconds| (0.0..f64::INFINITY).contains(seconds));
+    }
+    Ok(report)
+}

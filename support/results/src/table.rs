@@ -1,6 +1,6 @@
 //! Tables that have a row for each test.
 
-use regkit_table::{DecimalMark, Row, Sheet, parse_number};
+use regkit_table::{DecimalMark, Row, Sheet, fold, parse_number};
 
 use crate::ReadError;
 
@@ -26,7 +26,7 @@ const DURATIONS: [(&[&str], f64); 4] = [
     (&["duration", "elapsed", "estimate"], 1.0),
 ];
 
-/// A sheet's rows below the header that has a column of test ids.
+/// A sheet's rows below the header that has a column of test ids, without a last row of totals.
 #[derive(Debug)]
 pub struct TestTable<'a> {
     /// The row of headings.
@@ -42,11 +42,17 @@ impl<'a> TestTable<'a> {
     /// Finds a header with a test column and each of the `others`, under one of its names.
     pub fn find(sheet: &'a Sheet, others: &[&[&str]]) -> Option<Self> {
         let (header, rows) = sheet.header(&[&[TEST], others].concat())?;
+        let test = header.find(TEST)?;
+        let rows = if rows.last().is_some_and(|row| is_total(row, test)) {
+            &rows[..rows.len() - 1]
+        } else {
+            rows
+        };
         let duration =
             DURATIONS.iter().find_map(|&(names, unit)| Some((header.find(names)?, unit)));
         let mark_of = |column| DecimalMark::infer(rows.iter().map(|row| row.cell(column)));
         let marks = (0..header.cells.len()).map(mark_of).collect();
-        Some(Self { header, rows, test: header.find(TEST)?, duration, marks })
+        Some(Self { header, rows, test, duration, marks })
     }
 
     /// Whether a column is the one of ids or of durations.
@@ -61,7 +67,7 @@ impl<'a> TestTable<'a> {
 
     /// A row's duration, written as `h:mm:ss`, as `90 min`, or in the unit of the heading.
     pub fn seconds(&self, row: &Row) -> Result<Option<f64>, ReadError> {
-        let Some((column, unit)) = self.duration.filter(|&(c, _)| !row.cell(c).is_empty()) else {
+        let Some((column, unit)) = self.duration.filter(|&(c, _)| !is_blank(row.cell(c))) else {
             return Ok(None);
         };
         let text = row.cell(column);
@@ -85,9 +91,9 @@ impl<'a> TestTable<'a> {
         seconds.map(Some).ok_or_else(|| self.error(row, column, advice))
     }
 
-    /// A cell as a number, or `None` if it is empty.
+    /// A cell as a number, or `None` if it is empty or says `n/a`.
     pub fn number(&self, row: &Row, column: usize) -> Result<Option<f64>, ReadError> {
-        let text = Some(row.cell(column)).filter(|text| !text.is_empty());
+        let text = Some(row.cell(column)).filter(|text| !is_blank(text));
         text.map(|text| self.parse(row, column, text)).transpose()
     }
 
@@ -105,6 +111,20 @@ impl<'a> TestTable<'a> {
         let mark = self.marks.get(column).copied().flatten();
         parse_number(text, mark).map_err(|problem| self.error(row, column, problem))
     }
+}
+
+fn is_blank(cell: &str) -> bool {
+    ["", "-", "?", "n/a", "na"].iter().any(|blank| cell.eq_ignore_ascii_case(blank))
+}
+
+/// Whether a row is headed "Total" and holds sums and nothing else.
+fn is_total(row: &Row, test: usize) -> bool {
+    let others = || {
+        row.cells.iter().enumerate().filter(|(column, cell)| *column != test && !cell.is_empty())
+    };
+    ["total", "totals", "grandtotal", "sum"].contains(&&*fold(row.cell(test)))
+        && others().next().is_some()
+        && others().all(|(_, cell)| !cell.contains(char::is_alphabetic))
 }
 
 /// Reads `h:mm:ss`, with .NET's optional days before and any fraction after.

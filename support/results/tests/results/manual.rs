@@ -12,7 +12,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         ("T4".into(), Skipped, None),
     ];
     for saved in [
-        "test,result,seconds\nT1,passed,90\nT2,failed,3600\nT3,blocked,\nT4,,\n",
+        "test,result,seconds\nT1,passed,90\nT2,failed,3600\nT3,blocked,n/a\nT4,,\nTotal,,3690\n",
         "Week 3\r\n\r\nMinutes;Test ID;STATUS\r\n1,5;T1;OK\r\n60;T2;Not OK\r\n;T3;N/A\r\n;T4;\r\n",
         "ID\tVerdict\tDuration\nT1\t✓\t0:01:30\nT2\tF\t1 h\nID\tVerdict\tDuration\nT3\t-\nT4\n",
     ] {

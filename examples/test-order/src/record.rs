@@ -1,0 +1,137 @@
+//! `record` and `import`.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use common::ProgressBar;
+use hoeffding::prioritize::results::read_report;
+use hoeffding::prioritize::{HistoryStore, Run, Verdict, read_tests};
+use serde::Serialize;
+
+use crate::input::{self, Words};
+
+#[derive(Debug, Args)]
+pub(crate) struct Record {
+    /// JUnit XML, TestNG, TRX, or a table of results; a folder stands for its .xml and .trx files
+    #[arg(required = true, value_name = "REPORT")]
+    reports: Vec<PathBuf>,
+    /// The history; it is created if it is not there
+    #[arg(long, value_name = "FILE")]
+    history: PathBuf,
+    /// What was known before the run: the file of `rank --plan`, or a list of tests
+    #[arg(long, value_name = "FILE")]
+    tests: Option<PathBuf>,
+    /// The run's id, such as a build number [default: a hash of the reports]
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
+    #[command(flatten)]
+    words: Words,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Recorded {
+    cases: usize,
+    failed: usize,
+    flaky: usize,
+    skipped: usize,
+    tests: usize,
+    run: String,
+    /// False if the history had this run already.
+    recorded: bool,
+    runs: u64,
+}
+
+impl Record {
+    pub(crate) fn run(self) -> Result<Recorded> {
+        let (files, words) = (input::files(&self.reports, report_files)?, self.words.mapped());
+        let reports =
+            files.iter().map(|path| input::read(path, |input| read_report(input, &words)));
+        let reports = reports.collect::<Result<Vec<_>>>()?;
+        let mut run = Run::from_reports(&reports);
+        run.id = self.run.unwrap_or(run.id);
+        if let Some(path) = &self.tests {
+            run.describe(&input::read(path, read_tests)?);
+        }
+        let (recorded, runs) = input::with_history(&self.history, |history| {
+            Ok((history.record(&run)?, input::ranker(history)?.runs()))
+        })?;
+        let count = |verdict| reports.iter().map(|report| report.count(verdict)).sum();
+        Ok(Recorded {
+            cases: reports.iter().map(|report| report.cases.len()).sum(),
+            failed: count(Verdict::Failed),
+            flaky: count(Verdict::Flaky),
+            skipped: count(Verdict::Skipped),
+            tests: run.results().len(),
+            run: run.id,
+            recorded,
+            runs,
+        })
+    }
+}
+
+/// A folder's reports. Beside JUnit files, TestNG's own report would count each test twice.
+fn report_files(names: &mut Vec<String>) {
+    let has_junit = names.iter().any(|name| name.starts_with("TEST-"));
+    names.retain(|name| match &**name {
+        "testng-results.xml" => !has_junit,
+        "testng-failed.xml" | "failsafe-summary.xml" => false,
+        name => name.ends_with(".xml") || name.ends_with(".trx"),
+    });
+}
+
+impl Display for Recorded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { cases, failed, flaky, skipped, tests, runs, .. } = self;
+        writeln!(
+            f,
+            "Read {cases} cases of {tests} tests: {failed} failed, {flaky} flaky, {skipped} skipped"
+        )?;
+        if self.recorded {
+            write!(f, "Recorded; runs in the history: {runs}")
+        } else {
+            write!(f, "The history has this run already. If it is another one, name it with --run.")
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Import {
+    /// CSV or a workbook, with the columns run, test, result and duration
+    table: PathBuf,
+    /// The history; it is created if it is not there
+    #[arg(long, value_name = "FILE")]
+    history: PathBuf,
+    #[command(flatten)]
+    words: Words,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Imported {
+    read: usize,
+    recorded: usize,
+    runs: u64,
+}
+
+impl Import {
+    pub(crate) fn run(self) -> Result<Imported> {
+        let runs = self.words.runs(&self.table)?;
+        input::with_history(&self.history, |history| {
+            let (bar, mut recorded) = (ProgressBar::new("Recording"), 0);
+            for (done, run) in (0..).zip(&runs) {
+                recorded += usize::from(history.record(run)?);
+                let _ = bar.update(done, runs.len() as u64);
+            }
+            drop(bar);
+            Ok(Imported { read: runs.len(), recorded, runs: input::ranker(history)?.runs() })
+        })
+    }
+}
+
+impl Display for Imported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { read, recorded, runs } = self;
+        write!(f, "Read {read} runs and recorded {recorded}; runs in the history: {runs}")
+    }
+}

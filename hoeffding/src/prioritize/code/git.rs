@@ -1,0 +1,93 @@
+//! What `git log --numstat` and `git diff` print.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+/// Why git's output could not be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants")]
+pub enum GitError {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("the log names no changed file; write it with git log --numstat")]
+    NoNumstat,
+    #[error("this is a patch or a summary; list the changed files with git diff --name-only")]
+    NotNames,
+}
+
+fn read(mut input: impl Read) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    input.read_to_end(&mut bytes)?;
+    Ok(regkit_table::decode(&bytes).into())
+}
+
+/// Each file's change rate, under its latest name.
+pub(super) fn change_rates(input: impl Read) -> Result<BTreeMap<String, f64>, GitError> {
+    let log = read(input)?;
+    let (mut rates, mut renamed) = (BTreeMap::new(), BTreeMap::<String, String>::new());
+    // The newest commit comes first, so a rename is met before the commits under the old name.
+    for (lines, path) in log.lines().filter_map(numstat) {
+        let (old, new) = names(path);
+        let latest = renamed.get(&new).cloned().unwrap_or(new);
+        renamed.extend(old.map(|old| (old, latest.clone())));
+        *rates.entry(latest).or_default() += (2.0 + lines).ln();
+    }
+    if rates.is_empty() && !log.trim().is_empty() { Err(GitError::NoNumstat) } else { Ok(rates) }
+}
+
+/// Both names of a renamed file count as changed.
+pub(super) fn changed_files(input: impl Read) -> Result<Vec<String>, GitError> {
+    let mut files = Vec::new();
+    for line in read(input)?.split(['\n', '\0']).map(str::trim).filter(|line| !line.is_empty()) {
+        if line.starts_with("diff --git ") || line.contains(" | ") {
+            return Err(GitError::NotNames);
+        } else if let Some((_, path)) = numstat(line) {
+            let (old, new) = names(path);
+            files.extend(old.into_iter().chain([new]));
+        } else {
+            let paths = line.split_once('\t').map_or(line, |(_status, paths)| paths);
+            files.extend(paths.split('\t').map(unquote));
+        }
+    }
+    Ok(files)
+}
+
+/// The lines added and removed, and the path. A binary file has `-` for both counts.
+fn numstat(line: &str) -> Option<(f64, &str)> {
+    let count =
+        |text: &str| if text == "-" { Some(0.0) } else { text.parse::<u32>().ok().map(f64::from) };
+    let mut fields = line.splitn(3, '\t');
+    Some((count(fields.next()?)? + count(fields.next()?)?, fields.next()?))
+}
+
+/// The old name, if any, and the new one, of `a => b` or `dir/{a => b}/file`.
+fn names(path: &str) -> (Option<String>, String) {
+    let Some((before, after)) = path.split_once(" => ") else { return (None, unquote(path)) };
+    let (Some((prefix, old)), Some((new, suffix))) =
+        (before.rsplit_once('{'), after.split_once('}'))
+    else {
+        return (Some(unquote(before)), unquote(after));
+    };
+    let join = |middle| format!("{prefix}{middle}{suffix}").replace("//", "/");
+    (Some(join(old)), join(new))
+}
+
+/// Git quotes a path that is not plain ASCII, and writes such bytes in octal.
+fn unquote(path: &str) -> String {
+    let Some(quoted) = path.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        return path.into();
+    };
+    let (mut bytes, mut rest) = (Vec::new(), quoted.as_bytes());
+    loop {
+        let (byte, tail) = match rest {
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..] => {
+                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), tail)
+            }
+            [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
+            [] => return String::from_utf8_lossy(&bytes).into(),
+        };
+        bytes.push(byte);
+        rest = tail;
+    }
+}

@@ -1,0 +1,75 @@
+//! Finding a repository's files by the names that coverage and test reports give them.
+
+use foldhash::HashMap;
+use regkit_results::split_id;
+
+/// A value for each of some files.
+#[derive(Debug, Clone)]
+pub(super) struct Paths {
+    /// By the file's name without its extension.
+    by_stem: HashMap<String, Vec<File>>,
+}
+
+#[derive(Debug, Clone)]
+struct File {
+    folders: Vec<String>,
+    extension: String,
+    value: f64,
+}
+
+impl Paths {
+    pub(super) fn new(files: impl IntoIterator<Item = (String, f64)>) -> Self {
+        let mut by_stem = HashMap::<String, Vec<File>>::default();
+        for (path, value) in files {
+            let (folders, stem, extension) = split(&path);
+            let folders = folders.into_iter().map(Into::into).collect();
+            by_stem.entry(stem.into()).or_default().push(File {
+                folders,
+                extension: extension.into(),
+                value,
+            });
+        }
+        Self { by_stem }
+    }
+
+    /// The value of a file whose path may have more or fewer leading folders; 0 if there is none.
+    pub(super) fn of_file(&self, path: &str) -> f64 {
+        let (folders, stem, extension) = split(path);
+        self.find(&folders, stem, Some(extension)).unwrap_or(0.0)
+    }
+
+    /// The value of the file that holds a test, as Java, C#, Python and Rust name their files.
+    pub(super) fn of_test(&self, id: &str) -> f64 {
+        let (class, name) = split_id(id);
+        let class = class.unwrap_or_default();
+        let class = class.split(['$', '+']).next().unwrap_or(class);
+        let packages: Vec<&str> = class.split(['.', '/', '\\']).collect();
+        let modules: Vec<&str> =
+            name.rsplit_once("::").map_or(vec![], |(m, _)| m.split("::").collect());
+        let innermost: Vec<&str> = class.rsplit(['.', ':']).take(1).collect();
+        // The last parts may be classes or modules inside the file.
+        let holder = |parts: &[&str]| {
+            (0..parts.len()).rev().find_map(|stem| self.find(&parts[..stem], parts[stem], None))
+        };
+        holder(&packages).or_else(|| holder(&modules)).or_else(|| holder(&innermost)).unwrap_or(0.0)
+    }
+
+    /// Where several files fit, the highest value stands, so that no change is overlooked.
+    fn find(&self, folders: &[&str], stem: &str, extension: Option<&str>) -> Option<f64> {
+        let fitting = self.by_stem.get(stem)?.iter().filter(|file| {
+            extension.is_none_or(|extension| extension == file.extension)
+                && file.folders.iter().rev().zip(folders.iter().rev()).all(|(a, b)| a == b)
+        });
+        fitting.map(|file| file.value).reduce(f64::max)
+    }
+}
+
+fn split(path: &str) -> (Vec<&str>, &str, &str) {
+    let mut parts: Vec<&str> =
+        path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+    // What stands before a `..` depends on where the tool ran.
+    parts.drain(..parts.iter().rposition(|&part| part == "..").map_or(0, |up| up + 1));
+    let name = parts.pop().unwrap_or_default();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    (parts, stem, extension)
+}

@@ -1,0 +1,53 @@
+//! Which tests should run first, and which can wait?
+//!
+//! ```
+//! use hoeffding::prioritize::{Limits, MemoryStore, HistoryStore, Objective, Ranker, Run, Test};
+//! use hoeffding::prioritize::results::{VerdictWords, read_report};
+//!
+//! let junit = r#"<testsuite>
+//!   <testcase name="login" time="2"/> <testcase name="pay" time="9"><failure/></testcase>
+//! </testsuite>"#;
+//! let mut history = MemoryStore::default();
+//! history.record(&Run::from_reports(&[read_report(junit.as_bytes(), &VerdictWords::default())?]))?;
+//!
+//! let today = ["login", "pay", "refund"].map(Test::new);
+//! let order = Ranker::open(&mut history)?.rank(&today, Objective::Position)?;
+//! let mut limits = Limits::default();
+//! limits.count = Some(2);
+//! assert_eq!(limits.select(order)?.remainder[0].test.id, "login");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`HistoryStore`] keeps each [`Run`] as it was. A [`Ranker`] folds them through its
+//! [`metric`]s and trains a model, always on what was known before the run. It orders today's
+//! [`Test`]s, [`Limits`] cut the order into a [`Plan`], and the plan is written for a [`Runner`].
+//! [`replay`] measures all this on a past history.
+//!
+//! # Limits
+//!
+//! Tests are ordered as if each stood alone, and a budget adds their durations as if they ran one
+//! after another. A renamed test is a new test.
+
+mod code;
+mod export;
+mod history;
+mod list;
+pub mod metric;
+mod rank;
+mod replay;
+mod run;
+mod select;
+
+pub use code::{CodeFacts, GitError};
+pub use export::{ExportError, Runner};
+#[cfg(feature = "sqlite")]
+pub use history::SqliteStore;
+pub use history::{HistoryError, HistoryStore, MemoryStore};
+pub use list::{ListError, read_tests};
+pub use rank::{Features, Objective, RankError, Ranked, Ranker};
+/// The readers of test and coverage reports.
+pub use regkit_results as results;
+pub use regkit_results::Verdict;
+pub use replay::{Quality, Replay, Strategy, replay};
+pub use run::{Run, Test, TestResult};
+pub use select::{Limits, Plan, SelectError, weigh};

@@ -1,0 +1,175 @@
+//! Learning from runs, and scoring tests.
+
+mod calibration;
+mod checkpoint;
+mod ledger;
+mod order;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use self::calibration::Calibration;
+pub use self::ledger::Features;
+use self::ledger::{Ledger, Metrics};
+pub use self::order::{Objective, Ranked};
+use super::metric::{Signal, TestMetric};
+use super::{HistoryError, Run, Test};
+use crate::{
+    ConfigError, Example, Feature, HoeffdingTree, LeafModel, LogisticConfig, OnlineClassifier,
+    RowError, Schema, TreeConfig,
+};
+
+/// The log-odds of a test whose signals are all 0, before any learning.
+const PRIOR_INTERCEPT: f64 = -0.5;
+/// After this many lessons the model counts as much as the priors do.
+const LESSONS_TO_TRUST: f64 = 5.0;
+/// A model that is certain counts as this sure.
+const MIN_PROBABILITY: f64 = 1e-6;
+
+/// Why tests could not be ranked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants")]
+pub enum RankError {
+    #[error(transparent)]
+    History(#[from] HistoryError),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("the model refused a metric's values: {0}")]
+    Model(#[from] RowError),
+    #[error("test {test:?} has the risk {risk}; use a number from 0 to 1e9")]
+    Risk { test: String, risk: f64 },
+    #[error("test {test:?} is in the list twice; list each test once")]
+    Repeated { test: String },
+}
+
+/// Orders tests by their chance of failing, and learns from each run.
+///
+/// The model learns which tests of a run fail, rather than whether any does: the failures of a
+/// run weigh as much as its passes, and every such run weighs the same. Its log-odds are mixed
+/// with the metrics' priors while it is young, and a second, two-parameter fit turns them into
+/// probabilities.
+pub struct Ranker<M = HoeffdingTree> {
+    metrics: Metrics,
+    model: M,
+    progress: Progress,
+    /// Of the metrics and the untrained model, once a checkpoint has been looked for.
+    fingerprint: Option<u64>,
+}
+
+/// All that a ranker has learned, but for its model.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct Progress {
+    ledger: Ledger,
+    calibration: Calibration,
+    /// The runs that the model has learned from.
+    lessons: u64,
+}
+
+impl Ranker {
+    /// A ranker with the default model: a Hoeffding tree with logistic leaves, which start from
+    /// the metrics' priors.
+    pub fn new(metrics: Vec<Box<dyn TestMetric>>) -> Result<Self, ConfigError> {
+        let priors = metrics.iter().flat_map(|metric| metric.signals()).map(|signal| signal.prior);
+        let prior = priors.chain([PRIOR_INTERCEPT]).collect();
+        let leaves = LogisticConfig { learning_rate: 0.07, standardize: false, prior };
+        // A run weighs 2 in all, so the usual settings would wait 1,600 runs for the first split.
+        let (leaves, grace_period, tie_threshold) = (LeafModel::Logistic(leaves), 50, 0.15);
+        let config = TreeConfig { leaves, grace_period, tie_threshold, ..TreeConfig::default() };
+        Self::with_model(metrics, |schema| HoeffdingTree::new(schema, config))
+    }
+}
+
+impl<M: OnlineClassifier> Ranker<M> {
+    /// A ranker with any model, which `build` makes for the metrics' signals. Class 1 is a failure.
+    pub fn with_model<E>(
+        metrics: Vec<Box<dyn TestMetric>>,
+        build: impl FnOnce(Schema) -> Result<M, E>,
+    ) -> Result<Self, E> {
+        let metrics = Metrics::new(metrics);
+        let features = metrics.signals.iter().map(|signal| Feature::numeric(&signal.name));
+        let model = build(Schema::new(features).with_classes(["pass", "fail"]))?;
+        Ok(Self { metrics, model, progress: Progress::default(), fingerprint: None })
+    }
+
+    /// Learns from a run. Skipped tests teach nothing.
+    pub fn learn(&mut self, run: &Run) -> Result<(), RankError> {
+        let (tests, failed): (Vec<_>, Vec<_>) =
+            run.executed().map(|r| (&r.test, r.failed())).unzip();
+        let features = self.features(tests.iter().copied());
+        let log_odds = self.log_odds(&features)?;
+        let failures = failed.iter().filter(|&&failed| failed).count();
+        let sizes = [tests.len() - failures, failures];
+        if !sizes.contains(&0) {
+            // In order of id, the last tests would always have the last word.
+            let mut order: Vec<usize> = (0..tests.len()).collect();
+            order.sort_by_cached_key(|&test| lot(tests[test], self.progress.lessons));
+            for test in order {
+                let class = usize::from(failed[test]);
+                let example = Example::new(features.row(test), class);
+                self.model.learn(example.weighted(1.0 / sizes[class] as f64))?;
+            }
+            self.progress.lessons += 1;
+        }
+        self.progress.calibration.learn(&log_odds, &failed);
+        self.progress.ledger.record(&self.metrics, run);
+        Ok(())
+    }
+
+    /// The rows that the model would be given for these tests now.
+    pub fn features<'a>(&self, tests: impl IntoIterator<Item = &'a Test>) -> Features {
+        self.progress.ledger.suite(&self.metrics, tests).measure()
+    }
+
+    /// The names and priors of a row's values.
+    pub fn signals(&self) -> &[Signal] {
+        &self.metrics.signals
+    }
+
+    /// The model, for its own explanations.
+    pub fn model(&self) -> &M {
+        &self.model
+    }
+
+    /// The number of runs that it has learned from.
+    pub fn runs(&self) -> u64 {
+        self.progress.ledger.runs
+    }
+
+    /// Every test that any run has named, for when there is no list of today's tests.
+    pub fn known_tests(&self) -> Vec<Test> {
+        self.progress.ledger.ids().map(Test::new).collect()
+    }
+
+    fn log_odds(&self, features: &Features) -> Result<Vec<f64>, RowError> {
+        let buffer = &mut Vec::new();
+        features.rows().map(|row| self.log_odds_of(row, buffer)).collect()
+    }
+
+    fn log_odds_of(&self, row: &[f64], buffer: &mut Vec<f64>) -> Result<f64, RowError> {
+        self.model.predict(row, buffer)?;
+        let chance = buffer.get(1).copied().filter(|chance| !chance.is_nan()).unwrap_or(0.0);
+        let chance = chance.clamp(MIN_PROBABILITY, 1.0 - MIN_PROBABILITY);
+        let known = self.signals().iter().zip(row).filter(|(_, value)| value.is_finite());
+        let prior = known.fold(PRIOR_INTERCEPT, |sum, (signal, value)| sum + signal.prior * value);
+        let lessons = self.progress.lessons as f64;
+        let trust = lessons / (lessons + LESSONS_TO_TRUST);
+        Ok((trust * (chance / (1.0 - chance)).ln() + (1.0 - trust) * prior).clamp(-30.0, 30.0))
+    }
+}
+
+impl<M> fmt::Debug for Ranker<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { metrics, progress, .. } = self;
+        let mut fields = f.debug_struct("Ranker");
+        fields.field("signals", &metrics.signals).field("runs", &progress.ledger.runs);
+        fields.finish_non_exhaustive()
+    }
+}
+
+/// A test's place in a seeded shuffle, whatever other tests there are.
+pub(super) fn lot(test: &Test, seed: u64) -> u64 {
+    xxh3_64_with_seed(test.id.as_bytes(), seed)
+}

@@ -1,0 +1,83 @@
+//! CSV and ARFF.
+
+use hoeffding::dataset::{ColumnChoice, Dataset, DatasetError};
+
+const CLEAN: &str = "size,color,class\n1.5,dark red,yes\n,blue,no\n0,dark red,\n1200.25,,yes\n";
+
+fn read(text: &str) -> Result<Dataset, DatasetError> {
+    Dataset::read(text.as_bytes(), &ColumnChoice::default())
+}
+
+/// As text, since NaN equals nothing.
+fn contents(dataset: &Dataset) -> String {
+    format!(
+        "{:?} {:?} {}",
+        dataset.schema(),
+        dataset.examples().collect::<Vec<_>>(),
+        dataset.unlabelled()
+    )
+}
+
+#[test]
+fn every_spelling_gives_the_clean_files_rows() {
+    let clean = read(CLEAN).unwrap();
+    let rows: Vec<_> = clean.examples().map(|example| (example.row, example.class)).collect();
+    assert_eq!(format!("{rows:?}"), "[([1.5, 0.0], 0), ([NaN, 1.0], 1), ([1200.25, NaN], 0)]");
+    let header = "% note\n@RELATION r\n@attribute size REAL\n@attribute 'color' {'dark red', blue}\n\
+                  @Attribute class{yes,no}\n\n@data\n";
+    for text in [
+        "\u{feff}Export;;\r\n\r\nsize;color;class;\r\n1,5;dark red;yes;\r\nNA;blue;no;\r\n0;dark red;?;\r\n1.200,25;;YES.;\r\n",
+        &format!(
+            "{header}1.5, \"dark red\", yes % why\n?,blue,no\n0,'dark red',?\n1200.25,?,yes\n"
+        ),
+        &format!("{header}{{0 1.5}}\n{{0 ?, 1 blue, 2 no}}\n{{2 ?}}\n{{0 1200.25, 1 ?}}, {{1}}\n"),
+    ] {
+        assert_eq!(contents(&read(text).unwrap()), contents(&clean), "{text}");
+    }
+}
+
+#[test]
+fn a_second_file_keeps_the_first_ones_numbers() {
+    let first = read(CLEAN).unwrap();
+    let second = "Color,Size,class\ngreen,2,no\nblue,3,maybe\n".as_bytes();
+    let second = Dataset::read_like(second, &ColumnChoice::default(), first.schema()).unwrap();
+    let rows: Vec<_> =
+        second.examples().map(|example| (example.row.to_vec(), example.class)).collect();
+    assert_eq!(rows, [(vec![2.0, 2.0], 1), (vec![3.0, 1.0], 2)]);
+}
+
+#[test]
+fn columns_can_be_chosen() {
+    let mut choice = ColumnChoice::default();
+    (choice.class, choice.categorical, choice.ignored) =
+        (Some("Color".into()), vec!["size".into()], vec!["class".into()]);
+    let dataset = Dataset::read(CLEAN.as_bytes(), &choice).unwrap();
+    assert_eq!(dataset.schema().class_names(), ["dark red", "blue"]);
+    let [size] = dataset.schema().features() else { panic!("{dataset:?}") };
+    assert_eq!(size.categories().unwrap(), ["1.5", "0"]);
+}
+
+#[test]
+fn a_fault_is_named_with_its_line() {
+    let numbers: String = (0..40).map(|number| format!("{number},a\n")).collect();
+    for (text, message) in [
+        ("", "the file has no rows"),
+        (
+            &(0..60).fold("a,price".into(), |text: String, n| format!("{text}\n1,{n}")),
+            "column \"price\" differs",
+        ),
+        ("a,b,class\n1,2,x\n1,2,x\n1,2\n", "line 4: the row has 2 cells"),
+        ("0.5,0.1,x\n0.2,0.3,y\n", "line 1: the first row holds numbers"),
+        ("a,class\ninf,x\n", "line 2, column \"a\": \"inf\" is beyond"),
+        (&format!("a,class\n{numbers}4O,a\n"), "line 42, column \"a\": \"4O\" is not a number"),
+        ("@relation r\n@attribute a relational\n", "line 2: the type must be"),
+        ("@attribute a real\n@attribute c {x}\n@data\n1,'x\n", "line 4: a quote"),
+        (
+            "@attribute a real\n@attribute c {x}\n@data\n{7 1}\n",
+            "line 4: expected an attribute's index",
+        ),
+    ] {
+        let error = read(text).unwrap_err().to_string();
+        assert!(error.starts_with(message), "{error}");
+    }
+}

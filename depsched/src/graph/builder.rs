@@ -1,0 +1,93 @@
+//! Putting a graph together.
+
+use foldhash::HashMap;
+
+use super::{Component, Graph, Kind, Requirement};
+use crate::digraph::Digraph;
+use crate::wording::UnknownName;
+
+/// Takes components, then the dependencies between them.
+///
+/// ```
+/// # use depsched::{Component, GraphBuilder, Kind};
+/// let mut builder = GraphBuilder::default();
+/// builder.add(Component::new("mesh"))?.add(Component::new("solver"))?;
+/// builder.need("solver", "mesh", Kind::Link, Some(">=1.2, <2".parse()?))?;
+/// assert_eq!(builder.build().levels().len(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct GraphBuilder {
+    components: Vec<Component>,
+    places: HashMap<String, u32>,
+    edges: Vec<(u32, u32, Kind)>,
+    requirements: HashMap<(u32, u32), Vec<Requirement>>,
+}
+
+/// Why a graph cannot be built.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum GraphError {
+    /// An id was added twice.
+    #[error("two components have the id {0:?}; give each its own")]
+    Duplicate(String),
+    /// A dependency names an id that was not added.
+    #[error("a dependency refers to the unknown component {0}")]
+    Unknown(UnknownName),
+}
+
+impl GraphBuilder {
+    /// Adds a component whose id is new.
+    pub fn add(&mut self, component: Component) -> Result<&mut Self, GraphError> {
+        if self.places.contains_key(&component.id) {
+            return Err(GraphError::Duplicate(component.id));
+        }
+        self.add_once(component);
+        Ok(self)
+    }
+
+    /// Says, by ids, that `user` needs another component. A pair may have several kinds.
+    pub fn need(
+        &mut self,
+        user: &str,
+        needed: &str,
+        kind: Kind,
+        requirement: Option<Requirement>,
+    ) -> Result<&mut Self, GraphError> {
+        let place = |id: &str| {
+            let unknown = || GraphError::Unknown(UnknownName::among(id, self.places.keys()));
+            self.places.get(id).copied().ok_or_else(unknown)
+        };
+        let (user, needed) = (place(user)?, place(needed)?);
+        self.connect(user, needed, kind, requirement);
+        Ok(self)
+    }
+
+    /// Finishes the graph.
+    pub fn build(self) -> Graph {
+        let Self { components, places, edges, requirements } = self;
+        Graph { edges: Digraph::new(components.len(), &edges), components, places, requirements }
+    }
+
+    /// Returns the place of the first component with this one's id.
+    pub(crate) fn add_once(&mut self, component: Component) -> u32 {
+        *self.places.entry(component.id.clone()).or_insert_with(|| {
+            self.components.push(component);
+            self.components.len() as u32 - 1
+        })
+    }
+
+    pub(crate) fn place_or_add(&mut self, id: &str) -> u32 {
+        self.places.get(id).copied().unwrap_or_else(|| self.add_once(Component::new(id)))
+    }
+
+    pub(crate) fn connect(&mut self, user: u32, needed: u32, kind: Kind, requirement: Option<Requirement>) {
+        // A package that tests against itself gains nothing from the edge.
+        if user != needed {
+            self.edges.push((user, needed, kind));
+        }
+        if let Some(requirement) = requirement {
+            self.requirements.entry((user, needed)).or_default().push(requirement);
+        }
+    }
+}

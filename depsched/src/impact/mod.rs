@@ -1,0 +1,307 @@
+//! What a change affects, why, and in what order to test it.
+
+mod change;
+mod json;
+mod order;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub use self::change::Change;
+use self::change::Origins;
+pub use self::order::Group;
+use crate::graph::{Component, Graph, Kind, Requirement, Version};
+use crate::wording::UnknownName;
+
+/// What an affected component needs, from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    /// Its build stays valid, but something that it runs or is tested with is affected.
+    Retest,
+    /// It links to something that is built anew, or is built by something affected.
+    Rebuild,
+    /// It is the change itself.
+    Changed,
+}
+
+impl Action {
+    fn across(self, kind: Kind) -> Self {
+        match kind {
+            Kind::Link => self.min(Self::Rebuild),
+            Kind::Build => Self::Rebuild,
+            Kind::Run | Kind::Test => Self::Retest,
+        }
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Retest => "retest",
+            Self::Rebuild => "rebuild",
+            Self::Changed => "changed",
+        })
+    }
+}
+
+/// Which dependencies carry a change.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Follow {
+    /// Every kind.
+    #[default]
+    All,
+    /// Not those that are needed only to build or to test.
+    RunTime,
+}
+
+/// Reduces an impact to the part that a user wants to test. The default keeps everything.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Narrowing {
+    /// If not empty, only components of these names are kept.
+    pub only: Vec<String>,
+    /// Components of these names are left out.
+    pub skip: Vec<String>,
+    /// Components more than this many dependencies away from a change are left out.
+    pub depth: Option<usize>,
+}
+
+/// Why an impact cannot be found.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum ImpactError {
+    /// A change or a narrowing names no component of the graph.
+    #[error("no component is named {0}")]
+    Unknown(UnknownName),
+}
+
+impl From<UnknownName> for ImpactError {
+    fn from(name: UnknownName) -> Self {
+        Self::Unknown(name)
+    }
+}
+
+/// The components that some changes affect. It serialises as the versioned impact tree.
+#[derive(Debug, Clone)]
+pub struct Impact<'g> {
+    graph: &'g Graph,
+    origins: Origins,
+    /// A breadth-first search in which a component comes again when its action rises.
+    steps: Vec<Step>,
+    /// For each component, the step that gave it its final action.
+    last_steps: Vec<Option<u32>>,
+    left_out: Vec<bool>,
+    exclusions: Vec<Exclusion<'g>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Step {
+    place: u32,
+    cause: Option<u32>,
+    /// Along the shortest chain, which need not be the one that explains the action.
+    distance: u32,
+    action: Action,
+}
+
+/// A dependant whose requirement excludes a new version. The change does not pass that way.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Exclusion<'g> {
+    /// The component that has the requirement.
+    pub dependant: &'g Component,
+    /// The component that has changed.
+    pub changed: &'g Component,
+    /// Its new version.
+    pub version: Version,
+    /// What the dependant asks for.
+    pub requirement: &'g Requirement,
+}
+
+impl fmt::Display for Exclusion<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { dependant, changed, version, requirement } = self;
+        write!(f, "{dependant} needs {} {requirement}, which excludes {version}", changed.name)?;
+        dependant.described_in.iter().try_for_each(|file| write!(f, " ({})", file.display()))
+    }
+}
+
+impl Graph {
+    /// Finds all that the changes affect, the changed components included.
+    pub fn impact(
+        &self,
+        changes: impl IntoIterator<Item = impl Into<Change>>,
+        follow: Follow,
+    ) -> Result<Impact<'_>, ImpactError> {
+        let count = self.components().len();
+        let mut impact = Impact {
+            graph: self,
+            origins: Origins::find(self, changes.into_iter().map(Into::into))?,
+            steps: Vec::new(),
+            last_steps: vec![None; count],
+            left_out: vec![false; count],
+            exclusions: Vec::new(),
+        };
+        impact.spread(follow);
+        Ok(impact)
+    }
+}
+
+impl<'g> Impact<'g> {
+    fn spread(&mut self, follow: Follow) {
+        let graph = self.graph;
+        // The inner loop reads only this, at one byte a component.
+        let mut actions: Vec<Option<Action>> = vec![None; self.last_steps.len()];
+        for place in self.origins.changed.keys().copied().collect::<Vec<_>>() {
+            actions[place] = Some(Action::Changed);
+            self.reach(place, None, Action::Changed);
+        }
+        let mut next = 0;
+        while let Some(&step) = self.steps.get(next) {
+            for (user, kind) in graph.edges.users(step.place as usize) {
+                let action = step.action.across(kind);
+                if Some(action) > actions[user] || step.cause.is_none() {
+                    let passes = (follow == Follow::All || kind.at_run_time())
+                        && !(step.cause.is_none() && self.excludes(user, step.place as usize));
+                    if passes && Some(action) > actions[user] {
+                        actions[user] = Some(action);
+                        self.reach(user, Some(next as u32), action);
+                    }
+                }
+            }
+            next += 1;
+        }
+        self.exclusions.dedup();
+    }
+
+    fn reach(&mut self, place: usize, cause: Option<u32>, action: Action) {
+        let distance_at = |step: u32| self.steps[step as usize].distance;
+        let earlier = self.last_steps[place].map(distance_at);
+        let distance = earlier.unwrap_or_else(|| cause.map_or(0, |cause| distance_at(cause) + 1));
+        self.last_steps[place] = Some(self.steps.len() as u32);
+        self.steps.push(Step { place: place as u32, cause, distance, action });
+    }
+
+    /// Notes and tells whether `user` refuses the new version of a changed component.
+    fn excludes(&mut self, user: usize, changed: usize) -> bool {
+        let Some(Some(version)) = self.origins.changed.get(&changed) else { return false };
+        let requirements = self.graph.requirements(user, changed);
+        let Some(requirement) = requirements.iter().find(|it| !it.admits(version)) else {
+            return false;
+        };
+        let [dependant, changed] = [user, changed].map(|place| &self.graph.components()[place]);
+        self.exclusions.push(Exclusion { dependant, changed, version: version.clone(), requirement });
+        true
+    }
+
+    /// The graph that was searched.
+    pub fn graph(&self) -> &'g Graph {
+        self.graph
+    }
+
+    /// The affected components that no narrowing has left out, in the graph's order.
+    pub fn affected(&self) -> impl Iterator<Item = Affected<'_>> {
+        (0..self.last_steps.len()).filter_map(|place| self.at(place)).filter(|it| it.is_kept())
+    }
+
+    /// How the component with this id is affected, even if it was left out.
+    pub fn get(&self, id: &str) -> Option<Affected<'_>> {
+        self.at(self.graph.place(id)?)
+    }
+
+    /// The dependants that refuse a new version.
+    pub fn exclusions(&self) -> &[Exclusion<'g>] {
+        &self.exclusions
+    }
+
+    /// The changed files that no component owns. If there is one, everything is affected.
+    pub fn unowned_files(&self) -> &[PathBuf] {
+        &self.origins.unowned
+    }
+
+    /// Leaves components out. Those that remain keep their order through them.
+    pub fn narrow(&mut self, narrowing: &Narrowing) -> Result<(), ImpactError> {
+        let mut wanted = vec![narrowing.only.is_empty(); self.left_out.len()];
+        for (names, is_wanted) in [(&narrowing.only, true), (&narrowing.skip, false)] {
+            for name in names {
+                self.graph.find(name)?.into_iter().for_each(|place| wanted[place] = is_wanted);
+            }
+        }
+        let depth = narrowing.depth.unwrap_or(usize::MAX);
+        self.retain(|affected| wanted[affected.place()] && affected.distance() <= depth);
+        Ok(())
+    }
+
+    /// Like [`narrow`](Self::narrow), by a rule of the caller's.
+    pub fn retain(&mut self, mut keep: impl FnMut(Affected<'_>) -> bool) {
+        let refused = self.affected().filter(|&affected| !keep(affected)).map(Affected::place);
+        refused.collect::<Vec<_>>().into_iter().for_each(|place| self.left_out[place] = true);
+    }
+
+    fn at(&self, place: usize) -> Option<Affected<'_>> {
+        self.last_steps[place].map(|step| Affected { impact: self, step: self.steps[step as usize] })
+    }
+}
+
+/// One component of an [`Impact`].
+#[derive(Clone, Copy)]
+pub struct Affected<'i> {
+    impact: &'i Impact<'i>,
+    step: Step,
+}
+
+impl<'i> Affected<'i> {
+    /// The component, as the graph has it.
+    pub fn component(self) -> &'i Component {
+        &self.impact.graph.components()[self.place()]
+    }
+
+    /// The version to test: the new one if a change gave it, or else the graph's.
+    pub fn version(self) -> Option<&'i Version> {
+        let new = self.impact.origins.changed.get(&self.place()).and_then(Option::as_ref);
+        new.or(self.component().version.as_ref())
+    }
+
+    /// What must be done.
+    pub fn action(self) -> Action {
+        self.step.action
+    }
+
+    /// The fewest dependencies between it and a change.
+    pub fn distance(self) -> usize {
+        self.step.distance as usize
+    }
+
+    /// A shortest chain that explains the action: this component, one that it needs, and so on
+    /// to a changed one.
+    pub fn chain(self) -> impl Iterator<Item = &'i Component> {
+        let impact = self.impact;
+        let cause = move |step: &Step| step.cause.map(|cause| impact.steps[cause as usize]);
+        std::iter::successors(Some(self.step), cause).map(move |step| Self { impact, step }.component())
+    }
+
+    /// False if a narrowing left it out.
+    pub fn is_kept(self) -> bool {
+        !self.impact.left_out[self.place()]
+    }
+
+    fn place(self) -> usize {
+        self.step.place as usize
+    }
+}
+
+impl fmt::Debug for Affected<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Affected").field(&self.component().id).field(&self.action()).finish()
+    }
+}
+
+/// Shows the name and the version to test.
+impl fmt::Display for Affected<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let version = self.version().map(|version| format!(" {version}"));
+        f.pad(&format!("{}{}", self.component().name, version.unwrap_or_default()))
+    }
+}

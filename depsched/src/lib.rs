@@ -1,0 +1,52 @@
+//! Which components need retesting after a change, against which versions, and in what order?
+//!
+//! ```
+//! use depsched::plan::{Search, plan};
+//! use depsched::{Follow, Graph};
+//!
+//! let graph = Graph::from_needs([
+//!     ("solver", "mesh"), ("io", "mesh"), ("app", "solver"), ("app", "io"), ("plot", "colours"),
+//! ]);
+//! let impact = graph.impact(["mesh"], Follow::All)?;
+//! let why: Vec<_> = impact.get("app").unwrap().chain().map(|link| &link.name).collect();
+//! assert_eq!(why, ["app", "solver", "mesh"]);
+//!
+//! let plan = plan(&impact.tasks(|_| Some(60.0)), 2, &Search::default())?;
+//! assert_eq!((plan.schedule.len(), plan.makespan), (4, 180.0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Data flows one way, and each step can be used alone:
+//!
+//! | Step | Where | Feature | Plug in |
+//! |---|---|---|---|
+//! | Get a [`Graph`] | [`GraphBuilder`], `import`, `resolve` | `import` (default), `resolve` | `Catalog` |
+//! | Find a change's [`Impact`] | [`Graph::impact`] | | |
+//! | Turn it into [`Tasks`] | [`Impact::tasks`], `template` | `template` | |
+//! | Plan them | [`plan`] | | [`Policy`](plan::Policy) |
+//! | Run them | `run`, `baseline`, `gitlab` | `run`, `slurm`, `baseline`, `gitlab` | `Executor`, `Observer` |
+//! | Show it | `report` | `report` | |
+//!
+//! # Limits
+//!
+//! Only declared dependencies count: components that merely share a file format or a database
+//! are treated as independent. Workers are taken to be alike. Running needs a Unix system.
+
+mod digraph;
+mod graph;
+mod impact;
+#[cfg(feature = "import")]
+pub mod import;
+pub mod plan;
+#[cfg(feature = "resolve")]
+pub mod resolve;
+#[cfg(any(feature = "resolve", feature = "run"))]
+mod sources;
+pub mod task;
+mod wording;
+
+pub use graph::{Component, Graph, GraphBuilder, GraphError, Kind, Requirement, RequirementError, Version};
+pub use impact::{Action, Affected, Change, Exclusion, Follow, Group, Impact, ImpactError, Narrowing};
+#[doc(no_inline)]
+pub use task::{Task, Tasks};
+pub use wording::UnknownName;

@@ -1,0 +1,98 @@
+//! Which task may start next. A simulated schedule and a real run both ask here.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Problem;
+use crate::digraph::Direction;
+
+/// How many kinds of demand are tried before waiting for resources. Trying them all would be
+/// quadratic when every task's demand is different.
+const LOOK_AHEAD: usize = 128;
+
+/// The ready tasks, and the resources that are free.
+#[derive(Debug)]
+pub(crate) struct Frontier<'p> {
+    problem: &'p Problem<'p>,
+    direction: Direction,
+    /// The tasks, most urgent first; a task's place here is its rank.
+    by_rank: &'p [usize],
+    ranks: Vec<u32>,
+    unmet_needs: Vec<u32>,
+    free: Vec<u32>,
+    /// The ranks of the ready tasks that are not known to be blocked.
+    ready: BinaryHeap<Reverse<u32>>,
+    /// For each kind of demand, whether one of its tasks stands for it in `blocked`.
+    is_blocked: Vec<bool>,
+    /// The ranks of one task for each kind of demand that did not fit.
+    blocked: Vec<u32>,
+    /// For each kind of demand, the tasks that wait behind the blocked one.
+    parked: Vec<BinaryHeap<Reverse<u32>>>,
+}
+
+impl<'p> Frontier<'p> {
+    pub(crate) fn new(problem: &'p Problem<'p>, direction: Direction, by_rank: &'p [usize]) -> Self {
+        let mut ranks = vec![0; problem.len()];
+        by_rank.iter().zip(0..).for_each(|(&task, rank)| ranks[task] = rank);
+        let tasks = 0..problem.len();
+        let unmet_needs: Vec<u32> =
+            tasks.clone().map(|task| problem.edges.before(task, direction).len() as u32).collect();
+        Self {
+            problem,
+            direction,
+            by_rank,
+            ready: tasks.filter(|&task| unmet_needs[task] == 0).map(|t| Reverse(ranks[t])).collect(),
+            ranks,
+            unmet_needs,
+            free: problem.capacity.clone(),
+            is_blocked: vec![false; problem.demands.len()],
+            blocked: Vec::new(),
+            parked: vec![BinaryHeap::new(); problem.demands.len()],
+        }
+    }
+
+    /// Takes the most urgent ready task that fits, and holds its resources.
+    pub(crate) fn take(&mut self) -> Option<usize> {
+        while self.free[0] > 0 && self.blocked.len() < LOOK_AHEAD {
+            let Reverse(rank) = self.ready.pop()?;
+            let task = self.by_rank[rank as usize];
+            let (class, demand) = (self.problem.classes[task], self.problem.demand(task));
+            if self.is_blocked[class] {
+                self.parked[class].push(Reverse(rank));
+            } else if demand.iter().all(|&(resource, amount)| amount <= self.free[resource]) {
+                demand.iter().for_each(|&(resource, amount)| self.free[resource] -= amount);
+                self.ready.extend(self.parked[class].pop());
+                return Some(task);
+            } else {
+                self.is_blocked[class] = true;
+                self.blocked.push(rank);
+            }
+        }
+        None
+    }
+
+    /// Frees the resources of a task that was taken.
+    pub(crate) fn release(&mut self, task: usize) {
+        let demand = self.problem.demand(task);
+        demand.iter().for_each(|&(resource, amount)| self.free[resource] += amount);
+        for rank in self.blocked.drain(..) {
+            self.is_blocked[self.problem.classes[self.by_rank[rank as usize]]] = false;
+            self.ready.push(Reverse(rank));
+        }
+    }
+
+    /// Counts a task as done for those that need it.
+    pub(crate) fn complete(&mut self, task: usize) {
+        for next in self.problem.edges.after(task, self.direction) {
+            self.unmet_needs[next] -= 1;
+            if self.unmet_needs[next] == 0 {
+                self.offer(next);
+            }
+        }
+    }
+
+    /// Makes a task ready, or ready again.
+    pub(crate) fn offer(&mut self, task: usize) {
+        self.ready.push(Reverse(self.ranks[task]));
+    }
+}

@@ -1,0 +1,221 @@
+//! Tasks checked and numbered, as a policy sees them.
+
+use foldhash::HashMap;
+
+use crate::digraph::{Digraph, Direction};
+use crate::task::{Task, Tasks};
+use crate::wording::{UnknownName, abridged};
+
+/// Longer than anything real in any unit, and small enough for sums to stay finite.
+const LONGEST: f64 = 1e18;
+
+/// Why tasks cannot be planned.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PlanError {
+    /// The number of workers is 0.
+    #[error("there must be at least one worker")]
+    NoWorkers,
+    /// An id is used twice.
+    #[error("two tasks have the id {0:?}; give each its own")]
+    Duplicate(String),
+    /// A need is no task's id.
+    #[error("task {task:?} needs the unknown task {need}")]
+    UnknownNeed {
+        /// The task's id.
+        task: String,
+        /// What it needs.
+        need: UnknownName,
+    },
+    /// A task uses a resource that has no capacity.
+    #[error("task {task:?} uses a resource that \"capacity\" does not list: {resource}")]
+    UnknownResource {
+        /// The task's id.
+        task: String,
+        /// What it uses.
+        resource: UnknownName,
+    },
+    /// A task uses more of a resource than there is.
+    #[error("task {task:?} can never start: it uses {amount} of {resource:?}, whose capacity is {capacity}")]
+    TooLarge {
+        /// The task's id.
+        task: String,
+        /// The resource's name.
+        resource: String,
+        /// What the task uses.
+        amount: u32,
+        /// What there is.
+        capacity: u32,
+    },
+    /// A number is negative, too large or not a number.
+    #[error("task {task:?}: its {field} must be from 0 to {most:e}")]
+    OutOfRange {
+        /// The task's id.
+        task: String,
+        /// The field of [`Task`].
+        field: &'static str,
+        /// The highest value allowed.
+        most: f64,
+    },
+    /// Each of these tasks needs the next, and the last is the first again.
+    #[error("these tasks need each other, so none can start: {}", abridged(.0, " -> "))]
+    Cycle(Vec<String>),
+}
+
+/// Valid tasks and a number of workers. Slices have one entry a task, in the tasks' order.
+#[derive(Debug, Clone)]
+pub struct Problem<'t> {
+    tasks: &'t [Task],
+    pub(crate) edges: Digraph,
+    /// Each task comes after its needs.
+    pub(crate) order: Vec<usize>,
+    durations: Vec<f64>,
+    /// Resource 0 is the workers.
+    pub(super) capacity: Vec<u32>,
+    /// Each distinct use of resources, as `(resource, amount)`.
+    pub(super) demands: Vec<Vec<(usize, u32)>>,
+    /// Each task's entry in `demands`.
+    pub(super) classes: Vec<usize>,
+}
+
+impl<'t> Problem<'t> {
+    /// Checks the tasks.
+    pub fn new(tasks: &'t Tasks, workers: usize) -> Result<Self, PlanError> {
+        if workers == 0 {
+            return Err(PlanError::NoWorkers);
+        }
+        tasks.tasks.iter().try_for_each(check_numbers)?;
+        let edges = edges(&tasks.tasks)?;
+        let order = edges.levels().ok_or_else(|| cycle(&tasks.tasks, &edges))?.concat();
+
+        let resources: Vec<_> = tasks.capacity.iter().collect();
+        let mut demands = Vec::new();
+        let mut known = HashMap::default();
+        let mut classes = Vec::new();
+        for task in &tasks.tasks {
+            if !known.contains_key(&task.uses) {
+                known.insert(&task.uses, demands.len());
+                demands.push(demand(task, &resources)?);
+            }
+            classes.push(known[&task.uses]);
+        }
+        let workers = workers.min(tasks.tasks.len().max(1)) as u32;
+        let capacity = [workers].into_iter().chain(tasks.capacity.values().copied()).collect();
+        let durations = estimates(tasks.tasks.iter().map(|task| task.duration));
+        Ok(Self { tasks: &tasks.tasks, edges, order, durations, capacity, demands, classes })
+    }
+
+    /// The tasks as they were given.
+    pub fn tasks(&self) -> &'t [Task] {
+        self.tasks
+    }
+
+    /// The durations, with estimates for those that were not given.
+    pub fn durations(&self) -> &[f64] {
+        &self.durations
+    }
+
+    /// The longest chain of needs that must run before each task.
+    pub fn time_before(&self) -> Vec<f64> {
+        self.longest_chains(Direction::Forward, &self.durations)
+    }
+
+    /// The longest chain of dependants that must run after each task.
+    pub fn time_after(&self) -> Vec<f64> {
+        self.longest_chains(Direction::Backward, &self.durations)
+    }
+
+    /// The weight of the heaviest chain that leads to each task in a direction, without its own.
+    pub(super) fn longest_chains(&self, direction: Direction, weights: &[f64]) -> Vec<f64> {
+        let mut chains = vec![0.0; self.len()];
+        for step in 0..self.len() {
+            let place = if direction == Direction::Forward { step } else { self.len() - 1 - step };
+            let task = self.order[place];
+            let before = self.edges.before(task, direction);
+            chains[task] = before.map(|other| chains[other] + weights[other]).fold(0.0, f64::max);
+        }
+        chains
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.tasks.len()
+    }
+
+    pub(super) fn demand(&self, task: usize) -> &[(usize, u32)] {
+        &self.demands[self.classes[task]]
+    }
+
+    pub(super) fn add_worker(&mut self) {
+        self.capacity[0] += 1;
+    }
+
+    /// Puts measured durations in place of the given ones, and brings the rest to their unit.
+    #[cfg(feature = "run")]
+    pub(crate) fn learn(&mut self, measured: impl Fn(&Task) -> Option<f64>) {
+        let both = self.tasks.iter().filter_map(|task| measured(task).zip(task.duration));
+        let (seconds, given) = both.fold((0.0, 0.0), |sum, pair| (sum.0 + pair.0, sum.1 + pair.1));
+        let scale = if given > 0.0 { seconds / given } else { 1.0 };
+        let best = |task| measured(task).or(task.duration.map(|given: f64| given * scale));
+        self.durations = estimates(self.tasks.iter().map(best));
+    }
+}
+
+fn estimates(known: impl Iterator<Item = Option<f64>> + Clone) -> Vec<f64> {
+    let count = known.clone().flatten().count();
+    let mean = if count == 0 { 1.0 } else { known.clone().flatten().sum::<f64>() / count as f64 };
+    known.map(|duration| duration.unwrap_or(mean)).collect()
+}
+
+fn check_numbers(task: &Task) -> Result<(), PlanError> {
+    let numbers = [
+        ("duration", task.duration, LONGEST),
+        ("timeout", task.timeout, LONGEST),
+        ("failure_chance", Some(task.failure_chance), 1.0),
+    ];
+    match numbers.iter().find(|(_, value, most)| !(0.0..=*most).contains(&value.unwrap_or(0.0))) {
+        Some(&(field, _, most)) => Err(PlanError::OutOfRange { task: task.id.clone(), field, most }),
+        None => Ok(()),
+    }
+}
+
+fn edges(tasks: &[Task]) -> Result<Digraph, PlanError> {
+    let mut places = HashMap::default();
+    for (task, place) in tasks.iter().zip(0..) {
+        if places.insert(task.id.as_str(), place).is_some() {
+            return Err(PlanError::Duplicate(task.id.clone()));
+        }
+    }
+    let mut edges = Vec::with_capacity(tasks.iter().map(|task| task.needs.len()).sum());
+    for (task, place) in tasks.iter().zip(0..) {
+        for need in &task.needs {
+            let needed = places.get(need.as_str()).ok_or_else(|| PlanError::UnknownNeed {
+                task: task.id.clone(),
+                need: UnknownName::among(need, places.keys()),
+            })?;
+            edges.push((place, *needed, ()));
+        }
+    }
+    Ok(Digraph::new(tasks.len(), &edges))
+}
+
+fn cycle(tasks: &[Task], edges: &Digraph) -> PlanError {
+    let chain = edges.groups().iter().find_map(|group| edges.cycle(group)).unwrap_or_default();
+    PlanError::Cycle(chain.into_iter().map(|task| tasks[task].id.clone()).collect())
+}
+
+fn demand(task: &Task, resources: &[(&String, &u32)]) -> Result<Vec<(usize, u32)>, PlanError> {
+    let mut demand = vec![(0, 1)];
+    for (name, &amount) in task.uses.iter().filter(|&(_, &amount)| amount > 0) {
+        let Ok(place) = resources.binary_search_by_key(&name, |&(name, _)| name) else {
+            let resource = UnknownName::among(name, resources.iter().map(|(name, _)| name));
+            return Err(PlanError::UnknownResource { task: task.id.clone(), resource });
+        };
+        let capacity = *resources[place].1;
+        if amount > capacity {
+            let (task, resource) = (task.id.clone(), name.clone());
+            return Err(PlanError::TooLarge { task, resource, amount, capacity });
+        }
+        demand.push((place + 1, amount));
+    }
+    Ok(demand)
+}

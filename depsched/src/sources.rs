@@ -1,0 +1,26 @@
+//! Walking through a folder of sources.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+/// The file that makes a folder a run's.
+pub(crate) const JOURNAL: &str = "journal.jsonl";
+
+/// The files at or below a path in a fixed order, without hidden folders, caches and runs.
+pub(crate) fn files(root: &Path) -> impl Iterator<Item = io::Result<PathBuf>> {
+    let is_generated = |entry: &DirEntry| {
+        entry.file_name().as_encoded_bytes().starts_with(b".")
+            || [JOURNAL, "CACHEDIR.TAG"].iter().any(|mark| entry.path().join(mark).exists())
+    };
+    let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    entries
+        .filter_entry(move |it| it.depth() == 0 || !it.file_type().is_dir() || !is_generated(it))
+        .filter_map(|entry| match entry {
+            Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
+            // A link that dangles or loops leads to no source.
+            Err(error) if error.path().is_some_and(Path::is_symlink) => None,
+            Err(error) => Some(Err(error.into())),
+        })
+}

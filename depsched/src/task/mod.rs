@@ -1,0 +1,127 @@
+//! Tasks: what is planned and run.
+
+mod checks;
+mod slurm;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::checks::{Baseline, Reports, Tolerance, Tolerances};
+pub use self::slurm::SlurmOptions;
+
+/// Tasks, and the resources that they share.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tasks {
+    /// In any order.
+    pub tasks: Vec<Task>,
+    /// How much there is of each named resource, such as cores or licences.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub capacity: BTreeMap<String, u32>,
+    /// Facts for the head of a run's report, such as what has changed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: BTreeMap<String, String>,
+}
+
+impl FromIterator<Task> for Tasks {
+    fn from_iter<I: IntoIterator<Item = Task>>(tasks: I) -> Self {
+        Self { tasks: tasks.into_iter().collect(), ..Self::default() }
+    }
+}
+
+/// One piece of work. A plan reads the fields up to `failure_chance`; a run reads them all.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Task {
+    /// Unique among the tasks.
+    pub id: String,
+    /// The ids of the tasks that must pass first.
+    #[serde(default)]
+    pub needs: Vec<String>,
+    /// In any one unit. Without it, the mean of the known durations is assumed, or 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub duration: Option<f64>,
+    /// How much of each named resource it holds while it runs, besides one worker.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uses: BTreeMap<String, u32>,
+    /// From 0 to 1, for [`EarlyFeedback`](crate::plan::EarlyFeedback).
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failure_chance: f64,
+    /// A script for `sh`. A task without one only gathers its needs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub command: Option<String>,
+    /// Variables added to the command's environment.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub env: BTreeMap<String, String>,
+    /// Where the command runs, created if need be. By default, the current folder.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folder: Option<PathBuf>,
+    /// Seconds that one attempt may run. Time in a queue does not count.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timeout: Option<f64>,
+    /// Further attempts after a failure.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retries: Option<u32>,
+    /// Files and folders, relative to `folder`. When their content changes, so has the task.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inputs: Vec<PathBuf>,
+    /// Outputs that must match their baselines.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub baselines: Vec<Baseline>,
+    /// Reports that the command writes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reports: Reports,
+    /// What it asks of Slurm, when it runs there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub slurm: SlurmOptions,
+    /// Its place in a run's report.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub label: Label,
+}
+
+/// Where a report shows a task. Tasks with the same `group` and `environment` stand together.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Label {
+    /// What the task belongs to, such as a component.
+    pub group: String,
+    /// The version of that.
+    pub version: String,
+    /// The environment's name.
+    pub environment: String,
+    /// The task's name within its group, such as a stage.
+    pub stage: String,
+    /// Why the group is in the run.
+    pub reason: String,
+}
+
+impl Task {
+    /// A task that needs nothing and does nothing.
+    pub fn new(id: impl Into<String>) -> Self {
+        Self { id: id.into(), ..Self::default() }
+    }
+
+    /// Adds to its needs.
+    pub fn after(mut self, needs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.needs.extend(needs.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets its duration.
+    pub fn lasting(self, duration: f64) -> Self {
+        Self { duration: Some(duration), ..self }
+    }
+
+    /// Sets its command.
+    pub fn running(self, command: impl Into<String>) -> Self {
+        Self { command: Some(command.into()), ..self }
+    }
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -32,21 +32,41 @@
 //! Only declared dependencies count: components that merely share a file format or a database
 //! are treated as independent. Workers are taken to be alike. Running needs a Unix system.
 
+#[cfg(feature = "baseline")]
+pub mod baseline;
 mod digraph;
+#[cfg(feature = "gitlab")]
+pub mod gitlab;
 mod graph;
 mod impact;
 #[cfg(feature = "import")]
 pub mod import;
+#[cfg(feature = "baseline")]
+mod lines;
+#[cfg(any(feature = "run", feature = "template", feature = "gitlab"))]
+mod names;
 pub mod plan;
+#[cfg(feature = "report")]
+pub mod report;
 #[cfg(feature = "resolve")]
 pub mod resolve;
+#[cfg(feature = "run")]
+pub mod run;
+#[cfg(any(feature = "slurm", feature = "gitlab"))]
+mod shell;
 #[cfg(any(feature = "resolve", feature = "run"))]
 mod sources;
 pub mod task;
+#[cfg(feature = "template")]
+pub mod template;
 mod wording;
 
-pub use graph::{Component, Graph, GraphBuilder, GraphError, Kind, Requirement, RequirementError, Version};
-pub use impact::{Action, Affected, Change, Exclusion, Follow, Group, Impact, ImpactError, Narrowing};
+pub use graph::{
+    Component, Graph, GraphBuilder, GraphError, Kind, Requirement, RequirementError, Version,
+};
+pub use impact::{
+    Action, Affected, Change, Exclusion, Follow, Group, Impact, ImpactError, Narrowing,
+};
 #[doc(no_inline)]
 pub use task::{Task, Tasks};
 pub use wording::UnknownName;

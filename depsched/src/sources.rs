@@ -7,6 +7,9 @@ use walkdir::{DirEntry, WalkDir};
 
 /// The file that makes a folder a run's.
 pub(crate) const JOURNAL: &str = "journal.jsonl";
+/// The folder of a run in which components are built.
+#[cfg(any(feature = "run", feature = "template"))]
+pub(crate) const WORK: &str = "work";
 
 /// The files at or below a path in a fixed order, without hidden folders, caches and runs.
 pub(crate) fn files(root: &Path) -> impl Iterator<Item = io::Result<PathBuf>> {

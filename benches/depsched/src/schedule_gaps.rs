@@ -30,7 +30,8 @@ fn main() -> Result<()> {
     println!("| Set | Levels, waiting | Levels, overlapping | Critical path | Search | Slowest |");
     for path in std::env::args().skip(1) {
         let text = std::fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))?;
-        let set: Vec<Instance> = text.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+        let set: Vec<Instance> =
+            text.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
         print!("| {} |", Path::new(&path).file_stem().unwrap_or_default().display());
         let mut slowest = Duration::ZERO;
         for policy in policies {

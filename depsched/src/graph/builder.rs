@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::{Component, Graph, Kind, Requirement};
 use crate::digraph::Digraph;
+use crate::task::Tasks;
 use crate::wording::UnknownName;
 
 /// Takes components, then the dependencies between them.
@@ -81,7 +82,13 @@ impl GraphBuilder {
         self.places.get(id).copied().unwrap_or_else(|| self.add_once(Component::new(id)))
     }
 
-    pub(crate) fn connect(&mut self, user: u32, needed: u32, kind: Kind, requirement: Option<Requirement>) {
+    pub(crate) fn connect(
+        &mut self,
+        user: u32,
+        needed: u32,
+        kind: Kind,
+        requirement: Option<Requirement>,
+    ) {
         // A package that tests against itself gains nothing from the edge.
         if user != needed {
             self.edges.push((user, needed, kind));
@@ -89,5 +96,23 @@ impl GraphBuilder {
         if let Some(requirement) = requirement {
             self.requirements.entry((user, needed)).or_default().push(requirement);
         }
+    }
+}
+
+/// Each task becomes a component, and each need a dependency.
+impl TryFrom<&Tasks> for Graph {
+    type Error = GraphError;
+
+    fn try_from(tasks: &Tasks) -> Result<Self, GraphError> {
+        let mut builder = GraphBuilder::default();
+        for task in &tasks.tasks {
+            builder.add(Component::new(&task.id))?;
+        }
+        for task in &tasks.tasks {
+            for need in &task.needs {
+                builder.need(&task.id, need, Kind::Link, None)?;
+            }
+        }
+        Ok(builder.build())
     }
 }

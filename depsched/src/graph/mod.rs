@@ -110,7 +110,7 @@ impl Graph {
     }
 
     /// What the component with this id needs directly.
-    pub fn dependencies(&self, id: &str) -> impl Iterator<Item = (&Component, Kind)> {
+    pub fn dependencies(&self, id: &str) -> impl Iterator<Item = (&Component, Kind)> + use<'_> {
         let needs = self.place(id).into_iter().flat_map(|place| self.edges.needs(place));
         needs.map(|(needed, kind)| (&self.components[needed], kind))
     }

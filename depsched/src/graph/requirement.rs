@@ -91,8 +91,10 @@ impl Bound {
         let (operator, bound) = match self {
             Self::Compare(operator, bound) => (operator, bound.parts()),
             Self::Begins(prefix) => {
-                let padded = runs(version.as_str()).into_iter().chain(std::iter::repeat("0".into()));
-                let same = |a: &str, b: &str| a.trim_start_matches('0') == b.trim_start_matches('0');
+                let padded =
+                    runs(version.as_str()).into_iter().chain(std::iter::repeat("0".into()));
+                let same =
+                    |a: &str, b: &str| a.trim_start_matches('0') == b.trim_start_matches('0');
                 return prefix.iter().zip(padded).all(|(wanted, run)| same(wanted, &run));
             }
         };

@@ -1,6 +1,7 @@
 //! What has changed, and which components that means.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{self, Path, PathBuf};
 
 use foldhash::HashMap;
@@ -33,6 +34,16 @@ impl From<&str> for Change {
                 Self::Version(name.into(), version.into())
             }
             _ => Self::Component(text.into()),
+        }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Component(name) | Self::Id(name) => f.write_str(name),
+            Self::Version(name, version) => write!(f, "{name}@{version}"),
+            Self::File(path) => path.display().fmt(f),
         }
     }
 }
@@ -135,7 +146,10 @@ impl Origins {
 fn owners_by_path(graph: &Graph) -> HashMap<PathBuf, Vec<usize>> {
     let mut owners: HashMap<_, Vec<_>> = HashMap::default();
     for (place, component) in graph.components().iter().enumerate() {
-        component.paths.iter().for_each(|path| owners.entry(normalised(path)).or_default().push(place));
+        component
+            .paths
+            .iter()
+            .for_each(|path| owners.entry(normalised(path)).or_default().push(place));
     }
     owners
 }

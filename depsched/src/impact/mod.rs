@@ -13,7 +13,7 @@ pub use self::change::Change;
 use self::change::Origins;
 pub use self::order::Group;
 use crate::graph::{Component, Graph, Kind, Requirement, Version};
-use crate::wording::UnknownName;
+use crate::wording::{UnknownName, abridged};
 
 /// What an affected component needs, from least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -192,7 +192,12 @@ impl<'g> Impact<'g> {
             return false;
         };
         let [dependant, changed] = [user, changed].map(|place| &self.graph.components()[place]);
-        self.exclusions.push(Exclusion { dependant, changed, version: version.clone(), requirement });
+        self.exclusions.push(Exclusion {
+            dependant,
+            changed,
+            version: version.clone(),
+            requirement,
+        });
         true
     }
 
@@ -221,6 +226,22 @@ impl<'g> Impact<'g> {
         &self.origins.unowned
     }
 
+    /// What a reader should know besides the list: unowned files, exclusions and cycles.
+    pub fn notes(&self) -> Vec<String> {
+        let unowned = self.unowned_files().iter().map(|file| {
+            format!("No component owns {}, so everything is affected.", file.display())
+        });
+        let cycles = self.order().into_iter().filter_map(|group| group.cycle);
+        unowned
+            .chain(self.exclusions.iter().map(|exclusion| format!("{exclusion}.")))
+            .chain(
+                cycles.map(|cycle| {
+                    format!("A cycle, tested together: {}.", abridged(&cycle, " -> "))
+                }),
+            )
+            .collect()
+    }
+
     /// Leaves components out. Those that remain keep their order through them.
     pub fn narrow(&mut self, narrowing: &Narrowing) -> Result<(), ImpactError> {
         let mut wanted = vec![narrowing.only.is_empty(); self.left_out.len()];
@@ -241,7 +262,8 @@ impl<'g> Impact<'g> {
     }
 
     fn at(&self, place: usize) -> Option<Affected<'_>> {
-        self.last_steps[place].map(|step| Affected { impact: self, step: self.steps[step as usize] })
+        self.last_steps[place]
+            .map(|step| Affected { impact: self, step: self.steps[step as usize] })
     }
 }
 
@@ -279,7 +301,17 @@ impl<'i> Affected<'i> {
     pub fn chain(self) -> impl Iterator<Item = &'i Component> {
         let impact = self.impact;
         let cause = move |step: &Step| step.cause.map(|cause| impact.steps[cause as usize]);
-        std::iter::successors(Some(self.step), cause).map(move |step| Self { impact, step }.component())
+        std::iter::successors(Some(self.step), cause)
+            .map(move |step| Self { impact, step }.component())
+    }
+
+    /// The start of the [`chain`](Self::chain) in words, such as `needs solver, which needs mesh`.
+    /// Empty for a changed component.
+    pub fn reason(self) -> String {
+        const SHOWN: usize = 6;
+        let mut links = self.chain().skip(1).map(|link| format!("needs {}", link.name));
+        let shown: Vec<_> = links.by_ref().take(SHOWN).collect();
+        shown.join(", which ") + if links.next().is_some() { ", and so on" } else { "" }
     }
 
     /// False if a narrowing left it out.

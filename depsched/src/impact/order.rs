@@ -43,7 +43,8 @@ impl Impact<'_> {
             stand_ins.push(vec![order.len()]);
             let level = 1 + needs.iter().map(|&need| order[need].level).max().unwrap_or(0);
             let cycle = (places.len() > 1).then(|| edges.cycle(&places)).flatten();
-            let named = |chain: Vec<_>| chain.iter().map(|&n| &self.graph.components()[n]).collect();
+            let named =
+                |chain: Vec<_>| chain.iter().map(|&n| &self.graph.components()[n]).collect();
             order.push(Group { members, level, needs, cycle: cycle.map(named) });
         }
         by_level(order)

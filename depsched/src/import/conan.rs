@@ -58,7 +58,8 @@ pub(super) fn read(text: &str) -> Result<Graph, ImportError> {
     let nodes = serde_json::from_str::<File>(text)?.graph.nodes;
     let mut builder = GraphBuilder::default();
     for (id, node) in &nodes {
-        let reference = node.reference.as_deref().filter(|it| !it.is_empty()).unwrap_or("conanfile");
+        let reference =
+            node.reference.as_deref().filter(|it| !it.is_empty()).unwrap_or("conanfile");
         let mut words = reference.split(['/', '@', '#']);
         let (name, version) = (words.next().unwrap_or(reference), words.next());
         builder.add(Component {

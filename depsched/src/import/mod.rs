@@ -22,8 +22,7 @@ use std::io::{self, Read};
 
 use serde::de::IgnoredAny;
 
-use crate::graph::{Component, Graph, GraphBuilder, GraphError, Kind};
-use crate::task::Tasks;
+use crate::graph::{Graph, GraphError};
 
 /// Why a file is not a usable graph.
 #[derive(Debug, thiserror::Error)]
@@ -59,7 +58,7 @@ impl From<serde_json::Error> for ImportError {
 }
 
 /// Reads a `spack.lock`, Conan 2's graph, the output of `cmake --graphviz` or `cargo metadata`,
-/// a CycloneDX SBOM in JSON, or a list of [`Tasks`]. The content tells which it is.
+/// or a CycloneDX SBOM in JSON. The content tells which it is.
 pub fn read(mut input: impl Read) -> Result<Graph, ImportError> {
     let mut bytes = Vec::new();
     input.read_to_end(&mut bytes)?;
@@ -77,22 +76,7 @@ pub fn read(mut input: impl Read) -> Result<Graph, ImportError> {
         cargo::read(&text)
     } else if has("graph") {
         conan::read(&text)
-    } else if has("tasks") {
-        from_tasks(&serde_json::from_str(&text)?)
     } else {
         Err(ImportError::UnknownFormat)
     }
-}
-
-fn from_tasks(tasks: &Tasks) -> Result<Graph, ImportError> {
-    let mut builder = GraphBuilder::default();
-    for task in &tasks.tasks {
-        builder.add(Component::new(&task.id))?;
-    }
-    for task in &tasks.tasks {
-        for need in &task.needs {
-            builder.need(&task.id, need, Kind::Link, None)?;
-        }
-    }
-    Ok(builder.build())
 }

@@ -54,7 +54,13 @@ pub(super) fn read(text: &str) -> Result<Graph, ImportError> {
             let Spec { name, version, dependencies } = Spec::deserialize(&spec)
                 .map_err(|error| ImportError::Malformed(format!("spec {id}: {error}")))?;
             let version = version.map(Into::into);
-            builder.add_once(Component { id: id.clone(), name, version, variant, ..Component::default() });
+            builder.add_once(Component {
+                id: id.clone(),
+                name,
+                version,
+                variant,
+                ..Component::default()
+            });
             needs.push((id, dependencies));
         }
     }
@@ -82,7 +88,9 @@ fn unnested(spec: Value) -> Value {
 
 impl Dependency {
     fn kinds(&self) -> Vec<Kind> {
-        let has = |word| self.kinds.iter().chain(&self.parameters.deptypes).any(|kind| kind == word);
+        let has = |word: &str| {
+            self.kinds.iter().chain(&self.parameters.deptypes).any(|kind| kind == word)
+        };
         let named = [("build", Kind::Build), ("run", Kind::Run), ("test", Kind::Test)];
         let kinds: Vec<_> = named.iter().filter(|(word, _)| has(word)).map(|&(_, k)| k).collect();
         // Spack marks an ordinary library as both "build" and "link".

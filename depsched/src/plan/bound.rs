@@ -5,7 +5,8 @@ use super::Problem;
 impl Problem<'_> {
     /// A time that no schedule beats.
     pub fn lower_bound(&self) -> f64 {
-        let bound = self.energy_bound(&self.time_before()).max(self.energy_bound(&self.time_after()));
+        let bound =
+            self.energy_bound(&self.time_before()).max(self.energy_bound(&self.time_after()));
         let whole = self.durations().iter().all(|duration| duration.fract() == 0.0);
         // The factor keeps a rounding error from being taken for a whole further unit.
         if whole { (bound * (1.0 - 1e-13)).ceil() } else { bound }

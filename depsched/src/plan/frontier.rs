@@ -19,7 +19,8 @@ pub(crate) struct Frontier<'p> {
     by_rank: &'p [usize],
     ranks: Vec<u32>,
     unmet_needs: Vec<u32>,
-    free: Vec<u32>,
+    /// Below zero if a run resumes with less capacity than its live jobs hold.
+    free: Vec<i64>,
     /// The ranks of the ready tasks that are not known to be blocked.
     ready: BinaryHeap<Reverse<u32>>,
     /// For each kind of demand, whether one of its tasks stands for it in `blocked`.
@@ -31,7 +32,11 @@ pub(crate) struct Frontier<'p> {
 }
 
 impl<'p> Frontier<'p> {
-    pub(crate) fn new(problem: &'p Problem<'p>, direction: Direction, by_rank: &'p [usize]) -> Self {
+    pub(crate) fn new(
+        problem: &'p Problem<'p>,
+        direction: Direction,
+        by_rank: &'p [usize],
+    ) -> Self {
         let mut ranks = vec![0; problem.len()];
         by_rank.iter().zip(0..).for_each(|(&task, rank)| ranks[task] = rank);
         let tasks = 0..problem.len();
@@ -41,10 +46,13 @@ impl<'p> Frontier<'p> {
             problem,
             direction,
             by_rank,
-            ready: tasks.filter(|&task| unmet_needs[task] == 0).map(|t| Reverse(ranks[t])).collect(),
+            ready: tasks
+                .filter(|&task| unmet_needs[task] == 0)
+                .map(|t| Reverse(ranks[t]))
+                .collect(),
             ranks,
             unmet_needs,
-            free: problem.capacity.clone(),
+            free: problem.capacity.iter().copied().map(i64::from).collect(),
             is_blocked: vec![false; problem.demands.len()],
             blocked: Vec::new(),
             parked: vec![BinaryHeap::new(); problem.demands.len()],
@@ -59,8 +67,9 @@ impl<'p> Frontier<'p> {
             let (class, demand) = (self.problem.classes[task], self.problem.demand(task));
             if self.is_blocked[class] {
                 self.parked[class].push(Reverse(rank));
-            } else if demand.iter().all(|&(resource, amount)| amount <= self.free[resource]) {
-                demand.iter().for_each(|&(resource, amount)| self.free[resource] -= amount);
+            } else if demand.iter().all(|&(resource, amount)| self.free[resource] >= amount.into())
+            {
+                self.hold(task);
                 self.ready.extend(self.parked[class].pop());
                 return Some(task);
             } else {
@@ -71,10 +80,22 @@ impl<'p> Frontier<'p> {
         None
     }
 
+    /// Holds a task's resources, whether or not they are free.
+    pub(crate) fn hold(&mut self, task: usize) {
+        let demand = self.problem.demand(task);
+        demand.iter().for_each(|&(resource, amount)| self.free[resource] -= i64::from(amount));
+    }
+
+    /// Keeps only some of the ready tasks. To be called before any is taken.
+    #[cfg(feature = "run")]
+    pub(crate) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        self.ready.retain(|&Reverse(rank)| keep(self.by_rank[rank as usize]));
+    }
+
     /// Frees the resources of a task that was taken.
     pub(crate) fn release(&mut self, task: usize) {
         let demand = self.problem.demand(task);
-        demand.iter().for_each(|&(resource, amount)| self.free[resource] += amount);
+        demand.iter().for_each(|&(resource, amount)| self.free[resource] += i64::from(amount));
         for rank in self.blocked.drain(..) {
             self.is_blocked[self.problem.classes[self.by_rank[rank as usize]]] = false;
             self.ready.push(Reverse(rank));

@@ -22,6 +22,12 @@ pub trait Policy {
     fn schedule(&self, problem: &Problem<'_>) -> Schedule;
 }
 
+impl<P: Policy + ?Sized> Policy for Box<P> {
+    fn schedule(&self, problem: &Problem<'_>) -> Schedule {
+        (**self).schedule(problem)
+    }
+}
+
 /// The level method. A task's degree is one more than the highest among its needs, and tasks
 /// start in order of degree.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

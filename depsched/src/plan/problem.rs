@@ -36,7 +36,9 @@ pub enum PlanError {
         resource: UnknownName,
     },
     /// A task uses more of a resource than there is.
-    #[error("task {task:?} can never start: it uses {amount} of {resource:?}, whose capacity is {capacity}")]
+    #[error(
+        "task {task:?} can never start: it uses {amount} of {resource:?}, whose capacity is {capacity}"
+    )]
     TooLarge {
         /// The task's id.
         task: String,
@@ -158,6 +160,12 @@ impl<'t> Problem<'t> {
         let best = |task| measured(task).or(task.duration.map(|given: f64| given * scale));
         self.durations = estimates(self.tasks.iter().map(best));
     }
+
+    /// Plans no time for a task that is already done.
+    #[cfg(feature = "run")]
+    pub(crate) fn count_as_done(&mut self, task: usize) {
+        self.durations[task] = 0.0;
+    }
 }
 
 fn estimates(known: impl Iterator<Item = Option<f64>> + Clone) -> Vec<f64> {
@@ -173,7 +181,9 @@ fn check_numbers(task: &Task) -> Result<(), PlanError> {
         ("failure_chance", Some(task.failure_chance), 1.0),
     ];
     match numbers.iter().find(|(_, value, most)| !(0.0..=*most).contains(&value.unwrap_or(0.0))) {
-        Some(&(field, _, most)) => Err(PlanError::OutOfRange { task: task.id.clone(), field, most }),
+        Some(&(field, _, most)) => {
+            Err(PlanError::OutOfRange { task: task.id.clone(), field, most })
+        }
         None => Ok(()),
     }
 }

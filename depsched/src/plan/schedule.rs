@@ -53,7 +53,12 @@ impl Problem<'_> {
     }
 
     /// The parallel schedule generation scheme.
-    pub(super) fn simulate(&self, direction: Direction, by_rank: &[usize], unlock: Unlock) -> Schedule {
+    pub(super) fn simulate(
+        &self,
+        direction: Direction,
+        by_rank: &[usize],
+        unlock: Unlock,
+    ) -> Schedule {
         let mut frontier = Frontier::new(self, direction, by_rank);
         let mut spans = vec![(0.0, 0.0); self.len()];
         let mut running = BinaryHeap::new();
@@ -68,7 +73,9 @@ impl Problem<'_> {
             if next_end.is_none() && done.is_empty() {
                 return Schedule::new(spans);
             }
-            while let Some(&Reverse((_, task))) = running.peek().filter(|it| Some(it.0.0) == next_end) {
+            while let Some(&Reverse((_, task))) =
+                running.peek().filter(|it| Some(it.0.0) == next_end)
+            {
                 running.pop();
                 now = spans[task].1;
                 frontier.release(task);
@@ -108,7 +115,9 @@ pub(crate) fn lanes(spans: &[(f64, f64)]) -> Vec<usize> {
         if end <= start {
             return 0;
         }
-        while let Some(&Reverse((_, lane))) = busy.peek().filter(|it: &&Reverse<(i64, usize)>| it.0.0 <= sortable(start)) {
+        while let Some(&Reverse((_, lane))) =
+            busy.peek().filter(|it: &&Reverse<(i64, usize)>| it.0.0 <= sortable(start))
+        {
             busy.pop();
             free.push(Reverse(lane));
         }

@@ -124,8 +124,11 @@ impl<'p> Searcher<'p> {
 
     fn near_critical_path(&mut self, noise: f64) -> Vec<usize> {
         let random = &mut self.random;
-        let keys: Vec<f64> =
-            self.ahead.iter().map(|ahead| -ahead * (1.0 + noise * random.random::<f64>())).collect();
+        let keys: Vec<f64> = self
+            .ahead
+            .iter()
+            .map(|ahead| -ahead * (1.0 + noise * random.random::<f64>()))
+            .collect();
         ranked(keys.len(), |task| keys[task])
     }
 

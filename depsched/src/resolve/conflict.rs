@@ -44,23 +44,29 @@ pub struct Demand {
 
 impl Conflict {
     pub(super) fn explain(proof: &Proof, universe: &Universe<'_>, catalog: &dyn Catalog) -> Self {
-        let mut conflict = Self { demands: Vec::new(), available: BTreeMap::new(), missing: Vec::new() };
+        let mut conflict =
+            Self { demands: Vec::new(), available: BTreeMap::new(), missing: Vec::new() };
         let mut asked_for = BTreeSet::new();
         for ((user, needed), range) in premises(proof) {
             let name = &universe.packages[needed].name;
             let versions = universe.versions(user).into_iter().zip(0_u32..);
-            for ((descriptor, needs), _) in versions.filter(|(_, version)| range.contains(version)) {
-                conflict.demands.extend(needs.iter().filter(|it| it.name == name).map(|it| Demand {
-                    by: descriptor.map(|by| (by.name().into(), by.version().clone())),
-                    file: descriptor.map(|by| by.file().into()),
-                    needs: name.clone(),
-                    requirement: it.requirement.clone(),
+            for ((descriptor, needs), _) in versions.filter(|(_, version)| range.contains(version))
+            {
+                conflict.demands.extend(needs.iter().filter(|it| it.name == name).map(|it| {
+                    Demand {
+                        by: descriptor.map(|by| (by.name().into(), by.version().clone())),
+                        file: descriptor.map(|by| by.file().into()),
+                        needs: name.clone(),
+                        requirement: it.requirement.clone(),
+                    }
                 }));
             }
             asked_for.insert(needed);
         }
         conflict.demands.dedup();
-        for package in asked_for.into_iter().filter(|&it| it != ROOT).map(|it| &universe.packages[it]) {
+        for package in
+            asked_for.into_iter().filter(|&it| it != ROOT).map(|it| &universe.packages[it])
+        {
             let versions = sorted(package.descriptors.iter().map(|it| it.version().clone()));
             if versions.is_empty() {
                 conflict.missing.push(UnknownName::among(&package.name, catalog.names()));

@@ -21,14 +21,14 @@ type Requirements = BTreeMap<String, Requirement>;
 /// version = "2.1"
 ///
 /// [dependencies]                  # to build and to run; there are also
-/// mesh = ">=1.2, <2"              # build-, run- and test-dependencies
+/// mesh = ">=1.2, <2"              # build_, run_ and test_dependencies
 ///
 /// [[when]]
 /// environment = { compiler = "intel" }
 /// dependencies = { mkl = '/202[34]\..*/' }
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(deny_unknown_fields)]
 pub struct Descriptor {
     name: String,
     version: Version,
@@ -55,7 +55,7 @@ pub struct Descriptor {
 
 /// What is added or replaced in the environments that meet every condition.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(default, deny_unknown_fields)]
 struct Conditional {
     environment: Requirements,
     dependencies: Requirements,
@@ -79,7 +79,11 @@ pub struct Dependency<'d> {
 
 impl Descriptor {
     /// A descriptor without dependencies. Messages name `file` as its source.
-    pub fn new(name: impl Into<String>, version: impl Into<Version>, file: impl Into<PathBuf>) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        version: impl Into<Version>,
+        file: impl Into<PathBuf>,
+    ) -> Self {
         Self {
             name: name.into(),
             version: version.into(),
@@ -96,7 +100,12 @@ impl Descriptor {
     }
 
     /// Adds a dependency that holds in every environment.
-    pub fn needing(mut self, name: impl Into<String>, kind: Kind, requirement: Requirement) -> Self {
+    pub fn needing(
+        mut self,
+        name: impl Into<String>,
+        kind: Kind,
+        requirement: Requirement,
+    ) -> Self {
         let table = match kind {
             Kind::Link => &mut self.dependencies,
             Kind::Build => &mut self.build_dependencies,
@@ -112,7 +121,9 @@ impl Descriptor {
     pub fn from_toml(text: &str, file: impl Into<PathBuf>) -> Result<Self, IndexError> {
         match toml::from_str(text) {
             Ok(descriptor) => Ok(Self { file: file.into(), ..descriptor }),
-            Err(error) => Err(IndexError::Malformed { file: file.into(), problem: error.to_string() }),
+            Err(error) => {
+                Err(IndexError::Malformed { file: file.into(), problem: error.to_string() })
+            }
         }
     }
 
@@ -133,14 +144,20 @@ impl Descriptor {
 
     /// Its dependencies in an environment. A later `when` wins over an earlier one.
     pub fn dependencies(&self, environment: &Environment) -> Vec<Dependency<'_>> {
-        let always =
-            [&self.dependencies, &self.build_dependencies, &self.run_dependencies, &self.test_dependencies];
+        let always = [
+            &self.dependencies,
+            &self.build_dependencies,
+            &self.run_dependencies,
+            &self.test_dependencies,
+        ];
         let sometimes = self.conditionals(environment).map(|it| {
             [&it.dependencies, &it.build_dependencies, &it.run_dependencies, &it.test_dependencies]
         });
         let mut found = BTreeMap::new();
         for tables in [always].into_iter().chain(sometimes) {
-            for (table, kind) in tables.into_iter().zip([Kind::Link, Kind::Build, Kind::Run, Kind::Test]) {
+            for (table, kind) in
+                tables.into_iter().zip([Kind::Link, Kind::Build, Kind::Run, Kind::Test])
+            {
                 for (name, requirement) in table {
                     found.insert((name, kind), Dependency { name, kind, requirement });
                 }
@@ -151,8 +168,13 @@ impl Descriptor {
 
     /// Its tables of parameters in an environment; a later one wins.
     #[cfg(feature = "template")]
-    pub(crate) fn parameters(&self, environment: &Environment) -> impl Iterator<Item = &toml::Table> {
-        [&self.parameters].into_iter().chain(self.conditionals(environment).map(|it| &it.parameters))
+    pub(crate) fn parameters(
+        &self,
+        environment: &Environment,
+    ) -> impl Iterator<Item = &toml::Table> {
+        [&self.parameters]
+            .into_iter()
+            .chain(self.conditionals(environment).map(|it| &it.parameters))
     }
 
     pub(crate) fn folder(&self) -> &Path {

@@ -105,7 +105,11 @@ impl Index {
     }
 
     /// Who asks for a component directly in an environment, and for what.
-    pub fn dependants(&self, name: &str, environment: &Environment) -> Vec<(&Descriptor, Dependency<'_>)> {
+    pub fn dependants(
+        &self,
+        name: &str,
+        environment: &Environment,
+    ) -> Vec<(&Descriptor, Dependency<'_>)> {
         let all = self.iter().flat_map(|user| {
             user.dependencies(environment).into_iter().map(move |dependency| (user, dependency))
         });

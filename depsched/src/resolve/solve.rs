@@ -71,16 +71,25 @@ impl<'a> Universe<'a> {
             packages.push(Package { name, descriptors });
         }
         match wanted.iter().find(|(name, _)| packages[places[name]].descriptors.is_empty()) {
-            Some((name, _)) => Err(ResolveError::Unknown(UnknownName::among(name, catalog.names()))),
+            Some((name, _)) => {
+                Err(ResolveError::Unknown(UnknownName::among(name, catalog.names())))
+            }
             None => Ok(Self { packages, places, wanted, environment }),
         }
     }
 
     /// What each version of a package needs. The root's one version has no descriptor.
-    pub(super) fn versions(&self, package: usize) -> Vec<(Option<&Descriptor>, Vec<Dependency<'_>>)> {
+    pub(super) fn versions(
+        &self,
+        package: usize,
+    ) -> Vec<(Option<&Descriptor>, Vec<Dependency<'_>>)> {
         if package == ROOT {
             let wanted = self.wanted.iter();
-            let needs = wanted.map(|(name, requirement)| Dependency { name, kind: Kind::Link, requirement });
+            let needs = wanted.map(|(name, requirement)| Dependency {
+                name,
+                kind: Kind::Link,
+                requirement,
+            });
             return vec![(None, needs.collect())];
         }
         let descriptors = self.packages[package].descriptors.iter();
@@ -118,7 +127,8 @@ impl<'a> Universe<'a> {
         let mut builder = GraphBuilder::default();
         let places: Vec<_> = chosen.iter().map(|it| builder.add_once(it.component())).collect();
         for (descriptor, user) in chosen.into_iter().zip(places) {
-            for Dependency { name, kind, requirement } in descriptor.dependencies(self.environment) {
+            for Dependency { name, kind, requirement } in descriptor.dependencies(self.environment)
+            {
                 let needed = builder.place_or_add(name);
                 builder.connect(user, needed, kind, Some(requirement.clone()));
             }

@@ -1,5 +1,7 @@
 //! Resolving a whole index around a change.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use super::{Catalog, Conflict, Environment, Index, ResolveError, resolve};
@@ -26,12 +28,22 @@ pub struct Incompatible {
     pub conflict: Conflict,
 }
 
+impl fmt::Display for Incompatible {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} cannot take the change, since {}", self.name, self.conflict)
+    }
+}
+
 impl Index {
     /// Resolves all components together, holding each changed one to its new version.
     ///
     /// A new version that has no descriptor yet is not held;
     /// [`Impact::exclusions`](crate::Impact::exclusions) then tells who would refuse it.
-    pub fn stack(&self, changes: &[Change], environment: &Environment) -> Result<Stack, ResolveError> {
+    pub fn stack(
+        &self,
+        changes: &[Change],
+        environment: &Environment,
+    ) -> Result<Stack, ResolveError> {
         let held: Vec<_> = changes.iter().filter_map(|change| self.pin(change)).collect();
         let solve = |names: &[String], held: &[(String, Requirement)]| {
             let any = names.iter().map(|name| (name.clone(), Requirement::any()));
@@ -56,7 +68,7 @@ impl Index {
         Ok(Stack { graph: solve(&names, &held)?, incompatible })
     }
 
-    fn pin(&self, change: &Change) -> Option<(String, Requirement)> {
+    pub(crate) fn pin(&self, change: &Change) -> Option<(String, Requirement)> {
         let Change::Version(name, version) = change else { return None };
         let exactly = Requirement::exactly(version);
         let exists = self.versions(name).iter().any(|known| exactly.admits(known.version()));

@@ -1,0 +1,192 @@
+//! Walking two files side by side.
+
+use std::collections::BTreeSet;
+use std::io::{self, Read};
+
+use super::fields::{fields, number};
+use super::{BaselineError, Comparison, Difference};
+use crate::lines::Lines;
+use crate::task::{Tolerance, Tolerances};
+use crate::wording::UnknownName;
+
+const END: &str = "(the end of the file)";
+const QUOTED_CHARACTERS: usize = 120;
+
+pub(super) struct Comparer<'t> {
+    tolerances: Option<&'t Tolerances>,
+    /// The fields of the latest line without numbers.
+    headings: Vec<String>,
+    /// The tolerance for each column of the latest line.
+    by_column: Vec<Tolerance>,
+    /// The columns with a tolerance of their own that have been met.
+    met: BTreeSet<&'t str>,
+    result: Comparison,
+    worst: Severity,
+}
+
+/// Whether it fails, and then its size in tolerances. No tolerance counts as one rounding error.
+type Severity = (bool, f64);
+
+const UNLIKE: Severity = (true, f64::INFINITY);
+
+impl<'t> Comparer<'t> {
+    pub(super) fn new(tolerances: Option<&'t Tolerances>) -> Result<Self, BaselineError> {
+        let all =
+            tolerances.iter().flat_map(|it| it.columns.values().copied().chain([general(it)]));
+        if !all.flat_map(|it| [it.absolute, it.relative]).all(|limit| limit >= 0.0) {
+            return Err(BaselineError::BadTolerance);
+        }
+        Ok(Self {
+            tolerances,
+            headings: Vec::new(),
+            by_column: Vec::new(),
+            met: BTreeSet::new(),
+            result: Comparison::default(),
+            worst: (false, 0.0),
+        })
+    }
+
+    pub(super) fn compare(
+        mut self,
+        mut found: Lines<impl Read>,
+        mut expected: Lines<impl Read>,
+    ) -> Result<Comparison, BaselineError> {
+        loop {
+            let has = (self.advance(&mut found)?, self.advance(&mut expected)?);
+            let [found_text, expected_text] =
+                [found.line(), expected.line()].map(String::from_utf8_lossy);
+            let line = found.number;
+            let before = self.result.differences;
+            match has {
+                (false, false) => return self.finish(),
+                (true, false) => self.note(UNLIKE, line, None, END, &found_text),
+                (false, true) => self.note(UNLIKE, line, None, &expected_text, END),
+                (true, true) => self.compare_line(line, &expected_text, &found_text),
+            }
+            let must_be_same = self.tolerances.is_none() || expected_text.contains('\u{fffd}');
+            if must_be_same && found.line() != expected.line() && self.result.differences == before
+            {
+                self.note((true, 0.0), line, None, &expected_text, &found_text);
+            }
+        }
+    }
+
+    fn advance(&self, lines: &mut Lines<impl Read>) -> io::Result<bool> {
+        while lines.advance()? {
+            if self.tolerances.is_none() || !lines.line().trim_ascii().is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn compare_line(&mut self, line: u64, expected_text: &str, found_text: &str) {
+        let (expected, found) = (fields(expected_text), fields(found_text));
+        let values: Vec<_> = expected.iter().map(|field| number(field)).collect();
+        if values.iter().any(Option::is_some) {
+            self.choose_tolerances(expected.len());
+        } else if expected.iter().any(|field| field.contains(char::is_alphabetic)) {
+            let headings = expected.iter().map(|field| field.trim_start_matches(['#', '!', '%']));
+            self.headings = headings.filter(|it| !it.is_empty()).map(Into::into).collect();
+            self.by_column.clear();
+        }
+        if expected.len() != found.len() {
+            return self.note(UNLIKE, line, None, expected_text, found_text);
+        }
+        self.result.numbers += values.iter().flatten().count() as u64;
+        for column in (0..expected.len()).filter(|&column| expected[column] != found[column]) {
+            let severity = match values[column].zip(number(found[column])) {
+                Some(pair) => severity(pair, self.by_column[column]),
+                None => UNLIKE,
+            };
+            self.note(
+                severity,
+                line,
+                Some((column, expected.len())),
+                expected[column],
+                found[column],
+            );
+        }
+    }
+
+    fn choose_tolerances(&mut self, width: usize) {
+        if self.by_column.len() == width {
+            return;
+        }
+        let Some(tolerances) = self.tolerances else {
+            return self.by_column.resize(width, Tolerance::default());
+        };
+        self.by_column.clear();
+        for column in 0..width {
+            let names = [self.column_name(column, width), (column + 1).to_string()];
+            let is_meant = |key: &str| names.iter().any(|name| name.eq_ignore_ascii_case(key));
+            let own = tolerances.columns.iter().find(|(key, _)| is_meant(key));
+            self.met.extend(own.map(|(key, _)| key.as_str()));
+            self.by_column.push(own.map_or(general(tolerances), |(_, &tolerance)| tolerance));
+        }
+    }
+
+    fn column_name(&self, column: usize, width: usize) -> String {
+        let heading = self.headings.get(column).filter(|_| self.headings.len() == width);
+        heading.cloned().unwrap_or_else(|| (column + 1).to_string())
+    }
+
+    /// `field` is a column and the width of its line, unless the whole line is meant.
+    fn note(
+        &mut self,
+        severity: Severity,
+        line: u64,
+        field: Option<(usize, usize)>,
+        expected: &str,
+        found: &str,
+    ) {
+        self.result.differences += u64::from(severity.0);
+        if severity <= self.worst {
+            return;
+        }
+        let pair = number(expected).zip(number(found));
+        let absolute = pair.map(|(expected, found)| (found - expected).abs());
+        let relative = absolute.zip(pair).map(|(by, (expected, _))| by / expected.abs());
+        let quoted = |text: &str| text.chars().take(QUOTED_CHARACTERS).collect();
+        self.worst = severity;
+        self.result.worst = Some(Difference {
+            line,
+            column: field
+                .map(|(column, width)| self.column_name(column, width))
+                .unwrap_or_default(),
+            expected: quoted(expected),
+            found: quoted(found),
+            absolute: absolute.filter(|it| it.is_finite()),
+            relative: relative.filter(|it| it.is_finite()),
+        });
+    }
+
+    fn finish(self) -> Result<Comparison, BaselineError> {
+        let mut named = self.tolerances.iter().flat_map(|tolerances| tolerances.columns.keys());
+        // An output that ends early leaves columns unmet, and its end is the news.
+        match named.find(|name| !self.met.contains(name.as_str()) && self.worst != UNLIKE) {
+            Some(name) => {
+                Err(BaselineError::UnknownColumn(UnknownName::among(name, &self.headings)))
+            }
+            None => Ok(self.result),
+        }
+    }
+}
+
+fn general(tolerances: &Tolerances) -> Tolerance {
+    Tolerance { absolute: tolerances.absolute, relative: tolerances.relative }
+}
+
+fn severity((expected, found): (f64, f64), tolerance: Tolerance) -> Severity {
+    if expected == found || (expected.is_nan() && found.is_nan()) {
+        return (false, 0.0);
+    }
+    if !expected.is_finite() || !found.is_finite() {
+        return UNLIKE;
+    }
+    let distance = (found - expected).abs();
+    // `max` drops the NaN that an infinite share of 0 gives.
+    let allowed = tolerance.absolute + (tolerance.relative * expected.abs()).max(0.0);
+    let scale = if allowed > 0.0 { allowed } else { expected.abs() * f64::EPSILON };
+    (distance > allowed, (distance / scale).min(f64::MAX))
+}

@@ -1,0 +1,70 @@
+//! The fields of a line, and the numbers in them.
+
+/// Splits at spaces, commas, semicolons, brackets and `=`. Where a line has semicolons, its
+/// commas are decimal marks.
+pub(super) fn fields(line: &str) -> Vec<&str> {
+    let commas_separate = !line.contains(';');
+    let is_gap = |letter: char| match letter {
+        ',' => commas_separate,
+        ';' | '=' | '(' | ')' | '[' | ']' | '"' => true,
+        _ => letter.is_whitespace(),
+    };
+    let mut fields = Vec::new();
+    for mut field in line.split(is_gap).filter(|field| !field.is_empty()) {
+        while let Some((first, rest)) = split_touching(field) {
+            fields.push(first);
+            field = rest;
+        }
+        fields.push(field);
+    }
+    fields
+}
+
+/// Fixed-width output lets a minus sign touch the number before it: `1.5D+00-2.5D+00`.
+fn split_touching(field: &str) -> Option<(&str, &str)> {
+    let starts_decimal =
+        |text: &str| text.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('.');
+    field.match_indices('-').map(|(at, _)| field.split_at(at)).take(3).find(|(first, rest)| {
+        starts_decimal(&rest[1..]) && first.contains('.') && number(first).is_some()
+    })
+}
+
+/// Reads C's and Fortran's notations. A number too large for `f64` stays a word.
+pub(super) fn number(field: &str) -> Option<f64> {
+    let value: f64 = field.parse().ok().or_else(|| in_rust_notation(field)?.parse().ok())?;
+    (value.is_finite() || !field.ends_with(|c: char| c.is_ascii_digit())).then_some(value)
+}
+
+fn in_rust_notation(field: &str) -> Option<String> {
+    let digits = field.trim_start_matches(['+', '-']);
+    if !digits.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+        return None;
+    }
+    let mut text = field.replace(['D', 'd', 'Q', 'q'], "e").replace(',', ".");
+    // Fortran drops the letter before an exponent of three digits: `1.0-100`.
+    let sign =
+        text.rfind(['+', '-']).filter(|&at| text.len() - at == 4 && text[..at].contains('.'));
+    if let Some(at) = sign.filter(|_| !text.contains(['e', 'E'])) {
+        text.insert(at, 'e');
+    }
+    Some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_read_in_every_notation() {
+        let line = "1.0D-3 -.5q+1 1.5-100 2.5E+00-1.0E-01-3.0 x=(7,-Infinity)";
+        let read: Vec<_> = fields(line).into_iter().filter_map(number).collect();
+        assert_eq!(read, [1e-3, -5.0, 1.5e-100, 2.5, -0.1, -3.0, 7.0, f64::NEG_INFINITY]);
+        assert_eq!(
+            fields("1,05;2").into_iter().filter_map(number).collect::<Vec<_>>(),
+            [1.05, 2.0]
+        );
+        for word in ["*****", "2024-01-05", "1e999", "d3", "1.2.3", "-"] {
+            assert_eq!(number(word), None, "{word}");
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! A run as JUnit XML.
+
+use std::io::{self, Write};
+
+use super::groups::groups;
+use super::{MOST_LOGS, log_tail};
+use crate::run::{Run, State, TestCase, Verdict};
+
+/// Writes a case for each task, followed by the cases of its own test reports. A component in an
+/// environment is a suite.
+pub fn run_junit(run: &Run, output: impl Write) -> io::Result<()> {
+    let mut cases = Vec::new();
+    let mut logs_left = MOST_LOGS;
+    for task in groups(run).into_iter().flat_map(|group| group.tasks) {
+        let label = &task.heading.label;
+        // Without the version, so that a server sees the same test in every run.
+        let (suite, name) = match label.group.as_str() {
+            "" => ("tasks".into(), &task.heading.id),
+            group => (
+                format!("{}.{group}", label.environment).trim_start_matches('.').to_owned(),
+                &label.stage,
+            ),
+        };
+        let verdict = match task.state {
+            State::Passed => Verdict::Passed,
+            State::Flaky => Verdict::Flaky,
+            State::Failed => Verdict::Failed,
+            _ => Verdict::Skipped,
+        };
+        let mut own = TestCase::new(&suite, name, verdict);
+        (own.seconds, own.message) = (task.seconds(), task.explanation());
+        if let Some(failed) = task.attempts.iter().rfind(|it| it.failure.is_some() && logs_left > 0)
+        {
+            own.detail = log_tail(run, failed);
+            logs_left -= 1;
+        }
+        cases.extend([own].into_iter().chain(task.evidence.tests.iter().cloned()).map(
+            |mut case| {
+                case.suite.clone_from(&suite);
+                case
+            },
+        ));
+    }
+    regkit_results::write_junit(output, "depsched", &cases)
+}

@@ -1,0 +1,149 @@
+//! The page of a run: the run itself, then each component, then each stage.
+
+use askama::Template;
+use regkit_page::{Html, Page, Tone};
+
+use super::groups::{Group, groups, picture};
+use super::stage::{details, share};
+use super::timeline::timeline;
+use super::{MOST_LOGS, duration, tone};
+use crate::report::parts::{MOST_NODES, cards};
+use crate::run::{Run, State, TaskRun, Verdict};
+
+const REFRESH_SECONDS: u32 = 2;
+const MOST_GROUPS: usize = 2000;
+
+/// A page of the run as it stands. Until the run is over, the page reloads itself.
+///
+/// The logs of failed attempts are read from the run's folder.
+pub fn run_page(run: &Run) -> String {
+    let title = match run.closed {
+        None => "Run in progress",
+        Some(_) if run.has_passed() => "Run passed",
+        Some(_) if run.counts().contains_key(&State::Failed) => "Run failed",
+        Some(_) => "Run stopped",
+    };
+    let groups = groups(run);
+    let partial = (groups.len() > MOST_NODES).then(|| {
+        Html::paragraph(format!(
+            "{MOST_NODES} of {} are drawn: the failed first, then those under way.",
+            groups.len()
+        ))
+    });
+    let body = [
+        figures(run),
+        facts(run),
+        Html::section(
+            "Graph",
+            partial.into_iter().chain([picture(&groups).svg("What needs what, by state")]),
+        ),
+        Html::section("Results", results(run, &groups)),
+        Html::section("Timeline", [timeline(run)]),
+    ];
+    let page = Page {
+        title,
+        body: body.into_iter().collect(),
+        style: include_str!("../../../templates/run.css"),
+        refresh_seconds: run.closed.is_none().then_some(REFRESH_SECONDS),
+        ..Page::default()
+    };
+    page.to_string()
+}
+
+fn figures(run: &Run) -> Html {
+    let states =
+        run.counts().into_iter().map(|(state, n)| (n.to_string(), state.to_string(), tone(state)));
+    let planned = run.planned.map(|it| format!(" (planned: {})", duration(it))).unwrap_or_default();
+    cards(states.chain([(duration(run.seconds()), format!("elapsed{planned}"), Tone::Plain)]))
+}
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = "<dl>{% for (name, value) in facts %}<dt>{{ name }}</dt><dd>{{ value }}</dd>{% endfor %}</dl>"
+)]
+struct Facts {
+    facts: Vec<(String, String)>,
+}
+
+fn facts(run: &Run) -> Html {
+    let time =
+        |seconds: f64| regkit_table::format_time(seconds as i64 * 1_000_000).unwrap_or_default();
+    let kept = run.tasks.iter().filter(|task| task.heading.kept).count();
+    let own = [
+        Some(("started", time(run.opened))),
+        Some((if run.closed.is_some() { "ended" } else { "latest event" }, time(run.updated))),
+        Some(("executor", format!("{}, {} at once", run.executor, run.workers))),
+        (kept > 0).then(|| ("resumed", format!("{kept} tasks were taken over"))),
+    ];
+    let own = own.into_iter().flatten().map(|(name, value)| (name.to_owned(), value));
+    Html::of(&Facts { facts: run.about.clone().into_iter().chain(own).collect() })
+}
+
+#[derive(Template)]
+#[template(path = "fold.html")]
+struct Fold {
+    state: Html,
+    name: String,
+    /// Short facts; empty ones are left out.
+    notes: Vec<String>,
+    body: Html,
+    is_open: bool,
+}
+
+impl Fold {
+    fn html(state: State, name: String, notes: Vec<String>, body: Html) -> Html {
+        let is_open = state == State::Failed;
+        Html::of(&Self { state: Html::badge(state, tone(state)), name, notes, body, is_open })
+    }
+}
+
+fn results(run: &Run, groups: &[Group<'_>]) -> Vec<Html> {
+    let mut logs_left = MOST_LOGS;
+    let mut stage = |task: &TaskRun| {
+        let heading = &task.heading;
+        let name = if heading.label.group.is_empty() { &heading.id } else { &heading.label.stage };
+        let place = task.attempts.last().map(|attempt| attempt.place.clone()).unwrap_or_default();
+        let notes =
+            vec![task.seconds().map(duration).unwrap_or_default(), place, task.explanation()];
+        Fold::html(task.state, name.clone(), notes, details(run, task, &mut logs_left))
+    };
+    let shown = groups.iter().take(MOST_GROUPS).map(|group| {
+        let stages = group.tasks.iter().map(|task| stage(task)).collect();
+        if group.label().group.is_empty() {
+            return stages;
+        }
+        Fold::html(group.state(), group.name(), summary(group), stages)
+    });
+    let more = (groups.len() > MOST_GROUPS)
+        .then(|| format!("These are the first {MOST_GROUPS}; the JSON has them all."));
+    shown.chain(more.map(Html::paragraph)).collect()
+}
+
+fn summary(group: &Group<'_>) -> Vec<String> {
+    let evidence = || group.tasks.iter().map(|task| &task.evidence);
+    let tests =
+        || evidence().flat_map(|it| &it.tests).filter(|test| test.verdict != Verdict::Skipped);
+    let baselines = || evidence().flat_map(|it| &it.baselines);
+    let out_of = |good: usize, all: usize, words: &str| {
+        (all > 0).then(|| format!("{good} of {all} {words}"))
+    };
+    let findings = evidence().map(|it| it.findings.len()).sum::<usize>();
+    let notes = [
+        Some(group.label().environment.clone()),
+        Some(group.label().reason.clone()),
+        out_of(
+            tests().filter(|it| it.verdict != Verdict::Failed).count(),
+            tests().count(),
+            "tests pass",
+        ),
+        out_of(
+            baselines().filter(|it| it.matches()).count(),
+            baselines().count(),
+            "baselines match",
+        ),
+        (findings > 0).then(|| format!("findings: {findings}")),
+        group.coverage().map(|coverage| format!("lines covered: {}", share(coverage.line_ratio()))),
+    ];
+    notes.into_iter().flatten().collect()
+}

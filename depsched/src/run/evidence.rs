@@ -1,0 +1,169 @@
+//! Looking at what a command has left: outputs against baselines, and its reports.
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::io;
+use std::path::{self, Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use regkit_results::{Coverage, TestCase, Verdict, VerdictWords};
+use serde::{Deserialize, Serialize};
+
+use super::findings::{self, Finding};
+use crate::baseline::Comparison;
+use crate::task::{Baseline, Task, is_default};
+
+/// A file server's clock may be this much behind ours.
+const CLOCK_SLACK: Duration = Duration::from_secs(2);
+
+/// What an attempt's reports and baselines show.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// One for each of the task's baselines.
+    #[serde(skip_serializing_if = "is_default")]
+    pub baselines: Vec<BaselineResult>,
+    /// The cases of all its test reports.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tests: Vec<TestCase>,
+    /// What static checks found, up to 10,000 a file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub findings: Vec<Finding>,
+    /// All its coverage reports, merged.
+    #[serde(skip_serializing_if = "is_default")]
+    pub coverage: Option<Coverage>,
+    /// The reports that are missing or unreadable.
+    #[serde(skip_serializing_if = "is_default")]
+    pub problems: Vec<String>,
+}
+
+/// How one output compared.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BaselineResult {
+    /// The two files, by absolute paths. [`Baseline::accept`] updates the baseline.
+    pub files: Baseline,
+    /// The comparison, or why none could be made.
+    pub result: Result<Comparison, String>,
+}
+
+impl BaselineResult {
+    /// Whether the output is within its tolerance.
+    pub fn matches(&self) -> bool {
+        self.result.as_ref().is_ok_and(|comparison| comparison.differences == 0)
+    }
+
+    /// One line on how it compared.
+    pub fn summary(&self) -> String {
+        let name = self.files.output.file_name().unwrap_or_default().display();
+        self.result
+            .as_ref()
+            .map_or_else(String::clone, |comparison| format!("{name}: {comparison}"))
+    }
+}
+
+pub(super) fn in_folder(task: &Task, path: &Path) -> PathBuf {
+    let path = task.folder.as_deref().unwrap_or(Path::new(".")).join(path);
+    path::absolute(&path).unwrap_or(path)
+}
+
+/// Makes the task's folder, and moves old outputs aside, which could otherwise pass for new ones.
+pub(super) fn prepare(task: &Task) -> io::Result<()> {
+    task.folder.iter().try_for_each(fs::create_dir_all)?;
+    for Baseline { output, expected, .. } in &task.baselines {
+        let output = in_folder(task, output);
+        if output == in_folder(task, expected) {
+            return Err(io::Error::other(format!("{} is its own baseline", output.display())));
+        }
+        if output.is_file() {
+            fs::rename(&output, output.with_added_extension("previous"))?;
+        }
+    }
+    Ok(())
+}
+
+impl Evidence {
+    /// Reads the reports written since the job was submitted. Outputs are compared only if the
+    /// command has passed, so that the remains of a crash cannot be accepted as a baseline.
+    pub(super) fn gather(task: &Task, log: &Path, submitted: f64, has_passed: bool) -> Self {
+        let since =
+            SystemTime::UNIX_EPOCH + Duration::try_from_secs_f64(submitted).unwrap_or_default();
+        let mut reader = Reader { task, since, problems: Vec::new() };
+        let read_tests =
+            |file| Ok(regkit_results::read_report(file, &VerdictWords::default())?.cases);
+        let tests = reader.read(&task.reports.tests, read_tests);
+        let parts =
+            reader.read(&task.reports.coverage, |file| Ok(regkit_results::read_coverage(file)?));
+        let mut findings = reader.read(&task.reports.findings, findings::read);
+        if task.reports.findings_in_log {
+            findings.extend(File::open(log).and_then(findings::in_lines).unwrap_or_default());
+        }
+        let baselines = task.baselines.iter().filter(|_| has_passed);
+        Self {
+            baselines: baselines.map(|baseline| compare(task, baseline)).collect(),
+            tests,
+            findings,
+            coverage: parts.into_iter().reduce(|mut all, part| {
+                all.merge(&part);
+                all
+            }),
+            problems: reader.problems,
+        }
+    }
+
+    /// Why the task fails although its command passed.
+    pub(super) fn objection(&self) -> Option<String> {
+        let baseline = self.baselines.iter().find(|it| !it.matches()).map(BaselineResult::summary);
+        let test = self.tests.iter().find(|test| test.verdict == Verdict::Failed);
+        let test = test.map(|test| format!("the test {} failed", test.id()));
+        baseline.or(test).or(self.problems.first().cloned())
+    }
+}
+
+fn compare(task: &Task, baseline: &Baseline) -> BaselineResult {
+    let files =
+        Baseline::new(in_folder(task, &baseline.output), in_folder(task, &baseline.expected));
+    // The tolerance stays out of the journal, as JSON cannot hold an infinite one.
+    let with_tolerance = Baseline { tolerance: baseline.tolerance.clone(), ..files.clone() };
+    BaselineResult { files, result: with_tolerance.compare().map_err(|error| error.to_string()) }
+}
+
+struct Reader<'t> {
+    task: &'t Task,
+    since: SystemTime,
+    problems: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn read<T>(
+        &mut self,
+        patterns: &[String],
+        parse: impl Fn(File) -> Result<Vec<T>, Box<dyn Error>>,
+    ) -> Vec<T> {
+        let mut items = Vec::new();
+        for pattern in patterns {
+            let paths = self.written(pattern);
+            if paths.is_empty() {
+                self.problems.push(format!("the command wrote no report that matches {pattern}"));
+            }
+            for path in paths {
+                match File::open(&path).map_err(Into::into).and_then(&parse) {
+                    Ok(read) => items.extend(read),
+                    Err(error) => self.problems.push(format!("{}: {error}", path.display())),
+                }
+            }
+        }
+        items
+    }
+
+    fn written(&self, pattern: &str) -> Vec<PathBuf> {
+        let folder = glob::Pattern::escape(&in_folder(self.task, "".as_ref()).to_string_lossy());
+        let matches = glob::glob(&Path::new(&folder).join(pattern).to_string_lossy());
+        let is_new = |path: &PathBuf| {
+            let modified = path.metadata().and_then(|metadata| metadata.modified());
+            path.is_file() && modified.is_ok_and(|time| time + CLOCK_SLACK >= self.since)
+        };
+        matches.into_iter().flatten().flatten().filter(is_new).collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! What a run takes over from the one before it in the same folder.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::evidence::in_folder;
+use super::{Attempt, Executor, Heading, Notice, Run, RunError};
+use crate::digraph::sorted;
+use crate::plan::Problem;
+use crate::sources;
+use crate::task::Task;
+
+/// Decides which results and live jobs are kept, and ends the live jobs that are not.
+///
+/// A task is kept if it is unchanged, all its needs are kept and have passed, and it has passed
+/// too or its job can be reattached.
+pub(super) fn headings(
+    problem: &Problem<'_>,
+    earlier: &Run,
+    fresh: bool,
+    executor: &mut dyn Executor,
+) -> Result<Vec<Heading>, RunError> {
+    let mut headings: Vec<_> = problem.tasks().iter().map(heading).collect::<Result<_, _>>()?;
+    let active = earlier.tasks.iter().filter(|task| task.state.is_active());
+    let mut outdated: HashMap<_, _> =
+        active.filter_map(|task| Some((&task.heading.id, task.attempts.last()?))).collect();
+    if !outdated.is_empty() && earlier.executor != executor.name() {
+        return Err(RunError::OtherExecutor(earlier.executor.clone()));
+    }
+    let mut current = Vec::new();
+    for &place in problem.order.iter().filter(|_| !fresh) {
+        let Some(before) = earlier.task(&headings[place].id) else { continue };
+        if before.heading.fingerprint == headings[place].fingerprint
+            && problem.edges.needs(place).all(|(need, ())| headings[need].kept)
+        {
+            headings[place].kept = before.state.has_passed();
+            current.extend(outdated.remove(&before.heading.id).map(|attempt| (place, attempt)));
+        }
+    }
+    // The outdated go first, so that waiting for them swallows no news of the others.
+    end(outdated.into_values(), &earlier.folder, executor).map_err(RunError::Executor)?;
+    for (place, Attempt { job, log, .. }) in current {
+        let is_live = executor.reattach(job, &earlier.folder.join(log));
+        headings[place].kept = is_live.map_err(RunError::Executor)?;
+    }
+    Ok(headings)
+}
+
+fn end<'a>(
+    attempts: impl Iterator<Item = &'a Attempt>,
+    folder: &Path,
+    executor: &mut dyn Executor,
+) -> io::Result<()> {
+    let mut live = 0;
+    for Attempt { job, log, .. } in attempts {
+        if executor.reattach(job, &folder.join(log))? {
+            executor.cancel(job)?;
+            live += 1;
+        }
+    }
+    while live > 0 {
+        let news = executor.wait(Duration::from_secs(1))?;
+        live -=
+            news.iter().filter(|notice| matches!(notice, Notice::Ended { .. })).take(live).count();
+    }
+    Ok(())
+}
+
+fn heading(task: &Task) -> Result<Heading, RunError> {
+    let Task { id, needs, label, .. } = task;
+    let fingerprint = format!("{:032x}", fingerprint(task)?);
+    Ok(Heading {
+        id: id.clone(),
+        needs: needs.clone(),
+        label: label.clone(),
+        fingerprint,
+        kept: false,
+    })
+}
+
+/// Leaves out what only decides when a task runs and how often it is tried.
+fn fingerprint(task: &Task) -> Result<u128, RunError> {
+    let Task { needs, command, env, folder, baselines, reports, slurm, inputs, .. } = task;
+    let recipe = (sorted(needs), command, env, folder, baselines, reports, slurm, inputs);
+    let mut hasher = Xxh3::new();
+    let recipe = serde_json::to_vec(&recipe).map_err(io::Error::from);
+    hasher.update(&recipe.map_err(RunError::io("name", &in_folder(task, "".as_ref())))?);
+
+    let roots = inputs.iter().chain(baselines.iter().map(|baseline| &baseline.expected));
+    for root in roots.map(|path| in_folder(task, path)).filter(|root| root.exists()) {
+        for file in sources::files(&root) {
+            let file = file.map_err(RunError::io("read", &root))?;
+            hasher.update(file.as_os_str().as_encoded_bytes());
+            hasher.update(&digest(&file).map_err(RunError::io("read", &file))?.to_le_bytes());
+        }
+    }
+    Ok(hasher.digest128())
+}
+
+fn digest(file: &Path) -> io::Result<u128> {
+    let mut hasher = Xxh3::new();
+    io::copy(&mut File::open(file)?, &mut hasher)?;
+    Ok(hasher.digest128())
+}

@@ -1,0 +1,155 @@
+//! Setting a run up.
+
+use std::fmt;
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::session::Session;
+use super::{Event, Executor, Local, Opening, Run, RunError, RunFolder, resume};
+use crate::plan::{CriticalPath, Policy, Problem, Search};
+use crate::task::Tasks;
+
+/// How many earlier runs durations are learned from.
+const RUNS_TO_LEARN_FROM: usize = 3;
+
+/// How a run goes about its tasks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RunConfig {
+    /// How many tasks may be under way at once. By default, one for each processor.
+    pub workers: usize,
+    /// Stop everything at the first failure. By default only its dependants are skipped.
+    pub fail_fast: bool,
+    /// [`Task::retries`](crate::Task::retries) for the tasks that set none.
+    pub retries: u32,
+    /// [`Task::timeout`](crate::Task::timeout) for the tasks that set none.
+    pub timeout: Option<f64>,
+    /// Run every task, even one that has passed in this folder and not changed since.
+    pub fresh: bool,
+    /// A folder of other runs. Durations are learned from the latest, as from this run's own past.
+    pub history: Option<PathBuf>,
+}
+
+impl Default for RunConfig {
+    fn default() -> Self {
+        let workers = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self { workers, fail_fast: false, retries: 0, timeout: None, fresh: false, history: None }
+    }
+}
+
+/// Watches a run, and can stop it.
+pub trait Observer {
+    /// Called once an event is in the journal. `run` already includes it.
+    fn event(&mut self, event: &Event, run: &Run);
+
+    /// Called about ten times a second. `Break` cancels what is under way and ends the run.
+    fn tick(&mut self, run: &Run) -> ControlFlow<()> {
+        let _ = run;
+        ControlFlow::Continue(())
+    }
+}
+
+impl<F: FnMut(&Event, &Run)> Observer for F {
+    fn event(&mut self, event: &Event, run: &Run) {
+        self(event, run);
+    }
+}
+
+/// Runs tasks. By default they are [`Local`] processes, in the order that [`Search`] plans.
+pub struct Runner<'a> {
+    config: RunConfig,
+    policy: Option<Box<dyn Policy + 'a>>,
+    executor: Box<dyn Executor + 'a>,
+    observers: Vec<Box<dyn Observer + 'a>>,
+}
+
+impl Default for Runner<'_> {
+    fn default() -> Self {
+        Self::new(RunConfig::default())
+    }
+}
+
+impl<'a> Runner<'a> {
+    /// A runner with these settings.
+    pub fn new(config: RunConfig) -> Self {
+        Self { config, policy: None, executor: Box::new(Local::default()), observers: Vec::new() }
+    }
+
+    /// Of the ready tasks, the one that this policy starts first goes first.
+    pub fn policy(self, policy: impl Policy + 'a) -> Self {
+        Self { policy: Some(Box::new(policy)), ..self }
+    }
+
+    /// Runs the commands somewhere else.
+    pub fn executor(self, executor: impl Executor + 'a) -> Self {
+        Self { executor: Box::new(executor), ..self }
+    }
+
+    /// Adds an observer.
+    pub fn observer(mut self, observer: impl Observer + 'a) -> Self {
+        self.observers.push(Box::new(observer));
+        self
+    }
+
+    /// Runs the tasks to the end, with the journal and logs in `folder`.
+    ///
+    /// If the folder holds a run, that is resumed: what has passed is not repeated, unless it or
+    /// something that it needs has changed.
+    pub fn run(mut self, tasks: &Tasks, folder: impl AsRef<Path>) -> Result<Run, RunError> {
+        let mut problem = Problem::new(tasks, self.config.workers)?;
+        if !tasks.tasks.is_empty() && tasks.tasks.iter().all(|task| task.command.is_none()) {
+            return Err(RunError::NoCommands);
+        }
+        let journal = RunFolder::new(folder.as_ref()).claim()?;
+        let headings =
+            resume::headings(&problem, &journal.run, self.config.fresh, &mut *self.executor)?;
+
+        let learned = self.learned_durations(&journal.run);
+        problem.learn(|task| learned.get(&task.id).copied());
+        for place in (0..headings.len()).filter(|&place| headings[place].kept) {
+            problem.count_as_done(place);
+        }
+        let is_timed =
+            tasks.tasks.iter().any(|it| it.duration.is_some() || learned.contains_key(&it.id));
+        let schedule = match &self.policy {
+            Some(policy) => policy.schedule(&problem),
+            None if is_timed => Search::default().schedule(&problem),
+            // A search would only fit the order to durations that are made up.
+            None => CriticalPath.schedule(&problem),
+        };
+        let opening = Opening {
+            executor: self.executor.name().into(),
+            workers: self.config.workers,
+            planned: is_timed.then(|| schedule.makespan()),
+            about: tasks.about.clone(),
+            tasks: headings,
+        };
+        let session = Session::new(&problem, journal, &mut *self.executor, &mut self.observers);
+        session.run(opening, &schedule.order(), &self.config)
+    }
+
+    /// A run that cannot be read only costs some accuracy.
+    fn learned_durations(&self, own: &Run) -> HashMap<String, f64> {
+        let folders = self.config.history.iter().flat_map(RunFolder::list).flatten();
+        let others =
+            folders.filter_map(|folder| folder.read().ok()).filter(|run| !run.tasks.is_empty());
+        let mut learned = own.durations.clone();
+        for (id, seconds) in others.take(RUNS_TO_LEARN_FROM).flat_map(|run| run.durations) {
+            learned.entry(id).or_insert(seconds);
+        }
+        learned
+    }
+}
+
+impl fmt::Debug for Runner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Runner");
+        fields.field("config", &self.config).field("executor", &self.executor.name());
+        fields.finish_non_exhaustive()
+    }
+}

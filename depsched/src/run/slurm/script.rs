@@ -1,0 +1,59 @@
+//! What `sbatch` is given.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::run::Job;
+use crate::shell::{preamble, quote};
+
+pub(super) fn script_file(log: &Path) -> PathBuf {
+    log.with_extension("sh")
+}
+
+/// Slurm forgets a job minutes after its end, but this file stays.
+pub(super) fn status_file(log: &Path) -> PathBuf {
+    log.with_extension("status")
+}
+
+pub(super) fn arguments(job: Job<'_>) -> io::Result<Vec<String>> {
+    let slurm = &job.task.slurm;
+    if let Some(option) = slurm.options.iter().find(|option| !option.starts_with('-')) {
+        let problem = format!("{option:?} is not an sbatch option; write each as --name=value");
+        return Err(io::Error::other(problem));
+    }
+    // Slurm counts in minutes and acts late, so its limit only backs up the run's own.
+    let minutes = job.task.timeout.map(|seconds| ((seconds / 60.0).ceil() + 1.0).to_string());
+    let asked = [
+        ("partition", slurm.partition.clone()),
+        ("account", slurm.account.clone()),
+        ("nodes", slurm.nodes.map(|nodes| nodes.to_string())),
+        ("ntasks", slurm.ranks.map(|ranks| ranks.to_string())),
+        ("time", slurm.time.clone().or(minutes)),
+    ];
+    // Of two options the later wins. Retries are the run's business, unless the task says so.
+    let mut arguments = vec!["--no-requeue".to_owned()];
+    arguments
+        .extend(asked.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))));
+    arguments.extend(slurm.options.iter().cloned());
+    arguments.extend([
+        format!("--job-name={}", job.name),
+        format!("--output={}", job.log.to_string_lossy().replace('%', "%%")),
+        "--open-mode=append".into(),
+    ]);
+    Ok(arguments)
+}
+
+pub(super) fn text(job: Job<'_>) -> String {
+    let modules = &job.task.slurm.modules;
+    let status = quote(&status_file(job.log).to_string_lossy());
+    let mut lines = vec!["#!/bin/bash".to_owned(), format!("rm -f {status}")];
+    if !modules.is_empty() {
+        lines.push("type module >/dev/null 2>&1 || . /etc/profile".into());
+    }
+    let mut steps = preamble(job.task, quote);
+    steps.extend(modules.iter().map(|module| format!("module load {}", quote(module))));
+    steps.push(format!("/bin/sh -c {}", quote(job.command)));
+    lines.push(steps.join(" &&\n"));
+    lines.push(format!("status=$?\necho $status >{status}\nexit $status\n"));
+    lines.join("\n")
+}

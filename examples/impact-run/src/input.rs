@@ -1,0 +1,215 @@
+//! The files that the commands take, and the flags that say what has changed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use depsched::resolve::{Environment, Incompatible, Index};
+use depsched::template::{Project, Selection};
+use depsched::{Change, Follow, Graph, Impact, Narrowing, Tasks};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+pub(crate) enum Input {
+    Project(Box<Project>),
+    Index(Index),
+    Tasks(Tasks),
+    Graph(Graph),
+}
+
+#[derive(Default, Deserialize)]
+struct Keys {
+    tasks: Option<IgnoredAny>,
+    descriptors: Option<IgnoredAny>,
+}
+
+impl Input {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        if path.is_dir() || path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
+            return Ok(Self::Project(Box::new(Project::open(path)?)));
+        }
+        let read = || {
+            let bytes = std::fs::read(path)?;
+            let text = regkit_table::decode(&bytes);
+            anyhow::Ok(match serde_json::from_str(&text).unwrap_or_default() {
+                Keys { tasks: Some(_), .. } => Self::Tasks(serde_json::from_str(&text)?),
+                Keys { descriptors: Some(_), .. } => Self::Index(serde_json::from_str(&text)?),
+                _ => Self::Graph(depsched::import::read(&bytes[..])?),
+            })
+        };
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub(crate) fn index(&self) -> Result<&Index> {
+        match self {
+            Self::Project(project) => Ok(project.index()),
+            Self::Index(index) => Ok(index),
+            _ => bail!("give a folder of descriptors, or a saved index"),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Environment")]
+pub(crate) struct EnvironmentFlags {
+    /// One of the project's environments; repeatable
+    #[arg(long = "env", value_name = "NAME")]
+    names: Vec<String>,
+    /// A property of the environment, such as compiler=intel, where there is no project; repeatable
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
+    properties: Vec<(String, String)>,
+}
+
+pub(crate) fn key_and_value(text: &str) -> Result<(String, String)> {
+    let (key, value) = text.split_once('=').context("the = is missing")?;
+    Ok((key.into(), value.into()))
+}
+
+impl EnvironmentFlags {
+    /// Asks in each chosen environment. Only if the answers differ must the user name one.
+    pub(crate) fn agreed<T>(
+        &self,
+        input: &Input,
+        answer: impl Fn(&Environment) -> Result<T>,
+        same: impl Fn(&T, &T) -> bool,
+    ) -> Result<T> {
+        let mut environments = match input {
+            Input::Project(project) => project.environments(&self.names)?,
+            _ if self.names.is_empty() => [Default::default()].into(),
+            _ => bail!("only a project has named environments; use --set"),
+        };
+        environments.values_mut().for_each(|it| it.extend(self.properties.clone()));
+        let mut answers = environments.values().map(answer).collect::<Result<Vec<_>>>()?;
+        let names = environments.into_keys().collect::<Vec<_>>().join(", ");
+        let agree = answers.windows(2).all(|pair| same(&pair[0], &pair[1]));
+        ensure!(agree, "the environments differ here; choose one of {names} with --env");
+        answers.pop().context("there is no environment")
+    }
+}
+
+pub(crate) fn same_graph(a: &Graph, b: &Graph) -> bool {
+    Change::between(a, b).is_empty() && Change::between(b, a).is_empty()
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What has changed")]
+pub(crate) struct ChangeFlags {
+    /// A component, with its new version if you like; repeatable
+    #[arg(long, value_name = "NAME[@VERSION]")]
+    changed: Vec<String>,
+    /// Files, relative to the project or workspace
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    changed_file: Vec<PathBuf>,
+    /// An earlier graph, index or project; what differs from it has changed
+    #[arg(long, value_name = "OLD")]
+    since: Option<PathBuf>,
+    /// Ignore dependencies that are needed only to build or to test
+    #[arg(long)]
+    run_time: bool,
+    /// Keep only this component; repeatable
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Leave this component out; repeatable
+    #[arg(long, value_name = "NAME")]
+    skip: Vec<String>,
+    /// Leave out what is more than N dependencies from a change
+    #[arg(long, value_name = "N")]
+    depth: Option<usize>,
+    /// Where a project's unaffected components are installed; may hold {{name}}, {{version}} and
+    /// {{environment}}
+    #[arg(long, value_name = "PREFIX")]
+    installed: Option<PathBuf>,
+    #[command(flatten)]
+    environment: EnvironmentFlags,
+}
+
+impl ChangeFlags {
+    pub(crate) fn names_a_change(&self) -> bool {
+        !self.changed.is_empty() || !self.changed_file.is_empty() || self.since.is_some()
+    }
+
+    /// The input as a graph, and the components that the changed versions shut out of it.
+    pub(crate) fn graph(&self, input: Input) -> Result<(Graph, Vec<Incompatible>)> {
+        self.graph_with(input, &self.named_changes())
+    }
+
+    pub(crate) fn impact<'g>(&self, graph: &'g Graph) -> Result<Impact<'g>> {
+        let mut changes = self.named_changes();
+        changes.extend(self.differences(graph)?);
+        if !self.names_a_change() {
+            changes.extend(graph.components().iter().map(|it| Change::Id(it.id.clone())));
+        }
+        let mut impact = graph.impact(changes, self.follow())?;
+        impact.narrow(&self.narrowing())?;
+        Ok(impact)
+    }
+
+    /// A list of tasks as it is, a project's stages, or one task for each component of a graph.
+    pub(crate) fn tasks(&self, input: Input, run_folder: &Path) -> Result<Tasks> {
+        match input {
+            Input::Tasks(tasks) => {
+                let is_narrowed =
+                    !self.only.is_empty() || !self.skip.is_empty() || self.depth.is_some();
+                ensure!(
+                    !self.names_a_change() && !is_narrowed,
+                    "a list of tasks is taken whole; give a project or a graph to select from"
+                );
+                Ok(tasks)
+            }
+            Input::Project(project) => Ok(project.tasks(&self.selection(&project)?, run_folder)?),
+            other => Ok(self.impact(&self.graph(other)?.0)?.tasks(|_| None)),
+        }
+    }
+
+    fn selection(&self, project: &Project) -> Result<Selection> {
+        ensure!(self.environment.properties.is_empty(), "a project's tasks take --env, not --set");
+        let mut changes = self.named_changes();
+        if self.since.is_some() {
+            changes
+                .extend(self.differences(&self.graph(Input::Project(project.clone().into()))?.0)?);
+        }
+        let mut selection = Selection::default();
+        selection.changes = self.names_a_change().then_some(changes);
+        selection.follow = self.follow();
+        selection.narrowing = self.narrowing();
+        selection.environments.clone_from(&self.environment.names);
+        let installed = self.installed.as_ref().map(std::path::absolute).transpose()?;
+        selection.installed = installed.map(|path| path.to_string_lossy().into_owned());
+        Ok(selection)
+    }
+
+    fn graph_with(&self, input: Input, changes: &[Change]) -> Result<(Graph, Vec<Incompatible>)> {
+        match input {
+            Input::Graph(graph) => Ok((graph, Vec::new())),
+            Input::Tasks(tasks) => Ok((Graph::try_from(&tasks)?, Vec::new())),
+            described => {
+                let stack = |environment: &_| Ok(described.index()?.stack(changes, environment)?);
+                let stack = self
+                    .environment
+                    .agreed(&described, stack, |a, b| same_graph(&a.graph, &b.graph))?;
+                Ok((stack.graph, stack.incompatible))
+            }
+        }
+    }
+
+    fn differences(&self, graph: &Graph) -> Result<Vec<Change>> {
+        let Some(old) = &self.since else { return Ok(Vec::new()) };
+        Ok(Change::between(&self.graph_with(Input::read(old)?, &[])?.0, graph))
+    }
+
+    fn named_changes(&self) -> Vec<Change> {
+        let files = self.changed_file.iter().cloned().map(Change::File);
+        self.changed.iter().map(|text| text.as_str().into()).chain(files).collect()
+    }
+
+    fn follow(&self) -> Follow {
+        if self.run_time { Follow::RunTime } else { Follow::All }
+    }
+
+    fn narrowing(&self) -> Narrowing {
+        let mut narrowing = Narrowing::default();
+        (narrowing.only, narrowing.skip) = (self.only.clone(), self.skip.clone());
+        narrowing.depth = self.depth;
+        narrowing
+    }
+}

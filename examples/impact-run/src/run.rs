@@ -1,0 +1,113 @@
+//! `run`: tasks to a finished run.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use common::Outcome;
+use depsched::plan::Search;
+use depsched::report;
+use depsched::run::{Run, RunConfig, Runner, Slurm, State};
+
+use crate::Printer;
+use crate::input::{ChangeFlags, Input};
+use crate::plan::PolicyName;
+use crate::progress::Progress;
+
+/// The rest are in the report.
+const MOST_LINES: usize = 20;
+
+#[derive(Args)]
+pub(crate) struct Start {
+    /// A list of tasks as JSON, or a project's folder
+    tasks: PathBuf,
+    /// The run's folder; a run that is there is resumed [default: a new one in runs/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// How many tasks may be under way at once [default: the number of processors]
+    #[arg(long, value_name = "N")]
+    workers: Option<usize>,
+    /// Submit each task to Slurm
+    #[arg(long)]
+    slurm: bool,
+    /// Stop at the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// Further attempts for the tasks that set none
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    retries: u32,
+    /// The time-out of the tasks that set none
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
+    /// Also repeat what has passed in this folder
+    #[arg(long)]
+    fresh: bool,
+    /// Whose priorities to follow [default: search]
+    #[arg(long, value_enum)]
+    policy: Option<PolicyName>,
+    /// Learn durations from the runs in this folder [default: the one that holds --out]
+    #[arg(long, value_name = "DIR")]
+    history: Option<PathBuf>,
+    #[command(flatten)]
+    change: ChangeFlags,
+}
+
+impl Start {
+    pub(crate) fn run(self, printer: Printer) -> Result<Outcome> {
+        ensure!(self.timeout.is_none_or(|it| it > 0.0), "--timeout must be more than 0");
+        let out = self.out.unwrap_or_else(new_folder);
+        let tasks = match Input::read(&self.tasks)? {
+            Input::Graph(_) | Input::Index(_) => {
+                bail!("a graph has no commands; give tasks or a project")
+            }
+            input => self.change.tasks(input, &out)?,
+        };
+        let mut config = RunConfig::default();
+        config.workers = self.workers.unwrap_or(config.workers);
+        (config.fail_fast, config.fresh) = (self.fail_fast, self.fresh);
+        (config.retries, config.timeout) = (self.retries, self.timeout);
+        config.history = self.history.or(Some(out.join("..")));
+
+        let mut runner = Runner::new(config).observer(Progress::new()?);
+        if self.slurm {
+            runner = runner.executor(Slurm::default());
+        }
+        if let Some(name) = self.policy {
+            runner = runner.policy(name.policy(Search::default()));
+        }
+        show(&runner.run_and_report(&tasks, &out)?, printer)
+    }
+}
+
+fn new_folder() -> PathBuf {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let time = regkit_table::format_time(now.as_millis() as i64 * 1000).unwrap_or_default();
+    Path::new("runs").join(time.replace(':', "-"))
+}
+
+pub(crate) fn show(run: &Run, printer: Printer) -> Result<Outcome> {
+    printer.show(&report::run_json(run), || {
+        let notable = |state| run.tasks.iter().filter(move |task| task.state == state);
+        let notable = notable(State::Failed).chain(notable(State::Flaky)).take(MOST_LINES);
+        let mut lines: Vec<_> =
+            run.about.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+        lines.extend(
+            notable.map(|it| format!("{} {}: {}", it.state, it.heading.id, it.explanation())),
+        );
+        let kept = run.tasks.iter().filter(|task| task.heading.kept).count();
+        lines.extend(
+            (kept > 0).then(|| format!("{kept} tasks were taken over from the run before.")),
+        );
+        lines.push(format!("{} in {:.1} s.", counts(run), run.seconds()));
+        lines.push(format!("Report: {}", run.folder.join("report.html").display()));
+        lines
+    })?;
+    Ok(if run.has_passed() { Outcome::Done } else { Outcome::Failed })
+}
+
+pub(crate) fn counts(run: &Run) -> String {
+    let counts: Vec<_> =
+        run.counts().iter().map(|(state, count)| format!("{count} {state}")).collect();
+    if counts.is_empty() { "No tasks".into() } else { counts.join(", ") }
+}

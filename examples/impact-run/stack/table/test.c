@@ -1,0 +1,3 @@
+#include <table.h>
+
+int main(int argc, char **argv) { table_print(argv[argc - 1]); }

@@ -142,7 +142,7 @@ fn parse_range(text: &str) -> Result<Vec<Bound>, String> {
 fn parse_bound(operator: &str, text: &str) -> Result<Vec<Bound>, String> {
     let wildcard = text.strip_suffix('*').or(text.strip_suffix(".x"));
     let plain = wildcard.map_or(text, |prefix| prefix.trim_end_matches(['*', '.']));
-    if let Some(odd) = plain.chars().find(|&c| !c.is_alphanumeric() && !"._-+".contains(c)) {
+    if let Some(odd) = plain.chars().find(|&c| !c.is_alphanumeric() && !"._-+@/".contains(c)) {
         return Err(format!("{odd:?} cannot be part of a version"));
     }
     let mut runs = runs(plain);

@@ -30,6 +30,8 @@ struct Node<'a> {
     version: Option<&'a Version>,
     action: Action,
     level: usize,
+    /// The id of the first member of its cycle, or its own.
+    group: &'a str,
     needs: Vec<&'a str>,
     chain: Vec<&'a str>,
 }
@@ -48,14 +50,15 @@ fn ids<'a>(components: impl IntoIterator<Item = &'a Component>) -> Vec<&'a str> 
 }
 
 fn node<'a>(member: Affected<'a>, group: &Group<'a>, order: &[Group<'a>]) -> Node<'a> {
-    let needs = group.needs.iter().flat_map(|&need| &order[need].members);
+    let first = |group: &Group<'a>| group.members[0].component();
     Node {
         id: &member.component().id,
         name: &member.component().name,
         version: member.version(),
         action: member.action(),
         level: group.level,
-        needs: ids(needs.map(|needed| needed.component())),
+        group: &first(group).id,
+        needs: ids(group.needs.iter().map(|&need| first(&order[need]))),
         chain: ids(member.chain().take(CHAIN_LINKS)),
     }
 }

@@ -4,6 +4,7 @@ use super::{Affected, Impact};
 use crate::digraph::{Digraph, sorted};
 use crate::graph::Component;
 use crate::task::{Task, Tasks};
+use crate::wording::abridged;
 
 /// Components that are tested together: usually one, or else the members of a cycle.
 #[derive(Debug, Clone)]
@@ -51,13 +52,14 @@ impl Impact<'_> {
     }
 
     /// One task for each group of the [`order`](Self::order), ready to plan. Its id is its
-    /// members' ids, joined by ` + `. Its duration is their sum, where all are known.
+    /// members' ids, joined by ` + `, and its label has their names. Its duration is their sum, where all are known.
     pub fn tasks(&self, duration: impl Fn(&Component) -> Option<f64>) -> Tasks {
         let mut tasks: Vec<Task> = Vec::new();
         for group in self.order() {
             let members = || group.members.iter().map(|member| member.component());
             let ids: Vec<_> = members().map(|member| member.id.as_str()).collect();
-            let mut task = Task::new(ids.join(" + "));
+            let mut task = Task::new(abridged(&ids, " + "));
+            task.label.group = abridged(&group.members, " + ");
             task.needs = group.needs.iter().map(|&need| tasks[need].id.clone()).collect();
             task.duration = members().map(&duration).sum();
             tasks.push(task);

@@ -7,6 +7,9 @@ use super::parts::{MOST_NODES, arrows, cards, table};
 use crate::graph::Component;
 use crate::impact::{Action, Impact};
 
+/// A deeper graph is drawn downwards, where a page has room.
+const MOST_LEVELS_ACROSS: usize = 7;
+
 /// The whole graph for Graphviz, with the changed and affected components marked.
 pub fn impact_dot(impact: &Impact<'_>) -> String {
     picture(impact, impact.graph().components().iter().collect()).dot()
@@ -64,7 +67,8 @@ fn picture(impact: &Impact<'_>, shown: Vec<&Component>) -> Graph {
         needs.filter_map(|(needed, _)| places.get(&*needed.id)).map(move |&from| (from, to))
     });
     let edges = arrows(shown.len(), pairs);
-    Graph { nodes: shown.iter().map(|it| node(impact, it)).collect(), edges, sideways: true }
+    let sideways = impact.graph().levels().len() <= MOST_LEVELS_ACROSS;
+    Graph { nodes: shown.iter().map(|it| node(impact, it)).collect(), edges, sideways }
 }
 
 fn node(impact: &Impact<'_>, component: &Component) -> Node {

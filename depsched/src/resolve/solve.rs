@@ -106,6 +106,10 @@ impl<'a> Universe<'a> {
                     let range = admitted.entry(needed).or_insert_with(Ranges::full);
                     *range = range.intersection(&self.admitted(needed, dependency.requirement));
                 }
+                // PubGrub can pick a version that needs another version of itself.
+                if admitted.remove(&package).is_some_and(|own| !own.contains(&version)) {
+                    admitted.insert(package, Ranges::empty());
+                }
                 provider.add_dependencies(package, version, admitted);
             }
         }

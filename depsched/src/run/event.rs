@@ -111,6 +111,12 @@ pub enum Failure {
     Check(String),
 }
 
+impl Failure {
+    pub(super) fn not_started(error: &std::io::Error) -> Self {
+        Self::Executor(format!("cannot start: {error}"))
+    }
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,17 +1,15 @@
 //! Jobs as processes of this machine.
 
-use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use foldhash::HashMap;
-use rustix::io::retry_on_intr;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, getpgid, kill_process_group};
 
+use super::launcher::{Launcher, Order, Report};
 use super::{Executor, Failure, Job, Notice, process_tree};
 
 /// How long a cancelled job has between SIGTERM and SIGKILL.
@@ -21,25 +19,20 @@ const GRACE: Duration = Duration::from_secs(2);
 ///
 /// Output goes straight to the log, so there is no pipe to fill or to be held open. What a job
 /// leaves in its group is ended with it, and dropping the executor ends all jobs.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Local {
     running: HashMap<String, Process>,
-    news: Vec<Notice>,
-    exits: (Sender<String>, Receiver<String>),
+    launcher: Launcher,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Process {
-    child: Child,
-    /// When it was told to end, and its tree at that time: once a parent is gone, a child that
-    /// has also dropped its mark cannot be traced.
-    cancelled: Option<(Instant, Vec<Pid>)>,
-}
-
-impl Default for Local {
-    fn default() -> Self {
-        Self { running: HashMap::default(), news: Vec::new(), exits: channel() }
-    }
+    /// `None` until it has been spawned.
+    child: Option<Child>,
+    cancelled: Option<Instant>,
+    /// What was found of it when it was cancelled. Once a parent is gone, a child that has also
+    /// dropped its mark cannot be traced.
+    members: Vec<Pid>,
 }
 
 impl Executor for Local {
@@ -48,54 +41,41 @@ impl Executor for Local {
     }
 
     fn start(&mut self, job: Job<'_>) -> io::Result<()> {
-        let log = File::options().append(true).create(true).open(job.log)?;
         let mut command = Command::new("/bin/sh");
         command.args(["-c", job.command]).envs(&job.task.env).env(process_tree::MARK, job.name);
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).process_group(0);
+        command.stdin(Stdio::null()).process_group(0);
         if let Some(folder) = &job.task.folder {
             command.current_dir(folder);
         }
-        let mut process = Process { child: command.spawn()?, cancelled: None };
-
-        let (id, name, exits) =
-            (Pid::from_child(&process.child), job.name.to_owned(), self.exits.0.clone());
-        let watcher = thread::Builder::new().stack_size(64 << 10).spawn(move || {
-            // The child stays unreaped, so that its id cannot pass to another process yet.
-            _ = retry_on_intr(|| {
-                waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
-            });
-            _ = exits.send(name);
-        });
-        if let Err(error) = watcher {
-            return process.reap(job.name).and(Err(error));
-        }
-        self.news.push(Notice::Began { job: job.name.into(), place: String::new() });
-        self.running.insert(job.name.into(), process);
+        let order = Order { job: job.name.into(), command, log: job.log.into() };
+        self.launcher.launch(order, self.running.len())?;
+        self.running.insert(job.name.into(), Process::default());
         Ok(())
     }
 
     fn wait(&mut self, longest: Duration) -> io::Result<Vec<Notice>> {
-        for (job, process) in &self.running {
-            if process.cancelled.as_ref().is_some_and(|(since, _)| since.elapsed() > GRACE) {
-                process.kill(job);
+        for (job, process) in &mut self.running {
+            if process.cancelled.is_some_and(|since| since.elapsed() > GRACE) {
+                process.signal(job, Signal::KILL);
             }
         }
-        let longest = if self.news.is_empty() { longest } else { Duration::ZERO };
-        let first = self.exits.1.recv_timeout(longest).ok();
-        for job in first.into_iter().chain(self.exits.1.try_iter()) {
-            if let Some(mut process) = self.running.remove(&job) {
-                self.news.push(Notice::Ended { failure: process.reap(&job)?, job });
+        let Some((job, report)) = self.launcher.report(longest) else { return Ok(Vec::new()) };
+        let mut process = self.running.remove(&job).unwrap_or_default();
+        let failure = match report {
+            Report::Spawned(child) => {
+                self.running.insert(job.clone(), Process { child: Some(child), ..process });
+                return Ok(vec![Notice::Began { job, place: String::new() }]);
             }
-        }
-        Ok(std::mem::take(&mut self.news))
+            Report::NotSpawned(error) => Some(Failure::not_started(&error)),
+            Report::Exited => process.reap(&job)?,
+        };
+        Ok(vec![Notice::Ended { job, failure }])
     }
 
     fn cancel(&mut self, job: &str) -> io::Result<()> {
         if let Some(process) = self.running.get_mut(job) {
-            let members = process_tree::members(job);
-            _ = kill_process_group(Pid::from_child(&process.child), Signal::TERM);
-            process_tree::signal(&members, Signal::TERM);
-            process.cancelled = Some((Instant::now(), members));
+            process.cancelled.get_or_insert_with(Instant::now);
+            process.signal(job, Signal::TERM);
         }
         Ok(())
     }
@@ -116,19 +96,23 @@ impl Executor for Local {
 }
 
 impl Process {
-    fn kill(&self, job: &str) {
-        if let Some((_, earlier)) = &self.cancelled {
-            process_tree::signal(
-                &[process_tree::members(job), earlier.clone()].concat(),
-                Signal::KILL,
-            );
+    /// Reaches the group and, if the job is cancelled, all else that it has started.
+    fn signal(&mut self, job: &str, signal: Signal) {
+        if self.cancelled.is_some() {
+            self.members.extend(process_tree::members(job));
         }
-        _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        let group = self.child.as_ref().map(Pid::from_child);
+        // A second SIGTERM could cut short the clean-up that the first has begun.
+        let strays = self.members.iter().copied().filter(|&id| getpgid(Some(id)).ok() != group);
+        process_tree::signal(&strays.collect::<Vec<_>>(), signal);
+        group.into_iter().for_each(|group| _ = kill_process_group(group, signal));
     }
 
     fn reap(&mut self, job: &str) -> io::Result<Option<Failure>> {
-        self.kill(job);
-        let status = self.child.wait()?;
+        self.signal(job, Signal::KILL);
+        let Some(status) = self.child.as_mut().map(Child::wait).transpose()? else {
+            return Ok(None);
+        };
         let exit = status.code().filter(|&code| code != 0).map(Failure::Exit);
         Ok(exit.or(status.signal().map(Failure::Signal)))
     }
@@ -136,9 +120,15 @@ impl Process {
 
 impl Drop for Local {
     fn drop(&mut self) {
-        for (job, process) in &mut self.running {
-            process.cancelled.get_or_insert((Instant::now(), Vec::new()));
-            _ = process.reap(job);
+        self.running
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|job| _ = self.cancel(job));
+        let deadline = Instant::now() + 2 * GRACE;
+        while !self.running.is_empty() && Instant::now() < deadline {
+            _ = self.wait(GRACE / 20);
         }
     }
 }

@@ -24,6 +24,7 @@ mod executor;
 mod findings;
 mod folder;
 mod journal;
+mod launcher;
 mod local;
 mod process_tree;
 mod record;

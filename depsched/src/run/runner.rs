@@ -16,6 +16,9 @@ use crate::task::Tasks;
 /// How many earlier runs durations are learned from.
 const RUNS_TO_LEARN_FROM: usize = 3;
 
+/// Nothing runs during the search, and durations are never exact enough to repay a long one.
+const SEARCH_EFFORT: f64 = 0.1;
+
 /// How a run goes about its tasks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -118,7 +121,7 @@ impl<'a> Runner<'a> {
             tasks.tasks.iter().any(|it| it.duration.is_some() || learned.contains_key(&it.id));
         let schedule = match &self.policy {
             Some(policy) => policy.schedule(&problem),
-            None if is_timed => Search::default().schedule(&problem),
+            None if is_timed => Search { effort: SEARCH_EFFORT, seed: 0 }.schedule(&problem),
             // A search would only fit the order to durations that are made up.
             None => CriticalPath.schedule(&problem),
         };

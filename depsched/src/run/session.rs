@@ -59,11 +59,13 @@ impl<'s, 'o> Session<'s, 'o> {
         let mut dispatcher = Dispatcher::new(self.problem, by_rank, config, &states);
         let mut next_tick = Instant::now();
         loop {
-            if next_tick <= Instant::now() {
-                self.tick(&mut dispatcher)?;
-                next_tick = Instant::now() + TICK;
-            }
-            while let Some(task) = dispatcher.next() {
+            // Starting can be slow, as on a busy cluster, and must not hold up a stop.
+            loop {
+                if next_tick <= Instant::now() {
+                    self.tick(&mut dispatcher)?;
+                    next_tick = Instant::now() + TICK;
+                }
+                let Some(task) = dispatcher.next() else { break };
                 self.start(task, &mut dispatcher)?;
             }
             if dispatcher.is_idle() {
@@ -99,8 +101,7 @@ impl<'s, 'o> Session<'s, 'o> {
         let job = Job { name: &name, command, task, log: &self.journal.run.folder.join(&log) };
         self.record(Event::Submitted { task: task.id.clone(), job: name.clone(), log })?;
         if let Err(error) = evidence::prepare(task).and_then(|()| self.executor.start(job)) {
-            let failure = Failure::Executor(format!("cannot start: {error}"));
-            return self.end(place, Some(failure), dispatcher);
+            return self.end(place, Some(Failure::not_started(&error)), dispatcher);
         }
         self.jobs.insert(name, place);
         Ok(())

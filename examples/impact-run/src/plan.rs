@@ -1,10 +1,12 @@
 //! `plan`: a schedule.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use common::Outcome;
+use depsched::Tasks;
 use depsched::plan::{CriticalPath, EarlyFeedback, Levels, Policy, Search, plan};
 
 use crate::Printer;
@@ -64,33 +66,40 @@ impl Plan {
         let mut search = Search::default();
         (search.effort, search.seed) = (self.effort.into(), self.seed);
         let plan = plan(&tasks, self.workers, &self.policy.policy(search))?;
-        printer.show(&plan, || {
-            let short = |time: f64| (time * 1e3).round() / 1e3;
-            let slots = plan.schedule.iter().take(MOST_LINES).map(|slot| {
-                format!(
-                    "{:>10} {:>10} {:>7}  {}",
-                    short(slot.start),
-                    short(slot.end),
-                    slot.worker,
-                    slot.id
-                )
-            });
-            let more = plan.schedule.len().saturating_sub(MOST_LINES);
-            let path = &plan.critical_path[..plan.critical_path.len().min(MOST_LINES)];
-            let cut = if path.len() < plan.critical_path.len() { " -> ..." } else { "" };
-            let mut lines = vec!["     start        end  worker  task".to_owned()];
-            lines.extend(slots.chain((more > 0).then(|| format!("and {more} more; see --json"))));
-            lines.extend([
-                format!(
-                    "Ends at {}; one after another they take {}.",
-                    short(plan.makespan),
-                    short(plan.serial)
-                ),
-                format!("No schedule ends before {}.", short(plan.lower_bound)),
-                format!("One more worker would save {}.", short(plan.one_more_worker_saves)),
-                format!("Critical path: {}{cut}", path.join(" -> ")),
-            ]);
-            lines
-        })
+        printer.show(&plan, || summary(&plan, &tasks))
     }
+}
+
+fn summary(plan: &depsched::plan::Plan, tasks: &Tasks) -> Vec<String> {
+    // A component's id may be a hash, so its label is shown in place of that.
+    let components =
+        tasks.tasks.iter().filter(|it| it.label.stage.is_empty() && !it.label.group.is_empty());
+    let labels: HashMap<_, _> = components.map(|it| (&it.id, &it.label.group)).collect();
+    let name = |id| labels.get(id).map_or(id, |label| label).as_str();
+    let short = |time: f64| (time * 1e3).round() / 1e3;
+    let slots = plan.schedule.iter().take(MOST_LINES).map(|slot| {
+        format!(
+            "{:>10} {:>10} {:>7}  {}",
+            short(slot.start),
+            short(slot.end),
+            slot.worker,
+            name(&slot.id)
+        )
+    });
+    let more = plan.schedule.len().saturating_sub(MOST_LINES);
+    let path: Vec<_> = plan.critical_path.iter().take(MOST_LINES).map(name).collect();
+    let cut = if path.len() < plan.critical_path.len() { " -> ..." } else { "" };
+    let mut lines = vec!["     start        end  worker  task".to_owned()];
+    lines.extend(slots.chain((more > 0).then(|| format!("and {more} more; see --json"))));
+    lines.extend([
+        format!(
+            "Ends at {}; one after another they take {}.",
+            short(plan.makespan),
+            short(plan.serial)
+        ),
+        format!("No schedule ends before {}.", short(plan.lower_bound)),
+        format!("One more worker would save {}.", short(plan.one_more_worker_saves)),
+        format!("Critical path: {}{cut}", path.join(" -> ")),
+    ]);
+    lines
 }

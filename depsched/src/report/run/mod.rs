@@ -2,25 +2,25 @@
 
 mod groups;
 mod junit;
+mod live;
 mod page;
 mod stage;
 mod timeline;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::ops::ControlFlow;
 use std::path::Path;
+use std::process;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
-use atomic_write_file::AtomicWriteFile;
 use regex_lite::Regex;
 use regkit_page::Tone;
 use serde::Serialize;
 
 pub use self::junit::run_junit;
+use self::live::LivePage;
 pub use self::page::run_page;
-use crate::run::{Attempt, Event, Observer, REPORTS, Run, RunError, Runner, State};
+use crate::run::{Attempt, REPORTS, Run, RunError, Runner, State};
 use crate::task::Tasks;
 
 const JSON_VERSION: u32 = 1;
@@ -43,53 +43,35 @@ pub fn run_json(run: &Run) -> impl Serialize {
 
 /// Writes `report.html`, `report.json` and `junit.xml` into the run's folder.
 pub fn write(run: &Run) -> Result<(), RunError> {
-    let [page, json, junit] = REPORTS.map(|name| run.folder.join(name));
-    write_whole(&page, |file| file.write_all(run_page(run).as_bytes()))?;
-    write_whole(&json, |file| file.write_all(&serde_json::to_vec(&run_json(run))?))?;
-    write_whole(&junit, |file| run_junit(run, file))
+    let [_, json, junit] = REPORTS.map(|name| run.folder.join(name));
+    write_page(run)?;
+    write_whole(&json, |bytes| Ok(serde_json::to_writer(bytes, &run_json(run))?))?;
+    write_whole(&junit, |bytes| run_junit(run, bytes))
 }
 
+fn write_page(run: &Run) -> Result<(), RunError> {
+    write_whole(&run.folder.join(REPORTS[0]), |bytes| bytes.write_all(run_page(run).as_bytes()))
+}
+
+/// Does not wait for the disk: that can stall a run for seconds, and the journal can always give
+/// the reports again.
 fn write_whole(
     path: &Path,
-    fill: impl FnOnce(&mut AtomicWriteFile) -> io::Result<()>,
+    fill: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
 ) -> Result<(), RunError> {
-    let written = AtomicWriteFile::open(path)
-        .and_then(|mut file| fill(&mut file).and_then(|()| file.commit()));
-    written.map_err(RunError::io("write", path))
+    let (mut bytes, draft) = (Vec::new(), path.with_added_extension(process::id().to_string()));
+    let written = fill(&mut bytes)
+        .and_then(|()| fs::write(&draft, bytes))
+        .and_then(|()| fs::rename(&draft, path));
+    written.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(RunError::io("write", path))
 }
 
 impl Runner<'_> {
     /// Like [`run`](Self::run). Meanwhile `report.html` in the folder shows the progress and
     /// reloads itself; at the end all [reports are written](write).
     pub fn run_and_report(self, tasks: &Tasks, folder: impl AsRef<Path>) -> Result<Run, RunError> {
-        let run = self.observer(LivePage { due: Instant::now() }).run(tasks, folder)?;
+        let run = self.observer(LivePage::default()).run(tasks, folder)?;
         write(&run).map(|()| run)
-    }
-}
-
-/// A page that cannot be written must not stop the run; the final one reports the error.
-struct LivePage {
-    due: Instant,
-}
-
-impl Observer for LivePage {
-    fn event(&mut self, event: &Event, run: &Run) {
-        // An earlier opening's verdict must not pass for this one's.
-        if let Event::Opened(_) = event {
-            REPORTS[1..].iter().for_each(|name| _ = fs::remove_file(run.folder.join(name)));
-        }
-    }
-
-    fn tick(&mut self, run: &Run) -> ControlFlow<()> {
-        let start = Instant::now();
-        if self.due <= start {
-            _ = write_whole(&run.folder.join(REPORTS[0]), |file| {
-                file.write_all(run_page(run).as_bytes())
-            });
-            // The run waits meanwhile, so drawing gets at most a fiftieth of the time.
-            self.due = start + (50 * start.elapsed()).max(Duration::from_secs(1));
-        }
-        ControlFlow::Continue(())
     }
 }
 

@@ -11,6 +11,7 @@ use crate::run::{Attempt, Evidence, Ratio, Run, State, TaskRun, Verdict};
 #[template(path = "log.html")]
 struct Log<'a> {
     attempt: &'a Attempt,
+    is_one_of_several: bool,
     tail: String,
 }
 
@@ -29,10 +30,8 @@ pub(super) fn details(run: &Run, task: &TaskRun, logs_left: &mut usize) -> Html 
     let logs = task.attempts.iter().map(|attempt| {
         let is_shown = attempt.failure.is_some() && *logs_left > 0;
         *logs_left -= usize::from(is_shown);
-        Html::of(&Log {
-            attempt,
-            tail: if is_shown { log_tail(run, attempt) } else { String::new() },
-        })
+        let tail = if is_shown { log_tail(run, attempt) } else { String::new() };
+        Html::of(&Log { attempt, is_one_of_several: task.attempts.len() > 1, tail })
     });
     let tables = [baselines, tests, findings, coverage].map(|table| table(evidence));
     evidence.problems.iter().map(Html::paragraph).chain(tables).chain(logs).collect()

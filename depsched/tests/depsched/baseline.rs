@@ -1,0 +1,71 @@
+use depsched::baseline::{BaselineError, Comparison, compare};
+use depsched::task::{Tolerance, Tolerances};
+use proptest::prelude::*;
+
+fn within(absolute: f64, relative: f64) -> Tolerances {
+    let mut tolerances = Tolerances::default();
+    (tolerances.absolute, tolerances.relative) = (absolute, relative);
+    tolerances
+}
+
+fn compared(found: &str, expected: &str, tolerances: Option<&Tolerances>) -> Comparison {
+    compare(found.as_bytes(), expected.as_bytes(), tolerances).unwrap()
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    #[test]
+    fn the_count_and_the_worst_line_are_those_of_the_formula(
+        pairs in prop::collection::vec((-9.0..9.0f64, -0.1..0.1f64), 1..20)
+    ) {
+        let expected: String = pairs.iter().map(|(x, _)| format!("{x:E}\n").replace('E', "D")).collect();
+        let found: String = pairs.iter().map(|(x, off)| format!("  {}\r\n", x + off)).collect();
+        let excess: Vec<_> = pairs.iter().map(|(x, off)| (x + off - x).abs() / (0.02 + 0.01 * x.abs())).collect();
+        let result = compared(&found, &expected, Some(&within(0.02, 0.01)));
+        prop_assert_eq!(result.differences as usize, excess.iter().filter(|&&it| it > 1.0).count());
+        let worst = excess[result.worst.unwrap().line as usize - 1];
+        prop_assert!(excess.iter().all(|&it| it <= worst));
+    }
+}
+
+#[test]
+fn a_value_that_is_not_finite_matches_only_its_like_whatever_the_tolerance() {
+    let values = ["1.0", "NaN", "Infinity", "-inf", "********"];
+    for (found, expected) in values.iter().flat_map(|a| values.map(|b| (*a, b))) {
+        let result = compared(found, expected, Some(&within(f64::INFINITY, 1.0)));
+        assert_eq!(result.differences == 0, found == expected, "{found} against {expected}");
+    }
+    assert_eq!(compared("-nan +Inf", "NaN Infinity", Some(&within(0.0, 0.0))).differences, 0);
+}
+
+#[test]
+fn a_column_has_its_own_tolerance_by_heading_or_number() {
+    let (found, expected) = ("# time energy\n9.9 1.5\n", "# time energy\n1.0 1.0\n");
+    for key in ["time", "Time", "1"] {
+        let mut tolerances = within(0.0, 0.1);
+        tolerances.columns.insert(key.into(), Tolerance { absolute: f64::INFINITY, relative: 0.0 });
+        let text = "differs at line 2, column energy: expected 1.0, found 1.5 (off by 5.00e-1, relative 5.00e-1)";
+        assert_eq!(compared(found, expected, Some(&tolerances)).to_string(), text);
+    }
+    let mut misspelt = within(9.0, 0.0);
+    misspelt.columns.insert("enrgy".into(), Tolerance::default());
+    let result = compare(found.as_bytes(), expected.as_bytes(), Some(&misspelt));
+    assert!(matches!(result, Err(BaselineError::UnknownColumn(name)) if name.near == ["energy"]));
+}
+
+#[test]
+fn exact_means_all_but_line_endings_and_a_missing_part_never_passes() {
+    assert_eq!(compared("a 1\r\nb\r\n", "a 1\nb", None).differences, 0);
+    for found in ["a 1.0\nb", "a  1\nb", "a 1\n\nb"] {
+        assert_ne!(compared(found, "a 1\nb", None).differences, 0, "{found:?}");
+    }
+    for found in ["", "1 2", "1 2\n3", "1 2\n3 4\n5", "1 2\n3 x"] {
+        assert_ne!(
+            compared(found, "1 2\n3 4", Some(&within(9.0, 9.0))).differences,
+            0,
+            "{found:?}"
+        );
+    }
+    assert_eq!(compare(&b"\xff"[..], &b"\xfe"[..], None).unwrap().differences, 1);
+}

@@ -1,0 +1,128 @@
+use depsched::import::{ImportError, read};
+use depsched::{Change, Follow, Graph};
+use serde_json::{Value, json};
+
+fn graph(value: Value) -> Graph {
+    read(value.to_string().as_bytes()).unwrap()
+}
+
+fn affected(graph: &Graph, change: impl Into<Change>, follow: Follow) -> String {
+    let impact = graph.impact([change], follow).unwrap();
+    let mut names: Vec<_> = impact.affected().map(|it| it.component().name.as_str()).collect();
+    names.sort_unstable();
+    names.join(" ")
+}
+
+/// Every format below says: app links to lib, which is built by tool.
+fn assert_app_lib_tool(graph: &Graph) {
+    assert_eq!(affected(graph, "tool", Follow::All), "app lib tool");
+    assert_eq!(affected(graph, "tool", Follow::RunTime), "tool");
+    assert_eq!(affected(graph, "lib", Follow::RunTime), "app lib");
+}
+
+#[test]
+fn each_spack_lockfile_version_gives_the_same_graph() {
+    let nested = |name: &str, needs: Option<(&str, Value)>| {
+        let needs = needs.map_or(json!({}), |(on, kinds)| json!({on: {"hash": on, "type": kinds}}));
+        json!({name: {"version": "1", "dependencies": needs}})
+    };
+    let flat = |name: &str, needs: Option<Value>| json!({"name": name, "version": "1", "dependencies": Vec::from_iter(needs)});
+    let spellings: [fn(&str, Value) -> Value; 3] = [
+        |on, kinds| json!({"build_hash": on, "type": kinds}),
+        |on, kinds| json!({"hash": on, "type": kinds}),
+        |on, kinds| json!({"hash": on, "parameters": {"deptypes": kinds}}),
+    ];
+    let needs = [
+        ("app", Some(("lib", json!(["build", "link"])))),
+        ("lib", Some(("tool", json!(["build"])))),
+        ("tool", None),
+    ];
+    let lock = |spec: &dyn Fn(&str, Option<(&str, Value)>) -> Value| {
+        graph(
+            json!({"concrete_specs": Value::from_iter(needs.clone().map(|(name, it)| (name, spec(name, it))))}),
+        )
+    };
+    assert_app_lib_tool(&lock(&nested));
+    for spell in spellings {
+        assert_app_lib_tool(&lock(&|name, needs| {
+            flat(name, needs.map(|(on, kinds)| spell(on, kinds)))
+        }));
+    }
+}
+
+#[test]
+fn conan_counts_direct_edges_and_keeps_ranges() {
+    let graph = graph(json!({"graph": {"nodes": {
+        "0": {"ref": "app/1", "dependencies": {
+            "1": {"direct": true, "require": "lib/[>=1 <2, include_prerelease]"},
+            "2": {"direct": false}}},
+        "1": {"ref": "lib/1.2#abc", "dependencies": {"2": {"direct": "True", "build": "True"}}},
+        "2": {"ref": "tool/3"}}}}));
+    assert_app_lib_tool(&graph);
+    assert_eq!(affected(&graph, "lib@2.0", Follow::All), "lib");
+}
+
+#[test]
+fn cargo_gives_kinds_and_owners_with_or_without_dep_kinds() {
+    let package = |name: &str, folder: &str, needs: Value| {
+        json!({"id": name, "name": name, "version": "1.0.0", "dependencies": needs,
+               "manifest_path": format!("/w/{folder}Cargo.toml"),
+               "targets": [{"src_path": format!("/w/{folder}src/lib.rs")}]})
+    };
+    for deps in [json!([]), json!([{"pkg": "tool", "dep_kinds": [{"kind": "build"}]}])] {
+        let graph = graph(json!({"workspace_root": "/w", "workspace_members": [], "packages": [
+            package("app", "", json!([{"name": "lib", "req": "^1"}])),
+            package("lib", "lib/", json!([{"name": "tool", "req": "*", "kind": "build"}])),
+            package("tool", "tool/", json!([]))],
+            "resolve": {"nodes": [{"id": "app", "dependencies": ["lib"]},
+                                  {"id": "lib", "dependencies": ["tool"], "deps": deps}]}}));
+        assert_app_lib_tool(&graph);
+        let of = |file: &str| affected(&graph, Change::File(file.into()), Follow::All);
+        assert_eq!(
+            [of("src/a.rs"), of("lib/a.rs"), of("Cargo.lock")],
+            ["app", "app lib", "app lib tool"]
+        );
+    }
+}
+
+#[test]
+fn cmake_has_aliases_but_no_legend_or_flags_in_any_encoding() {
+    let dot = r#"digraph "p" {
+        legendNode0 [ label = "Executable", shape = egg ];
+        legendNode0 -> legendNode1;
+        "node0" [ label = "lib\n(P::lib)", shape = octagon ];
+        "node1" [ label = "-pthread", shape = septagon ];
+        "node0" -> "node1" // lib -> -pthread
+        "node2" [ label = "app", shape = egg ];
+        "node2" -> "node0" [ style = dotted ] // app -> lib
+    }"#;
+    let windows = format!("\u{feff}{}", dot.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [dot.as_bytes(), &utf16] {
+        let graph = read(bytes).unwrap();
+        assert_eq!(
+            (graph.components().len(), affected(&graph, "P::lib", Follow::All)),
+            (2, "app lib".into())
+        );
+    }
+    assert!(read(&dot.as_bytes()[..dot.len() - 60]).is_err());
+}
+
+#[test]
+fn an_sbom_is_read_with_its_nested_and_unlisted_parts_but_not_without_edges() {
+    let mut bom = json!({"bomFormat": "CycloneDX", "metadata": {"component": {"bom-ref": "a", "name": "app"}},
+        "components": [{"name": "kit", "components": [{"bom-ref": "pkg:x/lib@1", "name": "lib", "group": "org"}]}],
+        "dependencies": [{"ref": "a", "dependsOn": ["gap"]}, {"ref": "gap", "dependsOn": ["pkg:x/lib@1"]}]});
+    for name in ["lib", "org:lib", "pkg:x/lib@1"] {
+        assert_eq!(affected(&graph(bom.clone()), name, Follow::All), "app gap lib");
+    }
+    bom["dependencies"] = json!([{"ref": "a"}]);
+    assert!(matches!(read(bom.to_string().as_bytes()), Err(ImportError::NoDependencies { .. })));
+}
+
+#[test]
+fn other_files_are_refused() {
+    for text in ["", "{}", "[1]", "name,needs", "digraph { a -> b }"] {
+        assert!(matches!(read(text.as_bytes()), Err(ImportError::UnknownFormat)), "{text}");
+    }
+}

@@ -82,7 +82,7 @@ pub struct Task {
     pub label: Label,
 }
 
-/// Where a report shows a task. Tasks with the same `group` and `environment` stand together.
+/// Where a report shows a task. Stages with the same `group` and `environment` stand together.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -93,7 +93,7 @@ pub struct Label {
     pub version: String,
     /// The environment's name.
     pub environment: String,
-    /// The task's name within its group, such as a stage.
+    /// The task's name within its group, such as a stage. Without it, the task stands alone.
     pub stage: String,
     /// Why the group is in the run.
     pub reason: String,

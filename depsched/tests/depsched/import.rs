@@ -22,7 +22,8 @@ fn assert_app_lib_tool(graph: &Graph) {
 
 #[test]
 fn each_spack_lockfile_version_gives_the_same_graph() {
-    let nested = |name: &str, needs: Option<(&str, Value)>| {
+    type Need = Option<(&'static str, Value)>;
+    let nested = |name: &str, needs: Need| {
         let needs = needs.map_or(json!({}), |(on, kinds)| json!({on: {"hash": on, "type": kinds}}));
         json!({name: {"version": "1", "dependencies": needs}})
     };
@@ -37,7 +38,7 @@ fn each_spack_lockfile_version_gives_the_same_graph() {
         ("lib", Some(("tool", json!(["build"])))),
         ("tool", None),
     ];
-    let lock = |spec: &dyn Fn(&str, Option<(&str, Value)>) -> Value| {
+    let lock = |spec: &dyn Fn(&str, Need) -> Value| {
         graph(
             json!({"concrete_specs": Value::from_iter(needs.clone().map(|(name, it)| (name, spec(name, it))))}),
         )

@@ -75,7 +75,7 @@ fn summary(plan: &depsched::plan::Plan, tasks: &Tasks) -> Vec<String> {
     let components =
         tasks.tasks.iter().filter(|it| it.label.stage.is_empty() && !it.label.group.is_empty());
     let labels: HashMap<_, _> = components.map(|it| (&it.id, &it.label.group)).collect();
-    let name = |id| labels.get(id).map_or(id, |label| label).as_str();
+    let name = |id: &String| labels.get(id).map_or(id, |label| label).clone();
     let short = |time: f64| (time * 1e3).round() / 1e3;
     let slots = plan.schedule.iter().take(MOST_LINES).map(|slot| {
         format!(

@@ -8,9 +8,15 @@ use crate::report::parts::{MOST_NODES, arrows};
 use crate::run::{Coverage, Run, State, TaskRun};
 use crate::task::Label;
 
-/// Never empty. A task without a label is a group of its own.
+/// Never empty. A task that is no stage is a group of its own.
 pub(super) struct Group<'r> {
     pub(super) tasks: Vec<&'r TaskRun>,
+}
+
+/// The task's name within its group, if it is labelled as part of one.
+pub(super) fn stage(task: &TaskRun) -> Option<&str> {
+    let Label { group, stage, .. } = &task.heading.label;
+    (!group.is_empty() && !stage.is_empty()).then_some(stage)
 }
 
 /// The gravest state first, and otherwise in the tasks' order.
@@ -19,7 +25,7 @@ pub(super) fn groups(run: &Run) -> Vec<Group<'_>> {
     let mut places = HashMap::default();
     for task in &run.tasks {
         let Label { group, environment, .. } = &task.heading.label;
-        let key = (group, if group.is_empty() { &task.heading.id } else { environment });
+        let key = (group, if stage(task).is_some() { environment } else { &task.heading.id });
         let place = *places.entry(key).or_insert(groups.len());
         if place == groups.len() {
             groups.push(Group { tasks: Vec::new() });

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::groups::groups;
+use super::groups::{groups, stage};
 use super::{MOST_LOGS, log_tail};
 use crate::run::{Run, State, TestCase, Verdict};
 
@@ -14,12 +14,10 @@ pub fn run_junit(run: &Run, output: impl Write) -> io::Result<()> {
     for task in groups(run).into_iter().flat_map(|group| group.tasks) {
         let label = &task.heading.label;
         // Without the version, so that a server sees the same test in every run.
-        let (suite, name) = match label.group.as_str() {
-            "" => ("tasks".into(), &task.heading.id),
-            group => (
-                format!("{}.{group}", label.environment).trim_start_matches('.').to_owned(),
-                &label.stage,
-            ),
+        let component = [&*label.environment, &label.group].join(".");
+        let (suite, name) = match stage(task) {
+            Some(stage) => (component.trim_start_matches('.').to_owned(), stage),
+            None => ("tasks".into(), task.heading.id.as_str()),
         };
         let verdict = match task.state {
             State::Passed => Verdict::Passed,

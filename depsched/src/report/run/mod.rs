@@ -68,7 +68,7 @@ fn write_whole(
 
 impl Runner<'_> {
     /// Like [`run`](Self::run). Meanwhile `report.html` in the folder shows the progress and
-    /// reloads itself; at the end all [reports are written](write).
+    /// reloads itself; at the end all [reports are written](write()).
     pub fn run_and_report(self, tasks: &Tasks, folder: impl AsRef<Path>) -> Result<Run, RunError> {
         let run = self.observer(LivePage::default()).run(tasks, folder)?;
         write(&run).map(|()| run)

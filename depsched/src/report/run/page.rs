@@ -3,7 +3,7 @@
 use askama::Template;
 use regkit_page::{Html, Page, Tone};
 
-use super::groups::{Group, groups, picture};
+use super::groups::{Group, groups, picture, stage};
 use super::stage::{details, share};
 use super::timeline::timeline;
 use super::{MOST_LOGS, duration, tone};
@@ -100,19 +100,18 @@ impl Fold {
 
 fn results(run: &Run, groups: &[Group<'_>]) -> Vec<Html> {
     let mut logs_left = MOST_LOGS;
-    let mut stage = |task: &TaskRun| {
-        let heading = &task.heading;
-        let name = if heading.label.group.is_empty() { &heading.id } else { &heading.label.stage };
+    let mut fold = |task: &TaskRun, name: String| {
         let place = task.attempts.last().map(|attempt| attempt.place.clone()).unwrap_or_default();
         let notes =
             vec![task.seconds().map(duration).unwrap_or_default(), place, task.explanation()];
-        Fold::html(task.state, name.clone(), notes, details(run, task, &mut logs_left))
+        Fold::html(task.state, name, notes, details(run, task, &mut logs_left))
     };
     let shown = groups.iter().take(MOST_GROUPS).map(|group| {
-        let stages = group.tasks.iter().map(|task| stage(task)).collect();
-        if group.label().group.is_empty() {
-            return stages;
+        if stage(group.tasks[0]).is_none() {
+            return fold(group.tasks[0], group.name());
         }
+        let stages =
+            group.tasks.iter().map(|task| fold(task, task.heading.label.stage.clone())).collect();
         Fold::html(group.state(), group.name(), summary(group), stages)
     });
     let more = (groups.len() > MOST_GROUPS)

@@ -55,12 +55,17 @@ impl Tree {
     #[inline]
     pub(super) fn hold_memory_cap(&mut self) {
         if self.bytes > self.config.max_bytes {
-            // Going well below the cap leaves room for many rows before the next pass.
-            let target = self.config.max_bytes / 10 * 9;
-            self.put_leaves_to_sleep(target);
-            if self.bytes > self.config.max_bytes {
-                self.undo_splits(target);
-            }
+            self.shrink();
+        }
+    }
+
+    #[cold]
+    fn shrink(&mut self) {
+        // Going well below the cap leaves room for many rows before the next pass.
+        let target = self.config.max_bytes / 10 * 9;
+        self.put_leaves_to_sleep(target);
+        if self.bytes > self.config.max_bytes {
+            self.undo_splits(target);
         }
     }
 

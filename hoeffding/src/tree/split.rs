@@ -49,10 +49,19 @@ pub(super) fn choose(
     config: &TreeConfig,
 ) -> Option<Candidate> {
     let Statistics { columns, profiles } = statistics;
-    if profiles.len() < 2 {
+    let range = match config.criterion {
+        Criterion::InformationGain => (counts.len().max(2) as f64).log2(),
+        Criterion::Gini => 1.0,
+    };
+    let bound = range * (-config.delta.ln() / (2.0 * counts.iter().sum::<f64>())).sqrt();
+    let is_enough = |lead: f64| lead > bound || bound < config.tie_threshold;
+
+    // No split gains more than the leaf's own impurity, which often settles the matter.
+    let search = Search { profiles, criterion: config.criterion };
+    let whole = search.branch(profiles.iter().map(|profile| (profile.weight, profile.weight)));
+    if profiles.len() < 2 || !is_enough(whole.impurity(config.criterion) / whole.weight) {
         return None;
     }
-    let search = Search { profiles, criterion: config.criterion };
     let numeric = columns.numeric.iter().enumerate().map(|(c, &f)| search.numeric(c, f));
     let others = columns.categorical.iter().enumerate().map(|(c, &f)| search.categorical(c, f));
     let (mut best, mut second_gain) = (None::<Candidate>, 0.0_f64);
@@ -63,13 +72,7 @@ pub(super) fn choose(
         };
         second_gain = second_gain.max(beaten.map_or(0.0, |beaten| beaten.gain));
     }
-
-    let range = match config.criterion {
-        Criterion::InformationGain => (counts.len().max(2) as f64).log2(),
-        Criterion::Gini => 1.0,
-    };
-    let bound = range * (-config.delta.ln() / (2.0 * counts.iter().sum::<f64>())).sqrt();
-    best.filter(|best| best.gain - second_gain > bound || bound < config.tie_threshold)
+    best.filter(|best| is_enough(best.gain - second_gain))
 }
 
 struct Search<'a> {

@@ -76,10 +76,20 @@ impl Tally {
         self.weights.get(category).copied().unwrap_or(0.0)
     }
 
+    /// The numerator of Laplace's estimate. A missing value has the estimate 1.
+    #[inline]
+    fn smoothed_weight(&self, value: f64) -> f64 {
+        if value.is_nan() {
+            self.smoothed_total()
+        } else {
+            self.weight_of(usize::from(value as u16)) + 1.0
+        }
+    }
+
     /// The denominator of Laplace's estimate.
     #[inline]
     fn smoothed_total(&self) -> f64 {
-        (self.total + self.weights.len() as f64).max(1.0)
+        self.total + f64::from(self.weights.len().max(1) as u32)
     }
 }
 
@@ -128,11 +138,13 @@ impl Statistics {
         profile.weight += weight;
         let mut squared_scale = prior * prior;
         for (gaussian, &feature) in profile.gaussians.iter_mut().zip(&self.columns.numeric) {
-            if !row[feature].is_nan() {
-                gaussian.add(row[feature], weight);
+            let value = row[feature];
+            if !value.is_nan() {
+                gaussian.add(value, weight);
             }
             squared_scale *= gaussian.peak();
         }
+        let mut totals = 1.0;
         for (tally, &feature) in profile.tallies.iter_mut().zip(&self.columns.categorical) {
             if !row[feature].is_nan() {
                 let category = usize::from(row[feature] as u16);
@@ -140,8 +152,9 @@ impl Statistics {
                 tally.weights[category] += weight;
                 tally.total += weight;
             }
-            squared_scale *= tally.smoothed_total().powi(-2);
+            totals *= tally.smoothed_total();
         }
+        squared_scale /= totals * totals;
         profile.log_scale = if squared_scale.is_normal() {
             0.5 * squared_scale.ln()
         } else {
@@ -171,16 +184,21 @@ impl Statistics {
         for profile in &self.profiles {
             let gaussians = profile.gaussians.iter().zip(&self.columns.numeric);
             let distance: f64 = gaussians.map(|(g, &feature)| g.distance(row[feature])).sum();
-            scores[profile.class] = if profile.tallies.is_empty() && !distance.is_nan() {
-                profile.log_scale - 0.5 * distance
-            } else {
-                self.log_score(profile, row)
-            };
+            let mut score = profile.log_scale - 0.5 * distance;
+            if !profile.tallies.is_empty() {
+                let tallies = profile.tallies.iter().zip(&self.columns.categorical);
+                score += tallies
+                    .map(|(t, &feature)| t.smoothed_weight(row[feature]))
+                    .product::<f64>()
+                    .ln();
+            }
+            scores[profile.class] =
+                if score.is_finite() { score } else { self.log_score(profile, row) };
         }
     }
 
-    /// The general case, with categories or missing values. A missing value takes its feature's
-    /// share back out of `log_scale`.
+    /// The general case, where a product overflows or a number is missing. The latter takes its
+    /// feature's share back out of `log_scale`.
     #[inline(never)]
     fn log_score(&self, profile: &Profile, row: &[f64]) -> f64 {
         let (mut distance, mut factors) = (0.0, LogProduct::default());
@@ -192,11 +210,7 @@ impl Statistics {
             }
         }
         for (tally, &feature) in profile.tallies.iter().zip(&self.columns.categorical) {
-            factors.multiply(if row[feature].is_nan() {
-                tally.smoothed_total()
-            } else {
-                tally.weight_of(usize::from(row[feature] as u16)) + 1.0
-            });
+            factors.multiply(tally.smoothed_weight(row[feature]));
         }
         profile.log_scale + factors.ln() - 0.5 * distance
     }

@@ -5,11 +5,13 @@ use std::io::Read;
 
 use foldhash::HashSet;
 use regkit_results::{ReadError, TestTable, VerdictWords, join_id, read_report};
-use regkit_table::{DayOrder, Row, Sheet, TimeError, fold, parse_time};
+use regkit_table::{DayOrder, Row, Rows, Sheet, TimeError, fold, parse_time};
 use serde::Deserialize;
 
 use super::Test;
 
+/// What a file or a column holds is judged by this many rows.
+const HEAD_ROWS: usize = 200;
 const CREATED: &[&str] = &["created", "created on", "created at", "creation date", "date created"];
 const RISK: &[&str] = &["risk", "risk weight", "product risk"];
 const RISK_WORDS: [(&str, f64); 4] =
@@ -74,20 +76,24 @@ fn from_text(text: &str) -> Result<Vec<Test>, ListError> {
     if is_summary || first.contains(".py::") {
         return from_pytest(text, last);
     }
-    // Ids may hold commas and quotes, so text that fails as a table may still be a plain list.
-    let sheets = regkit_table::read(text.as_bytes());
-    let is_table = |sheet: &Sheet| match TestTable::find(sheet, &[]) {
-        Some(table) => table.header.cells.len() > 1 || Some(table.header) == sheet.rows.first(),
-        None => {
-            sheet.rows.len() > 1
-                && sheet.rows.iter().all(|row| row.cells.len() > 1)
-                && !first.contains(['#', '(', '['])
+    if is_table(text) {
+        return from_sheets(&regkit_table::read(text.as_bytes()).map_err(ReadError::from)?);
+    }
+    Ok(lines().map(Test::new).collect())
+}
+
+/// Tells a table from a plain list, whose ids may hold commas and quotes too.
+fn is_table(text: &str) -> bool {
+    let rows =
+        Rows::new(text.as_bytes()).into_iter().flatten().take(HEAD_ROWS).map_while(Result::ok);
+    let head = Sheet { rows: rows.collect(), ..Sheet::default() };
+    match (TestTable::find(&head, &[]), &head.rows[..]) {
+        (Some(table), [first, ..]) => table.header.cells.len() > 1 || table.header == first,
+        (None, [first, _, ..]) => {
+            !first.cell(0).contains(['#', '(', '['])
+                && head.rows.iter().all(|row| row.cells.len() > 1)
         }
-    };
-    match sheets {
-        Ok(sheets) if sheets.iter().any(is_table) => from_sheets(&sheets),
-        Err(error) if !first.contains('#') => Err(ReadError::from(error).into()),
-        _ => Ok(lines().map(Test::new).collect()),
+        _ => false,
     }
 }
 
@@ -171,8 +177,12 @@ fn from_table(table: &TestTable<'_>) -> Result<Vec<Test>, ReadError> {
         created.and_then(|column| DayOrder::infer(rows.iter().map(|row| row.cell(column))));
     // In a column of mostly numbers, a word is a typing error.
     let is_measurement = |&column: &usize| {
-        let filled =
-            || rows.iter().map(|row| table.number(row, column)).filter(|n| !matches!(n, Ok(None)));
+        let filled = || {
+            rows.iter()
+                .map(|row| table.number(row, column))
+                .filter(|n| !matches!(n, Ok(None)))
+                .take(HEAD_ROWS)
+        };
         let name = fold(header.cell(column));
         let is_known =
             table.has_claimed(column) || [created, risk, selector].contains(&Some(column));

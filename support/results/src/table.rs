@@ -1,5 +1,7 @@
 //! Tables that have a row for each test.
 
+use std::sync::OnceLock;
+
 use regkit_table::{DecimalMark, Row, Sheet, fold, parse_number};
 
 use crate::ReadError;
@@ -35,7 +37,8 @@ pub struct TestTable<'a> {
     pub rows: &'a [Row],
     test: usize,
     duration: Option<(usize, f64)>,
-    marks: Vec<Option<DecimalMark>>,
+    /// Each column's decimal mark, once it has been needed.
+    marks: Vec<OnceLock<Option<DecimalMark>>>,
 }
 
 impl<'a> TestTable<'a> {
@@ -50,8 +53,7 @@ impl<'a> TestTable<'a> {
         };
         let duration =
             DURATIONS.iter().find_map(|&(names, unit)| Some((header.find(names)?, unit)));
-        let mark_of = |column| DecimalMark::infer(rows.iter().map(|row| row.cell(column)));
-        let marks = (0..header.cells.len()).map(mark_of).collect();
+        let marks = vec![OnceLock::new(); header.cells.len()];
         Some(Self { header, rows, test, duration, marks })
     }
 
@@ -108,7 +110,8 @@ impl<'a> TestTable<'a> {
     }
 
     fn parse(&self, row: &Row, column: usize, text: &str) -> Result<f64, ReadError> {
-        let mark = self.marks.get(column).copied().flatten();
+        let infer = || DecimalMark::infer(self.rows.iter().map(|row| row.cell(column)));
+        let mark = self.marks.get(column).and_then(|mark| *mark.get_or_init(infer));
         parse_number(text, mark).map_err(|problem| self.error(row, column, problem))
     }
 }

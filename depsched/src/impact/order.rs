@@ -29,10 +29,15 @@ impl Impact<'_> {
         let mut group_of = vec![usize::MAX; edges.len()];
         // What to wait for in place of each group: itself if it is kept, or else what it waits for.
         let mut stand_ins: Vec<Vec<usize>> = Vec::new();
+        let is_narrowed = self.left_out.contains(&true);
+        let mut implied_at = vec![usize::MAX; edges.len()];
         for places in edges.groups() {
             let needed = places.iter().flat_map(|&place| edges.needs(place));
             let needs = needed.filter_map(|(needed, ())| stand_ins.get(group_of[needed]));
-            let needs = sorted(needs.flatten().copied());
+            let mut needs = sorted(needs.flatten().copied());
+            if is_narrowed {
+                drop_implied(&mut needs, &order, &mut implied_at, stand_ins.len());
+            }
             places.iter().for_each(|&place| group_of[place] = stand_ins.len());
 
             let members = places.iter().filter_map(|&place| self.at(place));
@@ -76,6 +81,19 @@ impl Impact<'_> {
         }
         Digraph::new(self.last_steps.len(), &edges)
     }
+}
+
+/// Needs that pass through what was left out would pile up, so those that another of them needs
+/// in turn are dropped. `implied_at` holds the last `round` in which a group was seen to be one.
+fn drop_implied(
+    needs: &mut Vec<usize>,
+    order: &[Group<'_>],
+    implied_at: &mut [usize],
+    round: usize,
+) {
+    let implied = needs.iter().flat_map(|&need| &order[need].needs);
+    implied.for_each(|&group| implied_at[group] = round);
+    needs.retain(|&need| implied_at[need] != round);
 }
 
 fn by_level(order: Vec<Group<'_>>) -> Vec<Group<'_>> {

@@ -23,10 +23,10 @@ pub(crate) struct Frontier<'p> {
     free: Vec<i64>,
     /// The ranks of the ready tasks that are not known to be blocked.
     ready: BinaryHeap<Reverse<u32>>,
-    /// For each kind of demand, whether one of its tasks stands for it in `blocked`.
-    is_blocked: Vec<bool>,
-    /// The ranks of one task for each kind of demand that did not fit.
-    blocked: Vec<u32>,
+    /// By rank, the most urgent task of each kind of demand that did not fit, with that kind.
+    blocked: Vec<(u32, usize)>,
+    /// How many of those are known not to fit what is free now.
+    tried: usize,
     /// For each kind of demand, the tasks that wait behind the blocked one.
     parked: Vec<BinaryHeap<Reverse<u32>>>,
 }
@@ -53,31 +53,52 @@ impl<'p> Frontier<'p> {
             ranks,
             unmet_needs,
             free: problem.capacity.iter().copied().map(i64::from).collect(),
-            is_blocked: vec![false; problem.demands.len()],
             blocked: Vec::new(),
+            tried: 0,
             parked: vec![BinaryHeap::new(); problem.demands.len()],
         }
     }
 
     /// Takes the most urgent ready task that fits, and holds its resources.
     pub(crate) fn take(&mut self) -> Option<usize> {
-        while self.free[0] > 0 && self.blocked.len() < LOOK_AHEAD {
-            let Reverse(rank) = self.ready.pop()?;
-            let task = self.by_rank[rank as usize];
-            let (class, demand) = (self.problem.classes[task], self.problem.demand(task));
-            if self.is_blocked[class] {
-                self.parked[class].push(Reverse(rank));
-            } else if demand.iter().all(|&(resource, amount)| self.free[resource] >= amount.into())
-            {
-                self.hold(task);
+        while self.free[0] > 0 && self.tried < LOOK_AHEAD {
+            let (rank, class) = self.next_candidate()?;
+            let demand = &self.problem.demands[class];
+            let fits =
+                demand.iter().all(|&(resource, amount)| self.free[resource] >= amount.into());
+            if fits {
+                self.blocked.remove(self.tried);
                 self.ready.extend(self.parked[class].pop());
-                return Some(task);
-            } else {
-                self.is_blocked[class] = true;
-                self.blocked.push(rank);
+                self.hold(self.by_rank[rank as usize]);
+                return Some(self.by_rank[rank as usize]);
             }
+            self.tried += 1;
         }
         None
+    }
+
+    /// Brings the most urgent task that has not been tried to `blocked[tried]`.
+    fn next_candidate(&mut self) -> Option<(u32, usize)> {
+        loop {
+            let waiting = self.blocked.get(self.tried).copied();
+            let is_sooner = |&&Reverse(rank): &&Reverse<u32>| waiting.is_none_or(|it| rank < it.0);
+            let Some(&Reverse(rank)) = self.ready.peek().filter(is_sooner) else { return waiting };
+            self.ready.pop();
+            let class = self.problem.classes[self.by_rank[rank as usize]];
+            match self.blocked.iter().position(|&(_, other)| other == class) {
+                Some(place) if place < self.tried => {
+                    self.parked[class].push(Reverse(rank));
+                    continue;
+                }
+                Some(place) => self.parked[class].push(Reverse(self.blocked.remove(place).0)),
+                None if self.blocked.len() == LOOK_AHEAD => {
+                    self.ready.extend(self.blocked.pop().map(|(rank, _)| Reverse(rank)));
+                }
+                None => {}
+            }
+            self.blocked.insert(self.tried, (rank, class));
+            return Some((rank, class));
+        }
     }
 
     /// Holds a task's resources, whether or not they are free.
@@ -96,10 +117,7 @@ impl<'p> Frontier<'p> {
     pub(crate) fn release(&mut self, task: usize) {
         let demand = self.problem.demand(task);
         demand.iter().for_each(|&(resource, amount)| self.free[resource] += i64::from(amount));
-        for rank in self.blocked.drain(..) {
-            self.is_blocked[self.problem.classes[self.by_rank[rank as usize]]] = false;
-            self.ready.push(Reverse(rank));
-        }
+        self.tried = 0;
     }
 
     /// Counts a task as done for those that need it.
@@ -114,6 +132,8 @@ impl<'p> Frontier<'p> {
 
     /// Makes a task ready, or ready again.
     pub(crate) fn offer(&mut self, task: usize) {
+        // It may be more urgent than one that was tried.
+        self.tried = 0;
         self.ready.push(Reverse(self.ranks[task]));
     }
 }

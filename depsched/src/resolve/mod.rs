@@ -28,7 +28,7 @@ pub use self::conflict::{Conflict, Demand};
 pub use self::descriptor::{Dependency, Descriptor, Environment};
 pub use self::index::{Index, IndexError};
 pub use self::solve::resolve;
-pub use self::stack::{Incompatible, Stack};
+pub use self::stack::{HeldBack, Incompatible, Stack};
 use crate::wording::UnknownName;
 
 /// An error of a caller's own [`Catalog`].

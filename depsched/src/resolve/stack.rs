@@ -1,11 +1,9 @@
 //! Resolving a whole index around a change.
 
-use std::fmt;
-
 use serde::Serialize;
 
 use super::{Catalog, Conflict, Environment, Index, ResolveError, resolve};
-use crate::graph::{Graph, Requirement};
+use crate::graph::{Component, Graph, Requirement, Version};
 use crate::impact::Change;
 
 /// The versions to test together.
@@ -16,6 +14,40 @@ pub struct Stack {
     pub graph: Graph,
     /// The components that do not.
     pub incompatible: Vec<Incompatible>,
+    /// The components that do, but only at an older version than they would have otherwise.
+    pub held_back: Vec<HeldBack>,
+}
+
+impl From<Graph> for Stack {
+    fn from(graph: Graph) -> Self {
+        Self { graph, incompatible: Vec::new(), held_back: Vec::new() }
+    }
+}
+
+impl Stack {
+    /// What the change has cost, in words.
+    pub fn notes(&self) -> Vec<String> {
+        let incompatible = self
+            .incompatible
+            .iter()
+            .map(|it| format!("{} cannot take the change, since {}", it.name, it.conflict));
+        let held_back = self.held_back.iter().map(|HeldBack { name, usual, chosen }| {
+            format!("{name} {usual} does not fit the change, so {chosen} takes its place.")
+        });
+        incompatible.chain(held_back).collect()
+    }
+}
+
+/// A component whose usual version cannot be used with a changed component's new version.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct HeldBack {
+    /// The component's name.
+    pub name: String,
+    /// The version that it has without the change.
+    pub usual: Version,
+    /// The older version that the stack has.
+    pub chosen: Version,
 }
 
 /// A component of which no version can be used with a changed component's new version.
@@ -26,12 +58,6 @@ pub struct Incompatible {
     pub name: String,
     /// The requirements that stand in the way.
     pub conflict: Conflict,
-}
-
-impl fmt::Display for Incompatible {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} cannot take the change, since {}", self.name, self.conflict)
-    }
 }
 
 impl Index {
@@ -50,22 +76,29 @@ impl Index {
             resolve(self, held.iter().cloned().chain(any), environment)
         };
         let mut names = self.names();
-        match solve(&names, &held) {
-            Err(ResolveError::Conflict(_)) if !held.is_empty() => {}
-            settled => return settled.map(|graph| Stack { graph, incompatible: Vec::new() }),
-        }
         // A conflict that is there without the change, or within it, is no dependant's fault.
-        solve(&names, &[])?;
+        let usual = solve(&names, &[])?;
+        if held.is_empty() {
+            return Ok(usual.into());
+        }
         solve(&[], &held)?;
         let mut incompatible = Vec::new();
-        names.retain(|name| match solve(std::slice::from_ref(name), &held) {
-            Err(ResolveError::Conflict(conflict)) => {
-                incompatible.push(Incompatible { name: name.clone(), conflict });
-                false
-            }
-            _ => true,
+        let graph = solve(&names, &held).or_else(|_| {
+            names.retain(|name| match solve(std::slice::from_ref(name), &held) {
+                Err(ResolveError::Conflict(conflict)) => {
+                    incompatible.push(Incompatible { name: name.clone(), conflict });
+                    false
+                }
+                _ => true,
+            });
+            solve(&names, &held)
+        })?;
+        let is_free = |it: &&Component| held.iter().all(|(name, _)| *name != it.name);
+        let held_back = graph.components().iter().filter(is_free).filter_map(|it| {
+            let (usual, chosen) = (usual.component(&it.id)?.version.clone()?, it.version.clone()?);
+            (chosen < usual).then(|| HeldBack { name: it.name.clone(), usual, chosen })
         });
-        Ok(Stack { graph: solve(&names, &held)?, incompatible })
+        Ok(Stack { held_back: held_back.collect(), graph, incompatible })
     }
 
     pub(crate) fn pin(&self, change: &Change) -> Option<(String, Requirement)> {

@@ -1,8 +1,10 @@
 //! Which components of one environment are tested, only built, or taken as installed, and where.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::fill::Filler;
 use super::{FILE_NAME, Project, ProjectError, Selection};
@@ -14,7 +16,7 @@ pub(super) struct Layout<'g> {
     graph: &'g Graph,
     /// By component id.
     pub(super) entries: BTreeMap<&'g str, Entry<'g>>,
-    levels: BTreeMap<&'g str, usize>,
+    levels: HashMap<&'g str, usize>,
 }
 
 pub(super) struct Entry<'g> {
@@ -93,7 +95,7 @@ impl<'g> Layout<'g> {
     /// turn: the order that a linker wants.
     pub(super) fn needed(&self, component: &Component, purpose: Purpose) -> Vec<&Entry<'g>> {
         let mut needed = self.closure(component, purpose);
-        needed.sort_by_key(|it| (Reverse(self.levels[&*it.id]), &it.id));
+        needed.sort_by_cached_key(|it| (Reverse(self.levels[&*it.id]), &it.id));
         needed.into_iter().filter_map(|it| self.entries.get(&*it.id)).collect()
     }
 
@@ -109,7 +111,7 @@ impl<'g> Layout<'g> {
             Purpose::Building => matches!(kind, Kind::Link | Kind::Build),
             Purpose::Testing => true,
         };
-        let mut seen = BTreeSet::from([component.id.as_str()]);
+        let mut seen = HashSet::from_iter([component.id.as_str()]);
         let mut found = Vec::new();
         let mut open = vec![component];
         while let Some(user) = open.pop() {

@@ -149,7 +149,8 @@ impl Project {
         tasks.about.insert("project".into(), self.root.display().to_string());
 
         for (name, environment) in &self.environments(&selection.environments)? {
-            let Stack { graph, incompatible } = self.stack(selection, name, environment)?;
+            let stack = self.stack(selection, name, environment)?;
+            let graph = &stack.graph;
             let everything =
                 || graph.components().iter().map(|it| Change::Id(it.id.clone())).collect();
             let changes = selection.changes.clone().unwrap_or_else(everything);
@@ -161,13 +162,11 @@ impl Project {
             tasks.tasks.extend(expansion.tasks(&mut problems));
 
             let values = environment.iter().map(|(key, value)| format!("{key} = {value}"));
-            let refusals = incompatible
-                .iter()
-                .map(|it| (format!("not tested in {name}: {}", it.name), it.conflict.to_string()));
-            tasks.about.extend(refusals.chain([
+            tasks.about.extend([
+                (format!("versions in {name}"), stack.notes().join("\n")),
                 (format!("environment {name}"), values.collect::<Vec<_>>().join(", ")),
                 (format!("taken as installed in {name}"), layout.installed().join(", ")),
-            ]));
+            ]);
         }
         let changes = selection.changes.iter().flatten().map(Change::to_string);
         tasks.about.insert("changed".into(), abridged(&changes.collect::<Vec<_>>(), ", "));

@@ -80,6 +80,21 @@ proptest! {
     }
 
     #[test]
+    fn dispatch_never_passes_over_a_task_that_could_start(mut tasks in tasks(25), workers in 1..6usize) {
+        tasks.tasks.iter_mut().for_each(|task| task.duration = task.duration.map(|it| it + 1.0));
+        let schedule = Problem::new(&tasks, workers)?.dispatch(|task| -(task as f64));
+        let all = || tasks.tasks.iter().enumerate().map(|(n, task)| (n, task, schedule.span(n)));
+        for (n, task, (start, _)) in all() {
+            let ready = task.needs.iter().map(|need| schedule.span(need.parse().unwrap()).1).fold(0.0, f64::max);
+            for now in (ready as u32..start as u32).map(f64::from) {
+                let ahead: Vec<_> = all().filter(|&(m, _, (from, to))| now < to && (from < now || from == now && m > n)).collect();
+                let cores: u32 = ahead.iter().map(|(_, it, _)| it.uses["cores"]).sum();
+                prop_assert!(ahead.len() == workers || cores + task.uses["cores"] > CORES);
+            }
+        }
+    }
+
+    #[test]
     fn every_policy_is_valid_and_repeatable(mut tasks in tasks(25), workers in 1..6usize, unit in 0.01..3.0) {
         tasks.tasks.iter_mut().for_each(|task| task.duration = task.duration.map(|it| it * unit));
         let mut search = Search::default();

@@ -117,6 +117,18 @@ fn a_stack_leaves_out_only_those_who_cannot_take_the_change() {
 }
 
 #[test]
+fn a_stack_says_when_an_older_dependant_stands_in() {
+    let index = index(&[
+        ("b 1", "dependencies.c = '*'"),
+        ("b 2", "dependencies.c = '1'"),
+        ("c 1", ""),
+        ("c 2", ""),
+    ]);
+    let stack = index.stack(&["c@2".into()], &Environment::new()).unwrap();
+    assert_eq!(stack.notes(), ["b 2 does not fit the change, so 1 takes its place."]);
+}
+
+#[test]
 fn requirements_follow_the_environment_in_a_saved_index_too() {
     let when = "dependencies.blas = '1'\n[[when]]\nenvironment.compiler = '/intel.*/'\ndependencies.blas = '2'";
     let index = index(&[("app 1", when), ("blas 1", ""), ("blas 2", "")]);

@@ -66,9 +66,7 @@ fn a_dependant_that_excludes_the_version_is_named_and_an_unknown_version_refused
     let (folder, project) = project(INSTALLING, "");
     let run = run(&folder, &project, &Selection::changed(["lib@2"]));
     assert_eq!(with_stage(&run, "test"), "lib");
-    assert!(
-        run.about["not tested in default: app"].contains("app 1 needs lib <2 (app/component.toml)")
-    );
+    assert!(run.about["versions in default"].contains("app 1 needs lib <2 (app/component.toml)"));
     let error = project.tasks(&Selection::changed(["lib@3"]), "out").unwrap_err();
     assert_eq!(error.to_string(), "lib@3 has no descriptor, so it cannot be built; there is 1, 2");
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use common::{Files, Outcome};
 use depsched::report;
-use depsched::resolve::Incompatible;
+use depsched::resolve::{HeldBack, Incompatible, Stack};
 use serde::Serialize;
 
 use crate::Printer;
@@ -29,32 +29,28 @@ struct Answer<'a> {
     #[serde(flatten)]
     impact: &'a depsched::Impact<'a>,
     incompatible: &'a [Incompatible],
+    held_back: &'a [HeldBack],
 }
 
 impl Impact {
     pub(crate) fn run(self, printer: Printer) -> Result<Outcome> {
         ensure!(self.change.names_a_change(), "give --changed, --changed-file or --since");
-        let (graph, incompatible) = self.change.graph(Input::read(&self.graph)?)?;
-        let answer = Answer { impact: &self.change.impact(&graph)?, incompatible: &incompatible };
+        let stack = self.change.stack(Input::read(&self.graph)?)?;
+        let Stack { graph, incompatible, held_back, .. } = &stack;
+        let answer = Answer { impact: &self.change.impact(graph)?, incompatible, held_back };
         if let Some(out) = &self.out {
             let mut files = Files::default();
             files.add(out.join("impact.json"), serde_json::to_vec(&answer)?)?;
             files.add(out.join("impact.dot"), report::impact_dot(answer.impact))?;
-            files.add(
-                out.join("impact.html"),
-                report::impact_page(answer.impact, &answer.refusals()),
-            )?;
+            files
+                .add(out.join("impact.html"), report::impact_page(answer.impact, &stack.notes()))?;
             files.commit()?;
         }
-        printer.show(&answer, || answer.summary())
+        printer.show(&answer, || [answer.summary(), stack.notes()].concat())
     }
 }
 
 impl Answer<'_> {
-    fn refusals(&self) -> Vec<String> {
-        self.incompatible.iter().map(Incompatible::to_string).collect()
-    }
-
     fn summary(&self) -> Vec<String> {
         let (affected, all) =
             (self.impact.affected().count(), self.impact.graph().components().len());
@@ -68,6 +64,6 @@ impl Answer<'_> {
                 line.trim_end().to_owned()
             }));
         }
-        [lines, self.impact.notes(), self.refusals()].concat()
+        [lines, self.impact.notes()].concat()
     }
 }

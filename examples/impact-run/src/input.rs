@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use depsched::resolve::{Environment, Incompatible, Index};
+use depsched::resolve::{Environment, Index, Stack};
 use depsched::template::{Project, Selection};
 use depsched::{Change, Follow, Graph, Impact, Narrowing, Tasks};
 use serde::Deserialize;
@@ -128,9 +128,9 @@ impl ChangeFlags {
         !self.changed.is_empty() || !self.changed_file.is_empty() || self.since.is_some()
     }
 
-    /// The input as a graph, and the components that the changed versions shut out of it.
-    pub(crate) fn graph(&self, input: Input) -> Result<(Graph, Vec<Incompatible>)> {
-        self.graph_with(input, &self.named_changes())
+    /// The input as a graph, resolved around the changed versions if it has descriptors.
+    pub(crate) fn stack(&self, input: Input) -> Result<Stack> {
+        self.stack_with(input, &self.named_changes())
     }
 
     pub(crate) fn impact<'g>(&self, graph: &'g Graph) -> Result<Impact<'g>> {
@@ -157,7 +157,7 @@ impl ChangeFlags {
                 Ok(tasks)
             }
             Input::Project(project) => Ok(project.tasks(&self.selection(&project)?, run_folder)?),
-            other => Ok(self.impact(&self.graph(other)?.0)?.tasks(|_| None)),
+            other => Ok(self.impact(&self.stack(other)?.graph)?.tasks(|_| None)),
         }
     }
 
@@ -165,8 +165,9 @@ impl ChangeFlags {
         ensure!(self.environment.properties.is_empty(), "a project's tasks take --env, not --set");
         let mut changes = self.named_changes();
         if self.since.is_some() {
-            changes
-                .extend(self.differences(&self.graph(Input::Project(project.clone().into()))?.0)?);
+            changes.extend(
+                self.differences(&self.stack(Input::Project(project.clone().into()))?.graph)?,
+            );
         }
         let mut selection = Selection::default();
         selection.changes = self.names_a_change().then_some(changes);
@@ -178,23 +179,20 @@ impl ChangeFlags {
         Ok(selection)
     }
 
-    fn graph_with(&self, input: Input, changes: &[Change]) -> Result<(Graph, Vec<Incompatible>)> {
+    fn stack_with(&self, input: Input, changes: &[Change]) -> Result<Stack> {
         match input {
-            Input::Graph(graph) => Ok((graph, Vec::new())),
-            Input::Tasks(tasks) => Ok((Graph::try_from(&tasks)?, Vec::new())),
+            Input::Graph(graph) => Ok(graph.into()),
+            Input::Tasks(tasks) => Ok(Graph::try_from(&tasks)?.into()),
             described => {
                 let stack = |environment: &_| Ok(described.index()?.stack(changes, environment)?);
-                let stack = self
-                    .environment
-                    .agreed(&described, stack, |a, b| same_graph(&a.graph, &b.graph))?;
-                Ok((stack.graph, stack.incompatible))
+                self.environment.agreed(&described, stack, |a, b| same_graph(&a.graph, &b.graph))
             }
         }
     }
 
     fn differences(&self, graph: &Graph) -> Result<Vec<Change>> {
         let Some(old) = &self.since else { return Ok(Vec::new()) };
-        Ok(Change::between(&self.graph_with(Input::read(old)?, &[])?.0, graph))
+        Ok(Change::between(&self.stack_with(Input::read(old)?, &[])?.graph, graph))
     }
 
     fn named_changes(&self) -> Vec<Change> {

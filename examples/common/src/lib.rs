@@ -1,6 +1,8 @@
 //! What the example programs share: exit status, output and a progress bar.
 
 mod files;
+#[cfg(feature = "logs")]
+pub mod logs;
 mod terminal;
 
 pub use files::{Files, write_file};

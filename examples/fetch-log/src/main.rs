@@ -1,0 +1,81 @@
+//! Copies a time range of an Elasticsearch or OpenSearch index to a log file.
+
+use std::io::BufWriter;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use anyhow::{Context, Result};
+use atomic_write_file::AtomicWriteFile;
+use clap::Parser;
+use common::{Outcome, ProgressBar};
+use trace_core::source::{Elasticsearch, Login};
+
+/// Copies a time range of an Elasticsearch or OpenSearch index to a file of JSON lines.
+///
+/// Credentials come from the environment: CLUSTER_USER with CLUSTER_PASSWORD, or CLUSTER_API_KEY.
+#[derive(Parser)]
+struct Arguments {
+    /// The cluster's address, with its scheme and port
+    url: String,
+    /// An index, alias or pattern
+    index: String,
+    /// The file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// The earliest time
+    #[arg(long, value_name = "TIME")]
+    from: Option<String>,
+    /// The first time that is too late
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// The field that holds the time
+    #[arg(long, value_name = "FIELD", default_value = "@timestamp")]
+    time: String,
+    /// A further condition, in Lucene's syntax
+    #[arg(long)]
+    query: Option<String>,
+    /// Fetch only this field; repeatable
+    #[arg(long)]
+    field: Vec<String>,
+    /// Trust the certificates in this PEM file
+    #[arg(long, value_name = "FILE")]
+    ca: Option<PathBuf>,
+    /// Print one JSON object in place of the summary
+    #[arg(long)]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    common::exit(run(Arguments::parse()))
+}
+
+fn run(arguments: Arguments) -> Result<Outcome> {
+    let variable = |name| std::env::var(name).ok();
+    let basic = variable("CLUSTER_USER")
+        .map(|user| Login::Basic(user, variable("CLUSTER_PASSWORD").unwrap_or_default()));
+    let read = |path: PathBuf| std::fs::read(&path).with_context(|| path.display().to_string());
+    let mut query = Elasticsearch::new(arguments.url, arguments.index);
+    (query.from, query.until, query.time_field) = (arguments.from, arguments.until, arguments.time);
+    (query.query, query.fields) = (arguments.query, arguments.field);
+    query.login = variable("CLUSTER_API_KEY").map(Login::ApiKey).or(basic);
+    query.trusted_certificates = arguments.ca.map(read).transpose()?;
+
+    let cannot_write = || format!("cannot write {}", arguments.out.display());
+    let mut file = AtomicWriteFile::open(&arguments.out).with_context(cannot_write)?;
+    let (bar, documents) = (ProgressBar::new("Fetching"), AtomicU64::new(0));
+    query.export(BufWriter::new(&mut file), |done, total| {
+        documents.store(done, Relaxed);
+        bar.update(done, total)
+    })?;
+    file.commit().with_context(cannot_write)?;
+    drop(bar);
+
+    let documents = documents.into_inner();
+    if arguments.json {
+        common::print_json(&serde_json::json!({"documents": documents}))?;
+    } else {
+        common::print(format!("Wrote {documents} documents to {}", arguments.out.display()))?;
+    }
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,160 @@
+//! Levenshtein's distance to 32 sequences at once.
+//!
+//! This is Myers' bit-parallel algorithm (1999) in Hyyrö's form for several words (2003). Each
+//! sequence has one 16-bit lane of a vector, and the vector instructions are chosen at run time.
+
+use std::borrow::Cow;
+
+use fearless_simd::{Level, Simd, dispatch, prelude::*, u16x32};
+use foldhash::HashMap;
+
+use super::{Comparer, collapse};
+use crate::Activity;
+
+const LANES: usize = 32;
+const WORD_BITS: usize = 16;
+const MAX_STEPS: usize = 10_000;
+/// Activities below this are looked up in a list, and others by hashing.
+const LISTED: usize = 128;
+
+type Word = [u16; LANES];
+
+pub(super) struct Patterns {
+    blocks: Vec<Block>,
+    collapsed: bool,
+    level: Level,
+}
+
+/// Up to 32 sequences.
+struct Block {
+    words: usize,
+    lengths: [u16; LANES],
+    /// Rows of `words` words. The first row is empty, the second has a bit for every step, and the
+    /// others have a bit for each step that is one activity.
+    rows: Vec<Word>,
+    listed_rows: [u32; LISTED],
+    other_rows: HashMap<Activity, u32>,
+}
+
+impl Patterns {
+    pub(super) fn new(many: &[&[Activity]], collapsed: bool) -> Self {
+        let block = |chunk: &[&[Activity]]| {
+            Block::new(&chunk.iter().map(|steps| compared(steps, collapsed)).collect::<Vec<_>>())
+        };
+        Self { blocks: many.chunks(LANES).map(block).collect(), collapsed, level: Level::new() }
+    }
+}
+
+fn compared(steps: &[Activity], collapsed: bool) -> Cow<'_, [Activity]> {
+    let steps = &steps[..steps.len().min(MAX_STEPS)];
+    if collapsed { collapse(steps).into() } else { steps.into() }
+}
+
+impl Comparer for Patterns {
+    fn compare(&self, one: &[Activity], first: usize, out: &mut [f32]) {
+        let one = compared(one, self.collapsed);
+        dispatch!(self.level, simd => compare(simd, &self.blocks, &one, first, out));
+    }
+}
+
+#[inline(always)]
+fn compare<S: Simd>(
+    simd: S,
+    blocks: &[Block],
+    one: &[Activity],
+    first: usize,
+    mut out: &mut [f32],
+) {
+    let (mut skipped, mut long_state) = (first % LANES, Vec::new());
+    let start = (u16x32::splat(simd, !0), u16x32::splat(simd, 0));
+    for block in blocks.iter().skip(first / LANES) {
+        let Some(filled) =
+            out.split_off_mut(..out.len().min(LANES - skipped)).filter(|part| !part.is_empty())
+        else {
+            break;
+        };
+        // With a known number of words the state stays in registers.
+        let edits = match block.words {
+            1 => block.edits(simd, one, &mut [start; 1]),
+            2 => block.edits(simd, one, &mut [start; 2]),
+            3 => block.edits(simd, one, &mut [start; 3]),
+            words => {
+                long_state.clear();
+                long_state.resize(words, start);
+                block.edits(simd, one, &mut long_state)
+            }
+        };
+        let mut distances = [0.0; LANES];
+        for lane in 0..LANES {
+            distances[lane] = f32::from(edits[lane])
+                / f32::from(block.lengths[lane].max(one.len() as u16).max(1));
+        }
+        filled.copy_from_slice(&distances[skipped..][..filled.len()]);
+        skipped = 0;
+    }
+}
+
+impl Block {
+    fn new(sequences: &[Cow<'_, [Activity]>]) -> Self {
+        let words =
+            sequences.iter().map(|steps| steps.len().div_ceil(WORD_BITS)).max().unwrap_or(0).max(1);
+        let mut block = Self {
+            words,
+            lengths: [0; LANES],
+            rows: vec![[0; LANES]; 2 * words],
+            listed_rows: [0; LISTED],
+            other_rows: HashMap::default(),
+        };
+        for (lane, steps) in sequences.iter().enumerate() {
+            block.lengths[lane] = steps.len() as u16;
+            for (place, &activity) in steps.iter().enumerate() {
+                let row = match block.listed_rows.get_mut(activity as usize) {
+                    Some(row) => row,
+                    None => block.other_rows.entry(activity).or_default(),
+                };
+                if *row == 0 {
+                    *row = block.rows.len() as u32;
+                    block.rows.resize(block.rows.len() + words, [0; LANES]);
+                }
+                for row in [words, *row as usize] {
+                    block.rows[row + place / WORD_BITS][lane] |= 1 << (place % WORD_BITS);
+                }
+            }
+        }
+        block
+    }
+
+    /// `state` has, for each word, where the last column of the table rises and where it falls.
+    #[inline(always)]
+    fn edits<S: Simd>(
+        &self,
+        simd: S,
+        one: &[Activity],
+        state: &mut [(u16x32<S>, u16x32<S>)],
+    ) -> Word {
+        for activity in one {
+            let row = match self.listed_rows.get(*activity as usize) {
+                Some(row) => *row,
+                None => self.other_rows.get(activity).copied().unwrap_or(0),
+            };
+            let (mut rise_in, mut fall_in) = (u16x32::splat(simd, 1), u16x32::splat(simd, 0));
+            let matches = &self.rows[row as usize..][..state.len()];
+            for ((rises, falls), matches) in state.iter_mut().zip(matches) {
+                let equal = u16x32::from_slice(simd, matches) | fall_in;
+                let diagonal = (((equal & *rises) + *rises) ^ *rises) | equal | *falls;
+                let (rise, fall) = (*falls | !(diagonal | *rises), diagonal & *rises);
+                let (shifted_rise, shifted_fall) =
+                    ((rise + rise) | rise_in, (fall + fall) | fall_in);
+                (rise_in, fall_in) = (rise >> 15, fall >> 15);
+                (*rises, *falls) =
+                    (shifted_fall | !(diagonal | shifted_rise), shifted_rise & diagonal);
+            }
+        }
+        let mut edits = u16x32::splat(simd, one.len() as u16);
+        for (&(rises, falls), steps) in state.iter().zip(&self.rows[self.words..]) {
+            let steps = u16x32::from_slice(simd, steps);
+            edits = edits + (rises & steps).count_ones() - (falls & steps).count_ones();
+        }
+        edits.into()
+    }
+}

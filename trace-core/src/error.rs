@@ -1,0 +1,143 @@
+//! Why a log could not be read.
+
+use std::{fmt, io};
+
+use crate::source::Position;
+
+/// Says which log could not be read, where, and what to try.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub struct ReadError {
+    /// The log's name, or `settings`.
+    pub log: String,
+    /// Where the problem shows, if it has a place.
+    pub position: Option<Position>,
+    /// What is wrong.
+    pub problem: Box<Problem>,
+}
+
+impl ReadError {
+    /// A problem with a whole log.
+    pub fn new(log: impl Into<String>, problem: impl Into<Problem>) -> Self {
+        Self { log: log.into(), position: None, problem: Box::new(problem.into()) }
+    }
+
+    /// Adds the place.
+    #[must_use]
+    pub fn at(self, position: Position) -> Self {
+        Self { position: Some(position), ..self }
+    }
+
+    pub(crate) fn setting(reason: impl fmt::Display) -> Self {
+        Self::new("settings", Problem::Setting(reason.to_string()))
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.position {
+            Some(position) => write!(f, "{}, {position}: {}", self.log, self.problem),
+            None => write!(f, "{}: {}", self.log, self.problem),
+        }
+    }
+}
+
+/// What kept a log from being read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    /// The file cannot be opened or read.
+    #[error("{0}; check the path and its permissions")]
+    Io(io::Error),
+    /// The log has no records.
+    #[error("holds no records; check that the recording or export finished")]
+    Empty,
+    /// No known format fits.
+    #[error(
+        "is not HAR, JSON, XES, a table or an access log; for other text, give a pattern with \
+         named groups"
+    )]
+    Unrecognised,
+    /// The file ends early or breaks its format's rules.
+    #[error("is cut off or damaged ({0}); copy or export it again")]
+    Damaged(String),
+    /// The file needs a feature of this crate that is off.
+    #[error("needs trace-core's `{0}` feature; enable it, or convert the file")]
+    FeatureOff(&'static str),
+    /// A line or JSON value is past the limit.
+    #[error("has a record of more than 256 MiB; check that the format is the right one")]
+    RecordTooLong,
+    /// The logs hold more records than one run counts.
+    #[error("brings the records past 4 billion; split by session key, and merge the variant sets")]
+    TooManyRecords,
+    /// More than half of the records cannot be read.
+    #[error(
+        "{reason}, and {bad} of {records} records cannot be read; check the format and the fields"
+    )]
+    MostlyBad {
+        /// What is wrong with the first.
+        reason: String,
+        /// How many cannot be read.
+        bad: u64,
+        /// How many there are.
+        records: u64,
+    },
+    /// The settings name a field that the log lacks.
+    #[error("has no field {name:?}; choose one of: {}", list(known))]
+    UnknownField {
+        /// As the settings spell it.
+        name: String,
+        /// The log's fields, nearest first.
+        known: Vec<String>,
+    },
+    /// Nothing says what happened in an event.
+    #[error("has no URL or activity field; name the activity, from: {}", list(known))]
+    NoActivity {
+        /// The log's fields.
+        known: Vec<String>,
+    },
+    /// Nothing tells one session from another.
+    #[error(
+        "no header, cookie or field tells sessions apart; log a session id, or name the session \
+         key, from: {}",
+        list(known)
+    )]
+    NoSessionKey {
+        /// The log's fields.
+        known: Vec<String>,
+    },
+    /// Records were read, but none became part of a session.
+    #[error("gives no session ({0}); check the filter, the fields and the session key")]
+    NoSessions(String),
+    /// The dates read both ways.
+    #[error("{0:?} can be read with the day or the month first; set the day order")]
+    AmbiguousDate(String),
+    /// A setting is invalid.
+    #[error("{0}")]
+    Setting(String),
+    /// A cluster, or a source of your own, failed.
+    #[error("{0}")]
+    Source(String),
+    /// The log is no longer what was counted.
+    #[error("changed while it was being read; work on a copy")]
+    Changed,
+    /// The progress callback asked to stop.
+    #[error("reading was cancelled")]
+    Cancelled,
+}
+
+impl From<io::Error> for Problem {
+    fn from(error: io::Error) -> Self {
+        // Decompressors fail without an error number.
+        match error.raw_os_error() {
+            Some(_) => Self::Io(error),
+            None => Self::Damaged(error.to_string()),
+        }
+    }
+}
+
+fn list(names: &[String]) -> String {
+    const SHOWN: usize = 20;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| crate::values::excerpt(name)).collect();
+    shown.join(", ") + if names.len() > SHOWN { ", …" } else { "" }
+}

@@ -1,0 +1,76 @@
+//! Names what happened in an event.
+
+use super::{Event, Lookup, Role, Schema};
+use crate::SourceSettings;
+use crate::route::Routes;
+
+/// Names activities in your own way. See [`Reader::with_activity_namer`](crate::Reader::with_activity_namer).
+pub trait ActivityNamer: Send + Sync {
+    /// Changes `name`, which starts as the settings would have it. An empty name drops the event.
+    fn name(&self, event: &Event<'_>, name: &mut String);
+
+    /// The fields that it reads through [`Event::field`].
+    fn fields(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// The settings' way to name activities, and then the caller's.
+pub(crate) struct Naming<'a> {
+    parts: &'a [Lookup],
+    routes: &'a Routes,
+    custom: Option<&'a dyn ActivityNamer>,
+}
+
+impl<'a> Naming<'a> {
+    pub(crate) fn new(
+        source: &'a SourceSettings,
+        routes: &'a Routes,
+        custom: Option<&'a dyn ActivityNamer>,
+        schema: &mut Schema,
+    ) -> Self {
+        let parts =
+            if source.activity.is_empty() { &[Lookup::Route] } else { &source.activity[..] };
+        parts.iter().for_each(|part| part.ask(schema, source));
+        schema.ask_roles(source, &[Role::Method, Role::Url, Role::Request, Role::Route]);
+        custom.iter().flat_map(|namer| namer.fields()).for_each(|field| schema.ask(&field));
+        Self { parts, routes, custom }
+    }
+
+    /// Replaces `name`. It ends up empty if the record is no event.
+    pub(crate) fn write(&self, event: &Event<'_>, path: Option<&str>, name: &mut String) {
+        name.clear();
+        for part in self.parts {
+            let before = name.len();
+            if before > 0 {
+                name.push(' ');
+            }
+            let found = match (part, path) {
+                (Lookup::Route, Some(path)) => self.append_route(event, path, name),
+                _ => part.append_first(event, name),
+            };
+            if !found {
+                name.truncate(before);
+            }
+        }
+        if let Some(custom) = self.custom {
+            custom.name(event, name);
+        }
+    }
+
+    fn append_route(&self, event: &Event<'_>, path: &str, name: &mut String) -> bool {
+        if let Some(method) = event.method().filter(|method| !method.is_empty()) {
+            let start = name.len();
+            name.push_str(method);
+            if !self.routes.is_raw() {
+                name[start..].make_ascii_uppercase();
+            }
+            name.push(' ');
+        }
+        match path {
+            "" => name.push_str("(no request)"),
+            _ => self.routes.append(path, event.role(Role::Route), name),
+        }
+        true
+    }
+}

@@ -1,0 +1,268 @@
+//! Which events count.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Lookup, Role, Schema};
+use crate::http::Url;
+use crate::settings::is_default;
+use crate::{ReadError, SourceSettings};
+
+const ASSET_ENDINGS: [&str; 22] = [
+    "css",
+    "js",
+    "mjs",
+    "map",
+    "png",
+    "jpg",
+    "jpeg",
+    "gif",
+    "svg",
+    "ico",
+    "webp",
+    "avif",
+    "bmp",
+    "woff",
+    "woff2",
+    "ttf",
+    "otf",
+    "eot",
+    "mp4",
+    "webm",
+    "wasm",
+    "webmanifest",
+];
+const PROBE_PATHS: [&str; 14] = [
+    "health",
+    "healthz",
+    "healthcheck",
+    "health-check",
+    "_health",
+    "readyz",
+    "livez",
+    "ready",
+    "readiness",
+    "liveness",
+    "ping",
+    "metrics",
+    "__heartbeat__",
+    "__lbheartbeat__",
+];
+const PROBE_AGENTS: [&str; 6] =
+    ["kube-probe", "healthcheck", "googlehc", "uptimerobot", "pingdom", "prometheus/"];
+const CRAWLER_AGENTS: [&str; 11] = [
+    "bot/",
+    "bot;",
+    "bot)",
+    "bot-",
+    "bot (",
+    "crawler",
+    "spider",
+    "slurp",
+    "facebookexternalhit",
+    "feedfetcher",
+    "+http",
+];
+
+/// Which events count. Values ignore letter case, and one that ends in `*` matches by its start.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Filter {
+    /// The earliest time.
+    pub from: Option<String>,
+    /// The first time that is too late.
+    pub until: Option<String>,
+    /// If any are given, only requests to these hosts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hosts: Vec<String>,
+    /// If any are given, only events of these users.
+    #[serde(skip_serializing_if = "is_default")]
+    pub users: Vec<String>,
+    /// Keep static assets, health checks, preflights and crawlers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_noise: bool,
+    /// Only events that have one of the values in each of these places, such as an event type.
+    #[serde(skip_serializing_if = "is_default")]
+    pub only: BTreeMap<Lookup, Vec<String>>,
+    /// No events that have one of these values.
+    #[serde(skip_serializing_if = "is_default")]
+    pub except: BTreeMap<Lookup, Vec<String>>,
+}
+
+/// Why a record is in no session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LeftOut {
+    /// It cannot be parsed.
+    Unreadable,
+    /// It names no activity.
+    NotAnEvent,
+    /// The filter excludes it.
+    Filtered,
+    /// It fetches a style sheet, script, image or font.
+    StaticAsset,
+    /// It comes from a monitor.
+    HealthCheck,
+    /// It is a browser's `OPTIONS` request.
+    Preflight,
+    /// It comes from a crawler. HTTP libraries are users.
+    Crawler,
+    /// It has no session key.
+    Unlinked,
+}
+
+impl fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unreadable => "unreadable",
+            Self::NotAnEvent => "without an activity",
+            Self::Filtered => "filtered",
+            Self::StaticAsset => "static assets",
+            Self::HealthCheck => "health checks",
+            Self::Preflight => "preflights",
+            Self::Crawler => "from crawlers",
+            Self::Unlinked => "without a session key",
+        })
+    }
+}
+
+/// A filter, ready for one log. Each batch works on a clone.
+#[derive(Clone)]
+pub(crate) struct Sieve<'a> {
+    filter: &'a Filter,
+    /// The filter's conditions and the format's.
+    only: BTreeMap<Lookup, Vec<String>>,
+    pub(crate) period: Range<i64>,
+    drops_noise: bool,
+    probes: Option<&'a str>,
+    /// A log has few distinct agents, and judging one takes many searches.
+    agents: HashMap<Box<str>, Option<LeftOut>>,
+}
+
+impl<'a> Sieve<'a> {
+    pub(crate) fn new(
+        filter: &'a Filter,
+        source: &'a SourceSettings,
+        raw: bool,
+        schema: &mut Schema,
+    ) -> Result<Self, ReadError> {
+        let bound = |time: &Option<String>, open| {
+            let parse = |time| {
+                regkit_table::parse_time(time, None)
+                    .map_err(|error| ReadError::setting(format!("{time:?} {error}")))
+            };
+            time.as_deref().map_or(Ok(open), parse)
+        };
+        let period = bound(&filter.from, i64::MIN)?..bound(&filter.until, i64::MAX)?;
+        let drops_noise = !raw && !filter.keep_noise;
+        let probes = source.export().and_then(|export| export.probes.as_deref());
+        let mut only = filter.only.clone();
+        only.extend(source.export().into_iter().flat_map(|export| export.prefer.clone()));
+        schema.ask_roles(source, &[Role::Method, Role::Url, Role::Request]);
+        if !filter.hosts.is_empty() {
+            schema.ask_roles(source, &[Role::Host]);
+        }
+        if !filter.users.is_empty() {
+            schema.ask_roles(source, &[Role::User]);
+        }
+        if drops_noise {
+            schema.ask_roles(source, &[Role::Agent, Role::RequestHeaders]);
+            probes.into_iter().for_each(|field| schema.ask(field));
+        }
+        only.keys().chain(filter.except.keys()).for_each(|lookup| lookup.ask(schema, source));
+        Ok(Self { filter, only, period, drops_noise, probes, agents: HashMap::default() })
+    }
+
+    /// Applies everything but the period.
+    pub(crate) fn rejects(&mut self, event: &Event<'_>, url: Option<&Url<'_>>) -> Option<LeftOut> {
+        let Filter { hosts, users, except, .. } = self.filter;
+        let has = |(lookup, wanted): (&Lookup, &Vec<String>)| {
+            let mut found = false;
+            lookup.each(event, &mut |value| found |= is_among(value, wanted));
+            found
+        };
+        let on_host = || {
+            let authority = url.and_then(Url::authority).or(event.role(Role::Host)).unwrap_or("");
+            is_among(authority, hosts)
+                || authority.rsplit_once(':').is_some_and(|(host, _)| is_among(host, hosts))
+        };
+        let wanted = (hosts.is_empty() || on_host())
+            && (users.is_empty() || is_among(event.role(Role::User).unwrap_or(""), users))
+            && self.only.iter().all(has)
+            && !except.iter().any(has);
+        match url {
+            _ if !wanted => Some(LeftOut::Filtered),
+            Some(url) if self.drops_noise => self.noise(event, url),
+            _ => None,
+        }
+    }
+
+    fn noise(&mut self, event: &Event<'_>, url: &Url<'_>) -> Option<LeftOut> {
+        let method = event.method().unwrap_or("GET");
+        let is = |name: &str| method.eq_ignore_ascii_case(name);
+        if is("OPTIONS")
+            && (!event.has(Role::RequestHeaders)
+                || event.header("access-control-request-method").is_some())
+        {
+            return Some(LeftOut::Preflight);
+        }
+        if !url.is_web() || (is("GET") || is("HEAD")) && is_asset(url.path) {
+            return Some(LeftOut::StaticAsset);
+        }
+        let probe = self.probes.and_then(|field| event.field(field));
+        if probe.is_some_and(|name| !name.is_empty())
+            || (is("GET") || is("HEAD")) && is_probe(url.path)
+        {
+            return Some(LeftOut::HealthCheck);
+        }
+        let agent =
+            event.role(Role::Agent).map(Into::into).or_else(|| event.header("user-agent"))?;
+        self.agents.get(&*agent).copied().unwrap_or_else(|| {
+            let lower = agent.to_ascii_lowercase();
+            let names = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
+            let crawler = names(&CRAWLER_AGENTS) && !lower.contains("cubot");
+            let verdict = if names(&PROBE_AGENTS) {
+                Some(LeftOut::HealthCheck)
+            } else {
+                crawler.then_some(LeftOut::Crawler)
+            };
+            self.agents.insert((*agent).into(), verdict);
+            verdict
+        })
+    }
+}
+
+fn is_among(value: &str, wanted: &[String]) -> bool {
+    wanted.iter().any(|wanted| match wanted.strip_suffix('*') {
+        Some(start) => {
+            !value.is_empty()
+                && value.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start))
+        }
+        None => value.eq_ignore_ascii_case(wanted),
+    })
+}
+
+/// A file that an API serves is the user's data, whatever its ending.
+fn is_asset(path: &str) -> bool {
+    let Some(dot) = memchr::memrchr(b'.', path.as_bytes()) else { return false };
+    let static_ending =
+        ASSET_ENDINGS.iter().any(|ending| path[dot + 1..].eq_ignore_ascii_case(ending));
+    static_ending && !path.split('/').any(crate::route::is_api_prefix) || path == "/robots.txt"
+}
+
+/// `/api/health` is a probe, and `/patients/7/health` is not.
+fn is_probe(path: &str) -> bool {
+    let is_plumbing = |segment: &str| {
+        matches!(segment, "" | "-" | "_" | "actuator" | "internal")
+            || crate::route::is_api_prefix(segment)
+    };
+    let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or("");
+    PROBE_PATHS.contains(&last)
+        && path.split('/').all(|segment| is_plumbing(segment) || PROBE_PATHS.contains(&segment))
+}

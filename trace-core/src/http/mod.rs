@@ -1,0 +1,9 @@
+//! Recorded HTTP requests and responses.
+
+mod exchange;
+mod syntax;
+
+pub use exchange::{Body, Exchange, Message};
+pub(crate) use syntax::{
+    Url, after_scheme, header_pairs, is_method, query_pairs, split_request_line,
+};

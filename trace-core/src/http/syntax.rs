@@ -1,0 +1,112 @@
+//! Splits URLs and headers as they were logged. Nothing is validated or respelt, since a replay
+//! must send what the user sent.
+
+const METHODS: [&str; 17] = [
+    "GET",
+    "POST",
+    "PUT",
+    "PATCH",
+    "DELETE",
+    "HEAD",
+    "OPTIONS",
+    "CONNECT",
+    "TRACE",
+    "QUERY",
+    "PROPFIND",
+    "PROPPATCH",
+    "MKCOL",
+    "COPY",
+    "MOVE",
+    "LOCK",
+    "UNLOCK",
+];
+const SCHEMES: [&str; 8] = ["Bearer", "Basic", "Token", "JWT", "ApiKey", "Api-Key", "Key", "OAuth"];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Url<'a> {
+    /// Empty for a bare path.
+    scheme: &'a str,
+    authority: &'a str,
+    pub(crate) path: &'a str,
+    pub(crate) query: Option<&'a str>,
+}
+
+impl<'a> Url<'a> {
+    pub(crate) fn split(text: &'a str) -> Self {
+        let end = memchr::memchr2(b'?', b'#', text.as_bytes()).unwrap_or(text.len());
+        let (front, back) = text.split_at(end);
+        let query = back.strip_prefix('?').and_then(|query| query.split('#').next());
+        let absolute = if front.starts_with('/') { None } else { front.split_once(':') };
+        let Some((scheme, rest)) = absolute else {
+            return Self { scheme: "", authority: "", path: front, query };
+        };
+        let rest = rest.trim_start_matches('/');
+        let (authority, path) = rest.find('/').map_or((rest, "/"), |at| rest.split_at(at));
+        // What stands before an `@` is a credential.
+        Self { scheme, authority: authority.rsplit('@').next().unwrap_or(""), path, query }
+    }
+
+    pub(crate) fn authority(&self) -> Option<&'a str> {
+        Some(self.authority).filter(|authority| !authority.is_empty())
+    }
+
+    /// Scheme and authority, without a default port.
+    pub(crate) fn origin(&self) -> Option<String> {
+        let default_port = if self.scheme == "https" { ":443" } else { ":80" };
+        let authority = self.authority()?;
+        Some(format!(
+            "{}://{}",
+            self.scheme,
+            authority.strip_suffix(default_port).unwrap_or(authority)
+        ))
+    }
+
+    /// Browsers also record `data:` and extension URLs.
+    pub(crate) fn is_web(&self) -> bool {
+        matches!(self.scheme, "" | "http" | "https" | "ws" | "wss")
+    }
+}
+
+pub(crate) fn is_method(word: &str) -> bool {
+    METHODS.iter().any(|method| word.eq_ignore_ascii_case(method))
+}
+
+/// The method and target of `GET /path HTTP/1.1`. The protocol may be missing.
+pub(crate) fn split_request_line(line: &str) -> Option<(&str, &str)> {
+    let (method, rest) = line.split_at(line.bytes().position(|byte| !byte.is_ascii_uppercase())?);
+    let rest = rest.strip_prefix(' ').filter(|_| !method.is_empty())?;
+    let protocol =
+        rest.bytes().rposition(|byte| byte == b' ').filter(|&at| rest[at..].starts_with(" HTTP/"));
+    (protocol.is_some() || is_method(method))
+        .then(|| (method, &rest[..protocol.unwrap_or(rest.len())]))
+}
+
+/// A header's value without a leading word such as `Bearer`.
+pub(crate) fn after_scheme(value: &str) -> &str {
+    match value.split_once(' ') {
+        Some((word, rest)) if SCHEMES.iter().any(|scheme| word.eq_ignore_ascii_case(scheme)) => {
+            rest.trim_start()
+        }
+        _ => value,
+    }
+}
+
+/// The names and still encoded values of a query or form.
+pub(crate) fn query_pairs(query: &str) -> impl Iterator<Item = (&str, &str)> {
+    query.split('&').filter_map(|pair| pair.split_once('='))
+}
+
+/// The named values in a `Cookie`, `Set-Cookie` or `baggage` header. Other headers have none.
+pub(crate) fn header_pairs<'a>(
+    header: &str,
+    value: &'a str,
+) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+    let is = |name: &str| header.eq_ignore_ascii_case(name);
+    // Browsers join a response's cookies by line breaks.
+    let separator = [("cookie", ';'), ("set-cookie", '\n'), ("baggage", ',')]
+        .into_iter()
+        .find(|(name, _)| is(name));
+    let items = separator.into_iter().flat_map(move |(_, separator)| value.split(separator));
+    let pairs = items.filter_map(|item| item.split(';').next()?.split_once('='));
+    pairs.map(|(name, value)| (name.trim(), value.trim()))
+}

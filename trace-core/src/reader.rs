@@ -1,0 +1,116 @@
+//! Reads logs: survey, then count.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use crate::route::Routes;
+use crate::session::Counter;
+use crate::survey::{Part, Survey};
+use crate::{ActivityNamer, Input, Log, ReadError, SessionKey, Settings};
+
+/// Progress is counted in this many steps for each log.
+const STEPS: u64 = 1000;
+
+type Progress = dyn Fn(u64, u64) -> ControlFlow<()> + Send + Sync;
+
+/// Turns logs into sessions. The default finds format, session key and routes by itself.
+#[derive(Clone, Default)]
+pub struct Reader {
+    settings: Settings,
+    pub(crate) key: Option<Arc<dyn SessionKey>>,
+    pub(crate) namer: Option<Arc<dyn ActivityNamer>>,
+    progress: Option<Arc<Progress>>,
+}
+
+impl Reader {
+    /// A reader that finds only what `settings` leave open.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
+    /// Uses your session key, beside any in the settings, and looks for no other.
+    #[must_use]
+    pub fn with_session_key(self, key: impl SessionKey + 'static) -> Self {
+        Self { key: Some(Arc::new(key)), ..self }
+    }
+
+    /// Lets your code name each activity.
+    #[must_use]
+    pub fn with_activity_namer(self, namer: impl ActivityNamer + 'static) -> Self {
+        Self { namer: Some(Arc::new(namer)), ..self }
+    }
+
+    /// Reports `(done, total)` while counting. Breaking cancels the read.
+    #[must_use]
+    pub fn with_progress(
+        self,
+        progress: impl Fn(u64, u64) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { progress: Some(Arc::new(progress)), ..self }
+    }
+
+    /// Only surveys the logs, and returns the settings that reading them would use.
+    pub fn survey(&self, usage: &[Input], tests: &[Input]) -> Result<Settings, ReadError> {
+        Survey::run(&self.settings, usage, tests, self.key.is_none()).map(|survey| survey.settings)
+    }
+
+    /// Reads logs as one. A session may reach from one into the next.
+    pub fn read(&self, logs: impl AsRef<[Input]>) -> Result<Log, ReadError> {
+        let Survey { settings, usage, .. } =
+            Survey::run(&self.settings, logs.as_ref(), &[], self.key.is_none())?;
+        self.count(&settings, usage, false, (0, logs.as_ref().len()))
+    }
+
+    /// Reads usage and test logs with one table of routes, so that their activities compare.
+    ///
+    /// Each test log is a run of its own: no session reaches from one into another.
+    pub fn read_with_tests(
+        &self,
+        usage: impl AsRef<[Input]>,
+        tests: impl AsRef<[Input]>,
+    ) -> Result<(Log, Log), ReadError> {
+        if tests.as_ref().is_empty() {
+            return Err(ReadError::setting("there is no test log to read; give at least one"));
+        }
+        let Survey { settings, usage, tests } =
+            Survey::run(&self.settings, usage.as_ref(), tests.as_ref(), self.key.is_none())?;
+        let (before_tests, all) = (usage.len(), usage.len() + tests.len());
+        Ok((
+            self.count(&settings, usage, false, (0, all))?,
+            self.count(&settings, tests, true, (before_tests, all))?,
+        ))
+    }
+
+    fn count(
+        &self,
+        settings: &Settings,
+        parts: Vec<Part>,
+        separate: bool,
+        (before, all): (usize, usize),
+    ) -> Result<Log, ReadError> {
+        let routes = Routes::new(&settings.routes)?;
+        let mut counter = Counter::new(self, &routes, separate);
+        for (number, part) in (before as u64..).zip(&parts) {
+            counter.add(part, &|share| match &self.progress {
+                Some(progress) => progress(
+                    number * STEPS + (share.min(1.0) * STEPS as f64) as u64,
+                    all as u64 * STEPS,
+                ),
+                None => ControlFlow::Continue(()),
+            })?;
+        }
+        let Settings { source, filter, session, routes: table, .. } = settings;
+        let deciding =
+            serde_json::to_vec(&(source, filter, session, table)).map_err(ReadError::setting)?;
+        let (variants, sessions, summary) =
+            counter.finish(xxhash_rust::xxh3::xxh3_64(&deciding))?;
+        Ok(Log { settings: settings.clone(), parts, routes, variants, sessions, summary })
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,223 @@
+//! Learns which positions of paths are parameters.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+use percent_encoding::percent_decode_str;
+
+use super::table::{MAX_SEGMENTS, Part};
+use super::{format_of_identifier, is_api_prefix, segments};
+use crate::values::{Shape, shape, singular};
+
+/// Words that stand beside identifiers as routes of their own.
+const ACTIONS: [&str; 22] = [
+    "me", "self", "current", "new", "edit", "create", "search", "count", "all", "list", "latest",
+    "batch", "bulk", "export", "import", "login", "logout", "register", "signup", "stats", "index",
+    "featured",
+];
+
+/// A sample of paths, and of the identifiers that the server issued.
+#[derive(Default)]
+pub(crate) struct Evidence {
+    hits: HashMap<String, u32>,
+    issued: HashSet<String>,
+}
+
+/// What is left of a path, and how often it was requested.
+type Tail<'a> = (&'a [&'a str], u32);
+type Children<'a> = BTreeMap<&'a str, Vec<Tail<'a>>>;
+
+impl Evidence {
+    pub(crate) fn add_path(&mut self, path: &str) {
+        match self.hits.get_mut(path) {
+            Some(hits) => *hits += 1,
+            None => drop(self.hits.insert(path.into(), 1)),
+        }
+    }
+
+    pub(crate) fn add_issued(&mut self, identifiers: impl Iterator<Item = String>) {
+        self.issued.extend(identifiers);
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        other.hits.into_iter().for_each(|(path, hits)| *self.hits.entry(path).or_default() += hits);
+        self.issued.extend(other.issued);
+    }
+
+    /// The templates that have a parameter, or that a parameter beside them would swallow.
+    pub(crate) fn learn(&self) -> Vec<String> {
+        let paths: Vec<(Vec<&str>, u32)> = self
+            .hits
+            .iter()
+            .map(|(path, &hits)| (segments(path).take(MAX_SEGMENTS).collect(), hits))
+            .collect();
+        let mut templates = BTreeSet::new();
+        let tails = paths.iter().map(|(path, hits)| (&path[..], *hits)).collect();
+        self.descend("", "", false, tails, &mut templates);
+        templates.into_iter().collect()
+    }
+
+    fn descend(
+        &self,
+        template: &str,
+        parent: &str,
+        needed: bool,
+        tails: Vec<Tail<'_>>,
+        templates: &mut BTreeSet<String>,
+    ) {
+        if needed && tails.iter().any(|(rest, _)| rest.is_empty()) {
+            templates.insert(template.into());
+        }
+        let mut children = Children::new();
+        for (path, hits) in tails {
+            if let Some((first, rest)) = path.split_first() {
+                children.entry(first).or_default().push((rest, hits));
+            }
+        }
+        let values = self.values_among(parent, &children);
+        let takes_words = values.iter().any(|value| shape(value) == Shape::Word);
+        let mut merged = Children::new();
+        for (segment, tails) in children {
+            if values.contains(segment) {
+                merged
+                    .entry(format_of_identifier(segment, parent).unwrap_or(""))
+                    .or_default()
+                    .extend(tails);
+            } else if !segment.contains(['{', '}'])
+                && matches!(Part::parse(segment), Part::Literal(_))
+            {
+                self.descend(
+                    &format!("{template}/{segment}"),
+                    segment,
+                    needed || !values.is_empty(),
+                    tails,
+                    templates,
+                );
+            }
+        }
+        for (format, tails) in merged {
+            let parameter = if takes_words && format.is_empty() { "{id}" } else { "{id:opaque}" };
+            self.descend(
+                &format!("{template}/{parameter}{format}"),
+                "{id}",
+                true,
+                tails,
+                templates,
+            );
+        }
+    }
+
+    /// Which of the segments that follow `parent` are values, not names of routes.
+    fn values_among<'a>(&self, parent: &str, children: &Children<'a>) -> HashSet<&'a str> {
+        let names = || children.keys().copied().filter(|name| !ACTIONS.contains(name));
+        let select = |keep: &dyn Fn(&str) -> bool| -> HashSet<&'a str> {
+            names().filter(|name| keep(name)).collect()
+        };
+        let mut values = select(&|name| format_of_identifier(name, parent).is_some());
+        let (total, lists_routes) = (names().count(), parent.is_empty() || is_api_prefix(parent));
+
+        let issued = select(&|name| {
+            self.issued.contains(&*percent_decode_str(name).decode_utf8_lossy())
+                && !(lists_routes && (shape(name) == Shape::Word || name.len() == 1))
+        });
+        if 2 * issued.union(&values).count() >= total {
+            values.extend(issued);
+        }
+
+        let unclear = select(&|name| shape(name) == Shape::Unclear);
+        if unclear.len() >= 4 && 2 * (unclear.len() + values.len()) >= total
+            || !lists_routes && values.len() >= unclear.len()
+        {
+            values.extend(unclear);
+        }
+
+        // A random id may spell a word by chance, and an alias leads where the ids lead.
+        if !lists_routes && 4 * values.len() >= 3 * total {
+            let lengths: HashSet<usize> = values.iter().map(|value| value.len()).collect();
+            let next = |name: &str| {
+                children[name]
+                    .iter()
+                    .filter_map(|(rest, _)| rest.first().copied())
+                    .collect::<Vec<_>>()
+            };
+            let after_values: HashSet<&str> = values.iter().flat_map(|value| next(value)).collect();
+            values.extend(select(&|name| {
+                lengths.len() == 1
+                    && lengths.contains(&name.len())
+                    && name.contains(char::is_uppercase)
+                    || next(name).iter().any(|segment| after_values.contains(segment))
+            }));
+        }
+
+        let words = select(&|name| !values.contains(name));
+        let slugs = words.iter().filter(|name| name.contains('-')).count();
+        let rare = words
+            .iter()
+            .filter(|&&name| children[name].iter().map(|(_, hits)| hits).sum::<u32>() <= 2)
+            .count();
+        let is_collection =
+            singular(parent) != parent && !matches!(parent, "settings" | "actions" | "apis");
+        let many = match words.len() {
+            count @ 8..20 => is_collection && 4 * slugs >= 3 * count,
+            count @ 20.. => is_collection || !lists_routes && count >= 100 && 2 * rare >= count,
+            _ => false,
+        };
+        if many {
+            values.extend(words);
+        }
+        values
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn learn(paths: impl IntoIterator<Item = impl AsRef<str>>, issued: &[&str]) -> Vec<String> {
+        let mut evidence = Evidence::default();
+        paths.into_iter().for_each(|path| evidence.add_path(path.as_ref()));
+        evidence.add_issued(issued.iter().map(|&id| id.into()));
+        evidence.learn()
+    }
+
+    fn words(count: usize) -> impl Iterator<Item = String> {
+        (0..count).map(|n| {
+            [n / 100, n / 10 % 10, n % 10]
+                .map(|digit| ["ba", "de", "fi", "go", "hu", "ka", "le", "mi", "no", "pu"][digit])
+                .concat()
+        })
+    }
+
+    #[test]
+    fn issued_words_are_parameters() {
+        let paths = [
+            "/shop/products/red-hat",
+            "/shop/products/scarf",
+            "/shop/products/search",
+            "/shop/cart",
+        ];
+        assert_eq!(
+            learn(paths, &["red-hat", "scarf"]),
+            ["/shop/products/search", "/shop/products/{id}"]
+        );
+        assert_eq!(learn(paths, &[]), [""; 0]);
+    }
+
+    #[test]
+    fn random_ids_that_spell_words_follow_their_neighbours() {
+        let ids =
+            ["in5t4QZW", "56YFfU8e", "NBiC1FLd", "Jg3zYYcP", "bpqoVbi4", "H86vgken", "abaQuerz"];
+        assert_eq!(learn(ids.map(|id| format!("/buckets/{id}")), &[]), ["/buckets/{id}"]);
+    }
+
+    #[test]
+    fn many_members_of_a_collection_are_parameters_but_many_routes_are_not() {
+        assert_eq!(
+            learn(words(30).map(|name| format!("/users/{name}/posts")), &[]),
+            ["/users/{id}/posts"]
+        );
+        for prefix in ["", "/api", "/api/v2"] {
+            assert_eq!(learn(words(200).map(|name| format!("{prefix}/{name}.list")), &[]), [""; 0]);
+        }
+    }
+}

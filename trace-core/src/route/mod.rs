@@ -1,0 +1,187 @@
+//! Turns paths into routes.
+//!
+//! The first layer that knows a path decides: the user's templates, the route that the server
+//! logged, the learned table, and last the shape of each segment.
+
+mod learn;
+mod table;
+
+pub(crate) use learn::Evidence;
+use table::{Part, Table};
+
+use crate::values::{self, Shape};
+use crate::{ReadError, RouteSettings};
+
+/// Endings that choose a response's format, and so stay part of the route.
+const FORMATS: [&str; 5] = [".json", ".xml", ".csv", ".html", ".pdf"];
+
+/// Whether two activities are the same operation, whatever their parameters' names and base paths.
+///
+/// ```
+/// assert!(trace_core::same_operation("GET /api/v3/pets/{id}", "GET /pets/{petId}"));
+/// assert!(!trace_core::same_operation("GET /owners/{id}/pets", "GET /pets"));
+/// ```
+pub fn same_operation(one: &str, other: &str) -> bool {
+    let (Some((method, path)), Some((other_method, other_path))) =
+        (one.split_once(" /"), other.split_once(" /"))
+    else {
+        return one == other;
+    };
+    let [mut long, mut short] =
+        [path, other_path].map(|path| segments(path).map(Part::parse).collect::<Vec<_>>());
+    if long.len() < short.len() {
+        std::mem::swap(&mut long, &mut short);
+    }
+    let (base, rest) = long.split_at(long.len() - short.len());
+    let is_base = |part: &Part| matches!(part, Part::Literal(text) if !short.is_empty() || is_api_prefix(text));
+    method.eq_ignore_ascii_case(other_method)
+        && base.iter().all(is_base)
+        && rest.iter().zip(&short).all(|(a, b)| a.is_like(b))
+}
+
+pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> + Clone {
+    // Segments are too short for a vectorised search to pay.
+    let mut rest = path;
+    std::iter::from_fn(move || {
+        let start = rest.bytes().position(|byte| byte != b'/')?;
+        let length = rest.bytes().skip(start).position(|byte| byte == b'/');
+        let segment;
+        (segment, rest) = rest[start..].split_at(length.unwrap_or(rest.len() - start));
+        Some(segment)
+    })
+}
+
+pub(crate) fn is_api_prefix(segment: &str) -> bool {
+    matches!(segment, "api" | "apis" | "rest") || values::is_version(segment)
+}
+
+/// The route settings, ready for use.
+#[derive(Default)]
+pub(crate) struct Routes {
+    raw: bool,
+    /// Longest first.
+    base_paths: Vec<String>,
+    given: Table,
+    learned: Table,
+}
+
+impl Routes {
+    pub(crate) fn new(settings: &RouteSettings) -> Result<Self, ReadError> {
+        let mut base_paths: Vec<String> =
+            settings.base_paths.iter().map(|base| format!("/{}", base.trim_matches('/'))).collect();
+        base_paths.sort_by_key(|base| std::cmp::Reverse(base.len()));
+        let mut routes = Self { raw: settings.raw, base_paths, ..Self::default() };
+        for template in &settings.templates {
+            // Users also paste an activity, with its method.
+            let path = crate::http::split_request_line(template)
+                .map_or(template.as_str(), |(_, path)| path);
+            let path = routes.split_base(path).1;
+            routes.given.add(path)?;
+        }
+        settings.learned.iter().flatten().try_for_each(|template| routes.learned.add(template))?;
+        Ok(routes)
+    }
+
+    pub(crate) fn is_raw(&self) -> bool {
+        self.raw
+    }
+
+    /// Appends what stands for the path in an activity.
+    pub(crate) fn append(&self, path: &str, logged: Option<&str>, out: &mut String) {
+        if self.raw { out.push_str(path) } else { self.append_template(path, logged, out) }
+    }
+
+    pub(crate) fn append_template(&self, path: &str, logged: Option<&str>, out: &mut String) {
+        let (start, path) = (out.len(), self.significant(path));
+        let logged = logged.map(|route| self.split_base(route).1);
+        if !self.given.append_whole(path, out)
+            && !logged.is_some_and(|route| table::append_if_fits(route, path, out))
+        {
+            let (mut previous, unknown) = self.learned.append_start(path, out);
+            for segment in unknown {
+                out.push('/');
+                match format_of_identifier(segment, std::mem::replace(&mut previous, segment)) {
+                    Some(format) => out.extend(["{id}", format]),
+                    None => out.push_str(segment),
+                }
+            }
+        }
+        if out.len() == start {
+            out.push('/');
+        }
+    }
+
+    pub(crate) fn split_base<'a>(&self, path: &'a str) -> (&'a str, &'a str) {
+        let fits = |base: &&String| {
+            path.strip_prefix(*base).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        path.split_at(self.base_paths.iter().find(fits).map_or(0, String::len))
+    }
+
+    /// The path without its base and without `;jsessionid=…`.
+    pub(crate) fn significant<'a>(&self, path: &'a str) -> &'a str {
+        let path = self.split_base(path).1;
+        let parameters =
+            memchr::memchr(b';', path.as_bytes()).filter(|&at| !path[at..].contains('/'));
+        &path[..parameters.unwrap_or(path.len())]
+    }
+
+    pub(crate) fn is_given(&self, path: &str) -> bool {
+        self.given.append_whole(path, &mut String::new())
+    }
+}
+
+/// If a segment is an identifier by its shape, its format ending, which may be empty.
+fn format_of_identifier(segment: &str, previous: &str) -> Option<&'static str> {
+    let format = FORMATS.into_iter().find(|format| segment.ends_with(format)).unwrap_or("");
+    let is_version = previous == "api" && segment.len() == 1;
+    (!is_version && values::shape(&segment[..segment.len() - format.len()]) == Shape::Identifier)
+        .then_some(format)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn route(settings: &RouteSettings, path: &str, logged: Option<&str>) -> String {
+        let mut route = String::new();
+        Routes::new(settings).unwrap().append(path, logged, &mut route);
+        route
+    }
+
+    #[test]
+    fn each_layer_wins_over_the_next() {
+        let settings = RouteSettings {
+            base_paths: vec!["staging/".into()],
+            templates: ["/a/{name}", "GET /a/new", "/files/{*path}", "/r/{n}.json"]
+                .map(String::from)
+                .into(),
+            learned: Some(["/a/{id}/b/{id}", "/cart/{id:opaque}"].map(String::from).into()),
+            ..RouteSettings::default()
+        };
+        for (path, logged, expected) in [
+            ("/staging//a/x/", Some("/a/:other"), "/a/{name}"),
+            ("/a/new", None, "/a/new"),
+            ("/files/x/y", None, "/files/{*path}"),
+            ("/r/x.json", None, "/r/{n}.json"),
+            ("/a/x/b/y", Some("/a/:p/b/<int:q>"), "/a/{p}/b/{q}"),
+            ("/a/x/b/y", Some("/:mounted"), "/a/{id}/b/{id}"),
+            ("/a/x/c/7.json;jsessionid=1", None, "/a/{id}/c/{id}.json"),
+            ("/cart/item7", None, "/cart/{id}"),
+            ("/cart/empty", None, "/cart/empty"),
+            ("/stagingx/api/2/hello.world", None, "/stagingx/api/2/hello.world"),
+            ("//", None, "/"),
+        ] {
+            assert_eq!(route(&settings, path, logged), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_malformed_template_is_refused() {
+        for template in ["users/{id}", "/users/{id", "/{*rest}/x"] {
+            let settings =
+                RouteSettings { templates: vec![template.into()], ..RouteSettings::default() };
+            assert!(Routes::new(&settings).is_err(), "{template}");
+        }
+    }
+}

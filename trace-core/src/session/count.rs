@@ -1,0 +1,230 @@
+//! Streams logs in parallel, and keeps 20 bytes for each event.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use foldhash::HashMap;
+use petgraph::unionfind::UnionFind;
+
+use super::key::Keying;
+use super::tally::{BAD_LINES_SHOWN, Interner, Judge, NO_TIME, Tally};
+use super::{BadLine, LogSummary, Sessions, Summary, group};
+use crate::event::{Naming, Schema, Sieve};
+use crate::route::Routes;
+use crate::source::{Ending, parallel};
+use crate::survey::Part;
+use crate::{LeftOut, Problem, ReadError, Reader, Role, VariantSet};
+
+/// The events of one side, usage or tests, by column.
+#[derive(Default)]
+pub(super) struct Events {
+    pub(super) keys: Vec<u32>,
+    pub(super) activities: Vec<u32>,
+    pub(super) times: Vec<i64>,
+    /// Counted over all logs of the side.
+    pub(super) records: Vec<u32>,
+    /// Which keys belong to one session.
+    pub(super) joined: UnionFind<u32>,
+    /// For each key, the pause in seconds that ends its session.
+    pub(super) gaps: Vec<f32>,
+    pub(super) activity_names: Interner,
+    pub(super) session_names: HashMap<u32, String>,
+}
+
+/// Counts the logs of one side.
+pub(crate) struct Counter<'a> {
+    reader: &'a Reader,
+    routes: &'a Routes,
+    /// Test logs are separate runs, which may reuse a session's name.
+    separate: bool,
+    events: Events,
+    key_numbers: HashMap<u64, u32>,
+    records: u64,
+    /// For each log, the number of each batch's first record, and then the number after its last.
+    batch_starts: Vec<Vec<u32>>,
+    endings: Vec<Ending>,
+    summary: Summary,
+}
+
+impl<'a> Counter<'a> {
+    pub(crate) fn new(reader: &'a Reader, routes: &'a Routes, separate: bool) -> Self {
+        let (events, key_numbers, batch_starts, endings, summary) = Default::default();
+        Self {
+            reader,
+            routes,
+            separate,
+            events,
+            key_numbers,
+            records: 0,
+            batch_starts,
+            endings,
+            summary,
+        }
+    }
+
+    /// `progress` takes the share of this log that has been read.
+    pub(crate) fn add(
+        &mut self,
+        part: &Part,
+        progress: &(dyn Fn(f64) -> ControlFlow<()> + Sync),
+    ) -> Result<(), ReadError> {
+        let (log, settings) = (part.source.as_ref(), &part.settings);
+        let mut schema = Schema::new();
+        schema.ask_roles(&settings.source, &[Role::Time, Role::Date, Role::Name]);
+        let judge = Judge {
+            log: log.name(),
+            sieve: Sieve::new(
+                &settings.filter,
+                &settings.source,
+                self.routes.is_raw(),
+                &mut schema,
+            )?,
+            naming: Naming::new(
+                &settings.source,
+                self.routes,
+                self.reader.namer.as_deref(),
+                &mut schema,
+            ),
+            keying: Keying::new(
+                settings,
+                self.reader.key.as_deref(),
+                self.endings.len() as u64,
+                self.separate,
+                &mut schema,
+            ),
+            day_order: settings.source.day_order(),
+            schema: &schema,
+        };
+        let (before, mut starts, mut failure) = (self.records, vec![self.records as u32], None);
+        let (mut bad, mut first_bad) = (0, None);
+        let ending = parallel::scan(
+            log,
+            &schema.fields,
+            &|_, batch| judge.batch(batch),
+            &mut |mut tally| {
+                bad += tally.left_out.get(&LeftOut::Unreadable).unwrap_or(&0);
+                first_bad = first_bad.take().or_else(|| tally.bad_lines.first().cloned());
+                failure = tally.failure.take();
+                if self.records + u64::from(tally.records) > u64::from(u32::MAX) {
+                    failure = Some(ReadError::new(log.name(), Problem::TooManyRecords));
+                } else if progress(log.progress()).is_break() {
+                    failure = Some(ReadError::new(log.name(), Problem::Cancelled));
+                }
+                self.absorb(tally);
+                starts.push(self.records as u32);
+                if failure.is_some() { Break(()) } else { Continue(()) }
+            },
+        )?;
+        failure.map_or(Ok(()), Err)?;
+
+        let records = self.records - before;
+        if let Some(BadLine { position, reason, .. }) = first_bad.filter(|_| 2 * bad > records) {
+            return Err(ReadError::new(log.name(), Problem::MostlyBad { reason, bad, records })
+                .at(position));
+        } else if records == 0 {
+            return Err(ReadError::new(log.name(), Problem::Empty));
+        }
+        self.batch_starts.push(starts);
+        self.endings.push(ending);
+        self.summary.logs.push(LogSummary {
+            name: log.name().into(),
+            format: settings.source.format.as_ref().map_or("events".into(), ToString::to_string),
+            records,
+            time: settings.source.field(Role::Time).map(Into::into),
+            activity: settings.source.activity.clone(),
+            keys: settings.session.keys.clone(),
+            fallback: settings.session.fallback.clone(),
+        });
+        Ok(())
+    }
+
+    fn absorb(&mut self, tally: Tally) {
+        let events = &mut self.events;
+        let activities: Vec<u32> = tally
+            .activities
+            .into_texts()
+            .iter()
+            .map(|name| events.activity_names.number(name))
+            .collect();
+        let mut number = |hash: u64, gap: f32| {
+            *self.key_numbers.entry(hash).or_insert_with(|| {
+                events.gaps.push(gap);
+                events.joined.new_set()
+            })
+        };
+        let first = events.keys.len();
+        events.keys.extend(tally.rows.iter().map(|row| number(row.key, row.gap)));
+        let joins: Vec<_> = tally
+            .joins
+            .iter()
+            .map(|&(row, other)| (first + row, number(other, tally.rows[row].gap)))
+            .collect();
+        for (event, other) in joins {
+            events.joined.union(events.keys[event], other);
+        }
+        for (row, name) in tally.session_names {
+            events.session_names.entry(events.keys[first + row]).or_insert(name);
+        }
+        events.activities.extend(tally.rows.iter().map(|row| activities[row.activity as usize]));
+        events
+            .records
+            .extend(tally.rows.iter().map(|row| (self.records as u32).wrapping_add(row.record)));
+        // An event without a time stays behind the one logged before it.
+        let mut last = events.times.last().copied().unwrap_or(0);
+        events.times.extend(tally.rows.iter().map(|row| {
+            last = if row.time == NO_TIME { last } else { row.time };
+            last
+        }));
+        self.records += u64::from(tally.records);
+        tally
+            .left_out
+            .into_iter()
+            .for_each(|(why, count)| *self.summary.left_out.entry(why).or_default() += count);
+        let room = BAD_LINES_SHOWN - self.summary.bad_lines.len();
+        self.summary.bad_lines.extend(tally.bad_lines.into_iter().take(room));
+    }
+
+    pub(crate) fn finish(
+        mut self,
+        settings_digest: u64,
+    ) -> Result<(VariantSet, Sessions, Summary), ReadError> {
+        if self.events.keys.is_empty() {
+            let counts: Vec<String> =
+                self.summary.left_out.iter().map(|(why, count)| format!("{count} {why}")).collect();
+            let names: Vec<&str> =
+                self.summary.logs.iter().map(|log| log.name.as_str()).take(3).collect();
+            return Err(ReadError::new(names.join(", "), Problem::NoSessions(counts.join(", "))));
+        }
+        self.summary.incomplete = self.incomplete();
+        drop(self.key_numbers);
+        let (variants, sessions) = group::sessions(self.events, self.batch_starts, settings_digest);
+        Ok((variants, sessions, self.summary))
+    }
+
+    /// The pages of one export may be files of their own, so the logs are judged together.
+    fn incomplete(&self) -> Vec<String> {
+        let logs = || self.summary.logs.iter().zip(&self.endings);
+        let mut reasons: Vec<String> = logs()
+            .filter_map(|(log, ending)| {
+                Some(format!("{} reports {}", log.name, ending.failure.as_ref()?))
+            })
+            .collect();
+        if let Some((matched, name)) =
+            logs().filter_map(|(log, ending)| Some((ending.matched?, &log.name))).max()
+            && matched > self.records
+        {
+            reasons.push(format!(
+                "{name} holds {} of {matched} matching records; export the other pages",
+                self.records
+            ));
+        }
+        if let Some((log, _)) = logs().rfind(|(_, ending)| ending.more_pages == Some(true))
+            && logs().all(|(_, ending)| ending.more_pages != Some(false))
+        {
+            reasons.push(format!(
+                "{} ends with a cursor that was not followed; export the other pages",
+                log.name
+            ));
+        }
+        reasons
+    }
+}

@@ -1,0 +1,127 @@
+//! Sorts counted events into sessions, and sessions into variants.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::count::Events;
+use crate::VariantSet;
+
+/// Which records make up each session, for fetching their detail.
+pub(crate) struct Sessions {
+    /// Record numbers, session by session.
+    records: Vec<u32>,
+    /// Where each session ends in `records`, and its variant.
+    ends: Vec<(u32, u32)>,
+    names: HashMap<u32, String>,
+    pub(super) batch_starts: Vec<Vec<u32>>,
+}
+
+impl Sessions {
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn variant(&self, session: usize) -> usize {
+        self.ends[session].1 as usize
+    }
+
+    pub(super) fn name(&self, session: usize) -> Option<&String> {
+        self.names.get(&(session as u32))
+    }
+
+    pub(super) fn records(&self, session: usize) -> &[u32] {
+        &self.records[self.span(session)]
+    }
+
+    fn span(&self, session: usize) -> Range<usize> {
+        let start = session.checked_sub(1).map_or(0, |before| self.ends[before].0);
+        start as usize..self.ends[session].0 as usize
+    }
+}
+
+pub(super) fn sessions(
+    events: Events,
+    batch_starts: Vec<Vec<u32>>,
+    settings_digest: u64,
+) -> (VariantSet, Sessions) {
+    let Events { keys, activities, times, records, joined, gaps, activity_names, session_names } =
+        events;
+    let mut order = by_group(&keys, &joined.into_labeling());
+    let mut groups: Vec<&mut [u32]> = Vec::with_capacity(order.sizes.len());
+    let mut rest = &mut order.events[..];
+    groups.extend(order.sizes.iter().filter_map(|&size| rest.split_off_mut(..size as usize)));
+
+    let time = |event: u32| times[event as usize];
+    let lengths: Vec<u32> = groups
+        .into_par_iter()
+        .flat_map_iter(|group| {
+            group.sort_by_key(|&event| time(event));
+            let gap_micros = f64::from(gaps[keys[group[0] as usize] as usize]) * 1e6;
+            let sessions =
+                group.chunk_by(move |&a, &b| time(b).abs_diff(time(a)) as f64 <= gap_micros);
+            sessions.map(|session| session.len() as u32)
+        })
+        .collect();
+    drop(times);
+
+    let gather = |column: Vec<u32>| -> Vec<u32> {
+        order.events.par_iter().map(|&event| column[event as usize]).collect()
+    };
+    let ends = lengths.iter().scan(0, |end, length| {
+        *end += length;
+        Some((*end, 0))
+    });
+    let mut sessions = Sessions {
+        records: gather(records),
+        ends: ends.collect(),
+        names: HashMap::default(),
+        batch_starts,
+    };
+    if !session_names.is_empty() {
+        let name =
+            |session| session_names.get(&keys[order.events[sessions.span(session).start] as usize]);
+        sessions.names = (0..sessions.len())
+            .filter_map(|session| Some((session as u32, name(session)?.clone())))
+            .collect();
+    }
+    let steps = gather(activities);
+    let sequences = (0..sessions.len())
+        .map(|session| (&steps[sessions.span(session)], 1, sessions.name(session)));
+    let (variants, numbers) =
+        VariantSet::tally(activity_names.into_texts(), sequences, settings_digest);
+    sessions.ends.iter_mut().zip(numbers).for_each(|((_, variant), number)| *variant = number);
+    (variants, sessions)
+}
+
+struct Order {
+    /// Event numbers, group by group and in logged order within each.
+    events: Vec<u32>,
+    sizes: Vec<u32>,
+}
+
+/// A counting sort. `labels` gives each key's group; groups come in the order of their first key.
+fn by_group(keys: &[u32], labels: &[u32]) -> Order {
+    let mut numbers = vec![None; labels.len()];
+    let mut sizes = Vec::new();
+    let group_of_key: Vec<usize> = labels
+        .iter()
+        .map(|&label| {
+            *numbers[label as usize].get_or_insert_with(|| {
+                sizes.push(0);
+                sizes.len() - 1
+            })
+        })
+        .collect();
+    keys.iter().for_each(|&key| sizes[group_of_key[key as usize]] += 1);
+    let mut next: Vec<u32> =
+        sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
+    let mut events = vec![0; keys.len()];
+    for (event, &key) in (0..).zip(keys) {
+        let place = &mut next[group_of_key[key as usize]];
+        events[*place as usize] = event;
+        *place += 1;
+    }
+    Order { events, sizes }
+}

@@ -1,0 +1,235 @@
+//! What ties an event to a session.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::event::Schema;
+use crate::settings::LogSettings;
+use crate::{Event, Lookup, Role};
+
+const DEFAULT_GAP_SECONDS: f64 = 1800.0;
+
+/// Finds session keys in your own way. See [`Reader::with_session_key`](crate::Reader::with_session_key).
+pub trait SessionKey: Send + Sync {
+    /// Reports any number of keys. Events that share one are one session.
+    fn keys(&self, event: &Event<'_>, found: &mut dyn FnMut(&str));
+
+    /// The fields that it reads through [`Event::field`].
+    fn fields(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// A session key, written with [`Lookup`]s.
+///
+/// | Spelling | Meaning |
+/// |---|---|
+/// | `user + device` | both values together |
+/// | `header:authorization = response:access_token` | one value that shows in either place |
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Key {
+    /// Never empty, nor is any of its lists.
+    alternatives: Vec<Vec<Lookup>>,
+}
+
+impl Key {
+    pub(crate) fn all_of(parts: impl IntoIterator<Item = Lookup>) -> Self {
+        Self { alternatives: vec![parts.into_iter().collect()] }
+    }
+
+    pub(crate) fn any_of(places: impl IntoIterator<Item = Lookup>) -> Self {
+        Self { alternatives: places.into_iter().map(|place| vec![place]).collect() }
+    }
+
+    pub(crate) fn first(&self) -> &Lookup {
+        &self.alternatives[0][0]
+    }
+
+    pub(crate) fn try_map<E>(
+        &self,
+        change: impl Fn(&Lookup) -> Result<Lookup, E>,
+    ) -> Result<Self, E> {
+        let alternatives =
+            self.alternatives.iter().map(|parts| parts.iter().map(&change).collect());
+        Ok(Self { alternatives: alternatives.collect::<Result<_, E>>()? })
+    }
+
+    pub(crate) fn reads(&self, field: &str) -> bool {
+        self.lookups().any(|lookup| lookup.field() == Some(field))
+    }
+
+    pub(crate) fn is_per_file(&self) -> bool {
+        self.lookups().any(|lookup| *lookup == Lookup::File)
+    }
+
+    pub(crate) fn is_in(&self, event: &Event<'_>) -> bool {
+        let mut found = false;
+        self.hashes(event, 0, None, &mut |_| found = true);
+        found
+    }
+
+    pub(super) fn lookups(&self) -> impl Iterator<Item = &Lookup> {
+        self.alternatives.iter().flatten()
+    }
+
+    /// `client` names the field whose value is an address. Of values together, some may be missing.
+    fn hashes(
+        &self,
+        event: &Event<'_>,
+        seed: u64,
+        client: Option<&str>,
+        found: &mut dyn FnMut(u64),
+    ) {
+        for parts in &self.alternatives {
+            let mut together = None;
+            for lookup in parts {
+                let mut before = Some(together.unwrap_or(seed));
+                lookup.each(event, &mut |value| {
+                    let value = if client.is_some() && lookup.field() == client {
+                        address(value)
+                    } else {
+                        value.trim_ascii()
+                    };
+                    match parts.len() {
+                        _ if is_blank(value) => {}
+                        1 => found(xxh3_64_with_seed(value.as_bytes(), seed)),
+                        _ => {
+                            together = before
+                                .take()
+                                .map(|before| xxh3_64_with_seed(value.as_bytes(), before))
+                                .or(together)
+                        }
+                    }
+                });
+            }
+            together.into_iter().for_each(&mut *found);
+        }
+    }
+}
+
+/// The first of a forwarded-for list, without the port that load balancers add.
+fn address(client: &str) -> &str {
+    let first = client.split(',').next().unwrap_or(client).trim_ascii();
+    first
+        .rsplit_once(':')
+        .filter(|(host, _)| !host.contains(':') || host.ends_with(']'))
+        .map_or(first, |(host, _)| host)
+}
+
+/// What logs write where there is no value, and servers to clear a cookie.
+pub(crate) fn is_blank(value: &str) -> bool {
+    matches!(
+        value,
+        "" | "-"
+            | "null"
+            | "(null)"
+            | "undefined"
+            | "unknown"
+            | "anonymous"
+            | "deleted"
+            | "n/a"
+            | "N/A"
+    )
+}
+
+impl From<&str> for Key {
+    fn from(text: &str) -> Self {
+        let parts = |together: &str| together.split(" + ").map(|part| part.trim().into()).collect();
+        Self { alternatives: text.split(" = ").map(parts).collect() }
+    }
+}
+
+impl From<String> for Key {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<Key> for String {
+    fn from(key: Key) -> Self {
+        key.to_string()
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let together = |parts: &Vec<Lookup>| {
+            parts.iter().map(Lookup::to_string).collect::<Vec<_>>().join(" + ")
+        };
+        f.write_str(&self.alternatives.iter().map(together).collect::<Vec<_>>().join(" = "))
+    }
+}
+
+/// The keys of one log, which turn an event into hashes. No key is kept as it was logged.
+pub(super) struct Keying<'a> {
+    keys: Vec<Seeded<'a>>,
+    fallback: Option<Seeded<'a>>,
+    custom: Option<(&'a dyn SessionKey, u64)>,
+    client: Option<&'a str>,
+    gap_seconds: Option<f64>,
+}
+
+struct Seeded<'a> {
+    key: &'a Key,
+    seed: u64,
+    gap_seconds: Option<f64>,
+}
+
+impl<'a> Keying<'a> {
+    /// With `separate`, no session reaches from this log, whose number is `log`, into another.
+    pub(super) fn new(
+        settings: &'a LogSettings,
+        custom: Option<&'a dyn SessionKey>,
+        log: u64,
+        separate: bool,
+        schema: &mut Schema,
+    ) -> Self {
+        let LogSettings { source, session, .. } = settings;
+        let client = source.field(Role::Client);
+        let scope = |per_file: bool| if separate || per_file { log + 1 } else { 0 };
+        if let Some(custom) = custom {
+            schema.ask_everything(source);
+            custom.fields().iter().for_each(|field| schema.ask(field));
+        }
+        let mut seeded = |key: &'a Key| {
+            key.lookups().for_each(|lookup| lookup.ask(schema, source));
+            let by_address = client.is_some_and(|client| key.reads(client));
+            Seeded {
+                key,
+                seed: xxh3_64(key.first().to_string().as_bytes())
+                    .wrapping_add(scope(key.is_per_file())),
+                gap_seconds: session.gap_seconds.or(by_address.then_some(DEFAULT_GAP_SECONDS)),
+            }
+        };
+        let (keys, fallback) =
+            (session.keys.iter().map(&mut seeded).collect(), session.fallback.as_ref().map(seeded));
+        Self {
+            keys,
+            fallback,
+            custom: custom.map(|custom| (custom, scope(false))),
+            client,
+            gap_seconds: session.gap_seconds,
+        }
+    }
+
+    /// Replaces `hashes` with the event's, and returns the pause in seconds that ends its session.
+    pub(super) fn hashes(&self, event: &Event<'_>, hashes: &mut Vec<u64>) -> Option<f64> {
+        hashes.clear();
+        let mut gap = self.gap_seconds;
+        if let Some((custom, seed)) = self.custom {
+            custom.keys(event, &mut |key| hashes.push(xxh3_64_with_seed(key.as_bytes(), seed)));
+        }
+        for (index, seeded) in self.keys.iter().chain(&self.fallback).enumerate() {
+            if hashes.is_empty() {
+                gap = seeded.gap_seconds;
+            } else if index == self.keys.len() {
+                break;
+            }
+            seeded.key.hashes(event, seeded.seed, self.client, &mut |hash| hashes.push(hash));
+        }
+        gap
+    }
+}

@@ -1,0 +1,16 @@
+//! The second and third steps of reading: counting events into sessions, and fetching their detail.
+
+mod count;
+mod detail;
+mod group;
+mod key;
+mod summary;
+mod tally;
+
+pub(crate) use count::Counter;
+pub(crate) use detail::fetch;
+pub use detail::{Recording, Step};
+pub(crate) use group::Sessions;
+pub(crate) use key::is_blank;
+pub use key::{Key, SessionKey};
+pub use summary::{BadLine, LogSummary, Summary};

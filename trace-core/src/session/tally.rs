@@ -1,0 +1,161 @@
+//! Turns one batch of records into compact events.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use regkit_table::{DayOrder, TimeError};
+
+use super::BadLine;
+use super::key::Keying;
+use crate::event::{Naming, Schema, Sieve};
+use crate::source::{BadRecord, Batch, Position, Record};
+use crate::{LeftOut, Problem, ReadError, Role, values};
+
+pub(super) const BAD_LINES_SHOWN: usize = 5;
+pub(super) const NO_TIME: i64 = i64::MIN;
+
+/// What one batch holds. Numbers count within the batch.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub(super) records: u32,
+    pub(super) rows: Vec<Row>,
+    /// A row's further keys.
+    pub(super) joins: Vec<(usize, u64)>,
+    pub(super) session_names: Vec<(usize, String)>,
+    pub(super) activities: Interner,
+    pub(super) left_out: BTreeMap<LeftOut, u64>,
+    pub(super) bad_lines: Vec<BadLine>,
+    pub(super) failure: Option<ReadError>,
+}
+
+pub(super) struct Row {
+    pub(super) key: u64,
+    pub(super) time: i64,
+    pub(super) activity: u32,
+    pub(super) record: u32,
+    pub(super) gap: f32,
+}
+
+/// Numbers texts in the order of their first appearance.
+#[derive(Default)]
+pub(super) struct Interner(HashMap<String, u32>);
+
+impl Interner {
+    pub(super) fn number(&mut self, text: &str) -> u32 {
+        self.0.get(text).copied().unwrap_or_else(|| {
+            let number = self.0.len() as u32;
+            self.0.insert(text.into(), number);
+            number
+        })
+    }
+
+    pub(super) fn into_texts(self) -> Vec<String> {
+        let mut texts = vec![String::new(); self.0.len()];
+        self.0.into_iter().for_each(|(text, number)| texts[number as usize] = text);
+        texts
+    }
+}
+
+/// Everything that decides what becomes of a record of one log.
+pub(super) struct Judge<'a> {
+    pub(super) log: &'a str,
+    pub(super) schema: &'a Schema,
+    pub(super) sieve: Sieve<'a>,
+    pub(super) naming: Naming<'a>,
+    pub(super) keying: Keying<'a>,
+    pub(super) day_order: Option<DayOrder>,
+}
+
+impl Judge<'_> {
+    pub(super) fn batch(&self, batch: &dyn Batch) -> Tally {
+        let mut work = Work {
+            judge: self,
+            sieve: self.sieve.clone(),
+            name: String::new(),
+            hashes: Vec::new(),
+            tally: Tally::default(),
+        };
+        batch.read(&mut |position, record| {
+            if let Err(why) = work.add(position, record) {
+                *work.tally.left_out.entry(why).or_default() += 1;
+            }
+            work.tally.records += 1;
+        });
+        work.tally
+    }
+}
+
+struct Work<'a> {
+    judge: &'a Judge<'a>,
+    sieve: Sieve<'a>,
+    name: String,
+    hashes: Vec<u64>,
+    tally: Tally,
+}
+
+impl Work<'_> {
+    fn add(&mut self, position: Position, record: Record<'_>) -> Result<(), LeftOut> {
+        let judge = self.judge;
+        let event = judge.schema.event(record.map_err(|bad| self.unreadable(position, bad))?);
+        let url = event.url();
+        self.sieve.rejects(&event, url.as_ref()).map_or(Ok(()), Err)?;
+        judge.naming.write(&event, url.map(|url| url.path), &mut self.name);
+        if self.name.is_empty() {
+            return Err(LeftOut::NotAnEvent);
+        }
+        let time = event.time().map_or(Ok(NO_TIME), |text| self.time(position, &text))?;
+        if !self.sieve.period.contains(&time) {
+            return Err(LeftOut::Filtered);
+        }
+        let gap =
+            judge.keying.hashes(&event, &mut self.hashes).map_or(f32::INFINITY, |gap| gap as f32);
+        let (&key, others) = self.hashes.split_first().ok_or(LeftOut::Unlinked)?;
+
+        let tally = &mut self.tally;
+        let row = tally.rows.len();
+        tally.joins.extend(others.iter().filter(|&&other| other != key).map(|&other| (row, other)));
+        if let Some(name) =
+            event.role(Role::Name).filter(|_| tally.rows.last().is_none_or(|last| last.key != key))
+        {
+            tally.session_names.push((row, name.into()));
+        }
+        tally.rows.push(Row {
+            key,
+            time,
+            activity: tally.activities.number(&self.name),
+            record: tally.records,
+            gap,
+        });
+        Ok(())
+    }
+
+    fn time(&mut self, position: Position, text: &str) -> Result<i64, LeftOut> {
+        regkit_table::parse_time(text, self.judge.day_order).map_err(|error| {
+            if error == TimeError::Ambiguous {
+                let failure = ReadError::new(self.judge.log, Problem::AmbiguousDate(text.into()))
+                    .at(position);
+                self.tally.failure.get_or_insert(failure);
+            }
+            self.unreadable(
+                position,
+                BadRecord {
+                    reason: "has a time that is not a date such as 2026-01-31 14:05:00",
+                    text,
+                },
+            )
+        })
+    }
+
+    fn unreadable(&mut self, position: Position, bad: BadRecord<'_>) -> LeftOut {
+        if self.tally.bad_lines.len() < BAD_LINES_SHOWN {
+            let (log, reason) = (self.judge.log.into(), bad.reason.into());
+            self.tally.bad_lines.push(BadLine {
+                log,
+                position,
+                reason,
+                excerpt: values::excerpt(bad.text),
+            });
+        }
+        LeftOut::Unreadable
+    }
+}

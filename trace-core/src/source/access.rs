@@ -1,0 +1,237 @@
+//! Access logs, by their nginx `log_format` or Apache `LogFormat`.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::ReadError;
+use crate::http::split_request_line;
+
+/// Layouts that are recognised without being given. The first covers Apache's `common` and
+/// `combined` and nginx's default; the last two are AWS's application and classic load balancers.
+pub(super) const KNOWN_LAYOUTS: [&str; 4] = [
+    r#"$client $ident $user [$time] "$request" $status $bytes "$referer" "$agent""#,
+    r#"$host $client $ident $user [$time] "$request" $status $bytes "$referer" "$agent""#,
+    r#"$type $time $elb $client $target $request_time $target_time $response_time $status $target_status $received $bytes "$request" "$agent""#,
+    r#"$time $elb $client $target $request_time $target_time $response_time $status $target_status $received $bytes "$request" "$agent""#,
+];
+
+/// A layout: fields, each ended by the text that follows it.
+#[derive(Clone)]
+pub(super) struct LogFormat {
+    opening: String,
+    columns: Vec<Column>,
+    /// A line that ends after this many columns is still an event.
+    required: usize,
+    /// The slots of the method and the path, which are parts of the request.
+    request_slots: [Option<usize>; 2],
+}
+
+#[derive(Clone)]
+struct Column {
+    name: String,
+    ending: String,
+    kind: Kind,
+    slot: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Plain,
+    /// May be a list, `a, b`, even where a space ends the column.
+    Addresses,
+    Request,
+    Status,
+}
+
+impl LogFormat {
+    pub(super) fn new(layout: &str) -> Result<Self, ReadError> {
+        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\$\{?([0-9A-Za-z_]+)\}?|%[<>]?(?:\{([^}]*)\})?([A-Za-z])").expect("valid")
+        });
+        let layout = layout.replace("\\\"", "\"").replace("\\t", "\t").replace("%t", "[%t]");
+        let mut texts = VARIABLE.split(&layout).map(String::from);
+        let opening = texts.next().unwrap_or_default();
+        let column = |(variable, ending): (regex::Captures<'_>, String)| {
+            let part = |group| variable.get(group).map_or("", |found| found.as_str());
+            let name = field_name(part(1), part(3), part(2));
+            let kind = match name.as_str() {
+                "client" | "http_x_forwarded_for" => Kind::Addresses,
+                "request" => Kind::Request,
+                "status" => Kind::Status,
+                _ => Kind::Plain,
+            };
+            Column { name, ending, kind, slot: None }
+        };
+        let mut columns: Vec<Column> =
+            VARIABLE.captures_iter(&layout).zip(texts).map(column).collect();
+        // A query starts with its own question mark, so the two read as one column.
+        columns.dedup_by(|query, path| {
+            let joined = path.ending.is_empty() && matches!(&*query.name, "is_args" | "args" | "q");
+            joined.then(|| path.ending = query.ending.clone()).is_some()
+        });
+        let Some((_, inner)) = columns.split_last() else {
+            return Err(ReadError::setting("the log format has no $variable or %directive"));
+        };
+        if let Some(column) = inner.iter().find(|column| column.ending.is_empty()) {
+            let reason =
+                format!("in the log format, nothing separates {} from what follows", column.name);
+            return Err(ReadError::setting(reason));
+        }
+        let essential =
+            |column: &Column| matches!(&*column.name, "request" | "path" | "status" | "time");
+        let required = columns.iter().rposition(essential).map_or(columns.len(), |last| last + 1);
+        Ok(Self { opening, columns, required, request_slots: [None; 2] })
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().flat_map(|column| match column.kind {
+            Kind::Request => vec!["method", "path"],
+            _ => vec![column.name.as_str()],
+        })
+    }
+
+    pub(super) fn asking_for(&self, fields: &[String]) -> Self {
+        let slot = |name: &str| fields.iter().position(|field| field == name);
+        let mut format = self.clone();
+        format.columns.iter_mut().for_each(|column| column.slot = slot(&column.name));
+        Self { request_slots: ["method", "path"].map(slot), ..format }
+    }
+
+    /// Fields after the last known one are ignored, and a line may be cut off after its status.
+    pub(super) fn read<'a>(
+        &self,
+        line: &'a str,
+        values: &mut [Option<Cow<'a, str>>],
+    ) -> Result<(), &'static str> {
+        const MISFIT: &str = "does not fit the access log's format";
+        let mut rest = line.strip_prefix(&self.opening).ok_or(MISFIT)?;
+        for (index, column) in self.columns.iter().enumerate() {
+            let (text, after) = column.split(rest);
+            if after.is_none() && index + 1 < self.required {
+                return Err(MISFIT);
+            }
+            match column.kind {
+                Kind::Status if text != "-" && text.parse::<u16>().is_err() => return Err(MISFIT),
+                Kind::Request => {
+                    // A connection that sent no request is still an event.
+                    let (method, path) = split_request_line(text).unwrap_or(("", ""));
+                    for (slot, part) in self.request_slots.into_iter().zip([method, path]) {
+                        slot.into_iter().for_each(|slot| values[slot] = Some(part.into()));
+                    }
+                }
+                _ => {}
+            }
+            if let (Some(slot), true) = (column.slot, text != "-") {
+                values[slot] = Some(text.into());
+            }
+            let Some(after) = after else { break };
+            rest = after;
+        }
+        Ok(())
+    }
+}
+
+impl Column {
+    /// This column's text, and what follows its ending if the line goes on.
+    fn split<'a>(&self, text: &'a str) -> (&'a str, Option<&'a str>) {
+        let (bytes, ending) = (text.as_bytes(), self.ending.as_bytes());
+        let Some(&mark) = ending.first() else { return (text, None) };
+        let mut stop = None;
+        for at in memchr::memchr_iter(mark, bytes) {
+            let escaped = match (mark, bytes[..at].last()) {
+                (b'"', Some(b'\\')) => {
+                    bytes[..at].iter().rev().take_while(|&&b| b == b'\\').count() % 2 == 1
+                }
+                (b' ', Some(b',')) => self.kind == Kind::Addresses,
+                _ => false,
+            };
+            if escaped {
+                continue;
+            }
+            if ending.len() == 1 || bytes[at..].starts_with(ending) {
+                return (&text[..at], Some(&text[at + ending.len()..]));
+            }
+            stop = stop.or(Some(at));
+        }
+        (&text[..stop.unwrap_or(text.len())], None)
+    }
+}
+
+/// The field for an nginx variable, or for an Apache directive with its argument.
+fn field_name(variable: &str, directive: &str, argument: &str) -> String {
+    let header =
+        |prefix: &str| format!("{prefix}{}", argument.to_ascii_lowercase().replace('-', "_"));
+    let name = match directive {
+        "" => variable.to_owned(),
+        "i" => header("http_"),
+        "o" => header("sent_http_"),
+        "C" => format!("cookie_{argument}"),
+        "e" | "n" => argument.to_owned(),
+        _ => directive.to_owned(),
+    };
+    match name.as_str() {
+        "remote_addr" | "h" | "a" => "client",
+        "remote_user" | "u" => "user",
+        "time_local" | "time_iso8601" | "msec" | "t" => "time",
+        "r" => "request",
+        "request_method" | "m" => "method",
+        "request_uri" | "uri" | "U" => "path",
+        "s" => "status",
+        "body_bytes_sent" | "b" | "B" | "O" => "bytes",
+        "http_user_agent" => "agent",
+        "http_referer" => "referer",
+        "server_name" | "http_host" | "v" | "V" => "host",
+        _ => return name,
+    }
+    .to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(layout: &str, line: &str, fields: &[&str]) -> Option<String> {
+        let fields: Vec<String> = fields.iter().map(|&name| name.into()).collect();
+        let mut values = vec![None; fields.len()];
+        LogFormat::new(layout).unwrap().asking_for(&fields).read(line, &mut values).ok()?;
+        Some(
+            values
+                .iter()
+                .map(|value| value.as_deref().unwrap_or("∅"))
+                .collect::<Vec<_>>()
+                .join("|"),
+        )
+    }
+
+    #[test]
+    fn odd_lines_keep_their_fields() {
+        let read = |line: String| {
+            read(KNOWN_LAYOUTS[0], &line, &["client", "user", "path", "status", "agent"])
+        };
+        let line = |client, tail| format!("{client} - - [01/Jan/2026:00:00:00 +0000] {tail}");
+        for (client, tail, fields) in [
+            ("::1", r#""GET /a HTTP/1.1" 200 5"#, "∅|/a|200|∅"),
+            ("1.1.1.1, 2.2.2.2", r#""GET /a HTTP/1.1" 200 5 "-" "x" "new" 7"#, "∅|/a|200|x"),
+            ("h", r#""GET /a b HTTP/1.0" 200 5 "-" "cut [02/Jan"#, "∅|/a b|200|cut [02/Jan"),
+            ("h", r#""GET /a HTTP/2" 200 5 "-" "say \"hi\" \\""#, r#"∅|/a|200|say \"hi\" \\"#),
+            ("h", r#""" 400 0 "-" "-""#, "∅||400|∅"),
+        ] {
+            assert_eq!(read(line(client, tail)), Some(format!("{client}|{fields}")), "{tail}");
+        }
+        assert_eq!(read(line("h", r#""GET /cut/off"#)), None);
+    }
+
+    #[test]
+    fn both_servers_spellings_give_the_same_fields() {
+        let line = r#"h [01/Jan/2026:00:00:00 +0000] GET /a?b=1 200 "s1""#;
+        for layout in [
+            r#"%h %t %m %U%q %>s \"%{X-Session}i\""#,
+            r#"$remote_addr [$time_local] $request_method $uri$is_args$args ${status} "$http_x_session""#,
+        ] {
+            let fields = ["client", "method", "path", "status", "http_x_session"];
+            assert_eq!(read(layout, line, &fields).unwrap(), "h|GET|/a?b=1|200|s1");
+        }
+    }
+}

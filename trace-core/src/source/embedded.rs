@@ -1,0 +1,152 @@
+//! Records that carry an original log line in one of their fields.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::json::Names;
+use super::line::{Parser, Syntax};
+use super::{
+    Batch, Ending, EventSource, Format, Position, RECORDS_FOR_NAMES, Record, Sink, detect,
+};
+use crate::ReadError;
+
+/// Where patterns, Splunk, Datadog, Dynatrace, Docker and OTLP keep the line.
+const CARRIERS: [&str; 7] = ["json", "_raw", "message", "content", "log", "@message", "body"];
+
+/// A field that holds a line of another format, whose fields join the record's own.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Embedded {
+    /// Such as Splunk's `_raw`.
+    pub field: String,
+    /// JSON lines, an access log or a pattern.
+    pub format: Format,
+}
+
+impl Embedded {
+    pub(super) fn open(
+        &self,
+        outer: Arc<dyn EventSource>,
+    ) -> Result<Arc<dyn EventSource>, ReadError> {
+        Ok(Arc::new(Unwrapped {
+            outer,
+            field: self.field.clone(),
+            syntax: Syntax::new(&self.format)?,
+        }))
+    }
+}
+
+pub(super) fn find(source: &dyn EventSource) -> Result<Option<Embedded>, ReadError> {
+    let fields = source.fields()?;
+    // Beside a URL, a body or message is the request's own, whatever it looks like.
+    let is_request = fields.iter().any(|field| crate::Role::Url.is_named(field));
+    let carriers = &CARRIERS[..if is_request { 2 } else { CARRIERS.len() }];
+    for carrier in carriers.iter().filter(|&carrier| fields.iter().any(|field| field == carrier)) {
+        let lines = first_lines(source, carrier)?;
+        let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
+        if let Some(format) = detect::of_lines(&lines) {
+            return Ok(Some(Embedded { field: (*carrier).into(), format }));
+        }
+    }
+    Ok(None)
+}
+
+fn first_lines(source: &dyn EventSource, field: &str) -> Result<Vec<String>, ReadError> {
+    let mut lines = Vec::new();
+    source.scan(&[field.into()], &mut |batch| {
+        batch.read(&mut |_, record| {
+            if let Ok([Some(line)]) = record {
+                lines.push(line.trim_ascii().to_owned());
+            }
+        });
+        ControlFlow::Break(())
+    })?;
+    lines.truncate(RECORDS_FOR_NAMES);
+    Ok(lines)
+}
+
+/// Copies what was found in a text that will not live on.
+pub(super) fn adopt(found: Vec<Option<Cow<'_, str>>>, values: &mut [Option<Cow<'_, str>>]) {
+    for (value, found) in values.iter_mut().zip(found) {
+        if let Some(found) = found {
+            *value = Some(found.into_owned().into());
+        }
+    }
+}
+
+struct Unwrapped {
+    outer: Arc<dyn EventSource>,
+    field: String,
+    syntax: Syntax,
+}
+
+impl EventSource for Unwrapped {
+    fn name(&self) -> &str {
+        self.outer.name()
+    }
+
+    fn fields(&self) -> Result<Vec<String>, ReadError> {
+        let mut names = Names::default();
+        for line in first_lines(self.outer.as_ref(), &self.field)? {
+            self.syntax.list(&line, &mut names);
+        }
+        let below = format!("{}.", self.field);
+        let own = self
+            .outer
+            .fields()?
+            .into_iter()
+            .filter(|name| *name != self.field && !name.starts_with(&below));
+        own.for_each(|name| names.add(&name));
+        Ok(names.into_vec())
+    }
+
+    fn scan<'a>(&'a self, fields: &[String], sink: &mut Sink<'_, 'a>) -> Result<Ending, ReadError> {
+        let parser = self.syntax.parser(fields);
+        let mut asked = fields.to_vec();
+        let carrier = asked.iter().position(|field| *field == self.field).unwrap_or_else(|| {
+            asked.push(self.field.clone());
+            fields.len()
+        });
+        self.outer.scan(&asked, &mut |outer| {
+            sink(Box::new(UnwrappedBatch {
+                outer,
+                parser: parser.clone(),
+                carrier,
+                width: fields.len(),
+            }))
+        })
+    }
+
+    fn progress(&self) -> f64 {
+        self.outer.progress()
+    }
+}
+
+struct UnwrappedBatch<'a> {
+    outer: Box<dyn Batch + 'a>,
+    parser: Parser,
+    carrier: usize,
+    width: usize,
+}
+
+impl Batch for UnwrappedBatch<'_> {
+    fn read(&self, visit: &mut dyn FnMut(Position, Record<'_>)) {
+        let mut parser = self.parser.clone();
+        self.outer.read(&mut |position, record| {
+            let Ok(own) = record else { return visit(position, record) };
+            let mut values = vec![None; self.width];
+            // A line of another kind, such as a stack trace, leaves the record its own fields.
+            let line = own[self.carrier].as_deref().unwrap_or("").trim_ascii();
+            if parser.parse(line, &mut values).is_err() {
+                values.fill(None);
+            }
+            for (value, own) in values.iter_mut().zip(own).filter(|(value, _)| value.is_none()) {
+                *value = own.as_deref().map(Cow::Borrowed);
+            }
+            visit(position, Ok(&values));
+        });
+    }
+}

@@ -1,0 +1,218 @@
+//! Records inside JSON documents, described by a small mapping.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::{Arc, LazyLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::chunk::CHUNK_BYTES;
+use super::document::{self, Envelope, Found};
+use super::input::Bytes;
+use super::json::{self, Names, Projection};
+use super::{BadRecord, Batch, Ending, Position, RECORDS_FOR_NAMES, Record, Sink};
+use crate::settings::is_default;
+use crate::{Lookup, ReadError, Role};
+
+/// Where a JSON document keeps its records. Write one for a vendor that is not built in.
+///
+/// Paths are dotted, and pass through arrays. A file may hold many documents, such as pages.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Export {
+    /// Names the layout in summaries.
+    pub name: String,
+    /// The path of the records. Empty if the document is a record or an array of them.
+    pub records: String,
+    /// Where records are arrays: the path of the column names, which must come before them.
+    pub columns: Option<String>,
+    /// The path of an object whose fields the records after it share.
+    pub shared: Option<String>,
+    /// The layout is recognised only if the document or its first record has one of these.
+    #[serde(skip_serializing_if = "is_default")]
+    pub marks: Vec<String>,
+    /// A document in which this is true is passed over.
+    pub provisional: Option<String>,
+    /// The export is incomplete if one of these is there and neither zero, false nor empty.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failures: Vec<String>,
+    /// Paths of the number of records that the query matched.
+    #[serde(skip_serializing_if = "is_default")]
+    pub matched: Vec<String>,
+    /// The path of the pointer to a next page.
+    pub cursor: Option<String>,
+    /// A record that has this field came from a monitor, and counts as a health check.
+    pub probes: Option<String>,
+    /// Where some records have one of these values, only they are events.
+    #[serde(skip_serializing_if = "is_default")]
+    pub prefer: BTreeMap<Lookup, Vec<String>>,
+    /// Whether this is a recording of whole exchanges. Then only the mapped fields are looked at,
+    /// and a file without a session key is one session.
+    #[serde(skip_serializing_if = "is_default")]
+    pub recording: bool,
+    /// The fields of a record that play a role, where their names do not show it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fields: BTreeMap<Role, String>,
+}
+
+impl Export {
+    /// A layout with records at a dotted path, and nothing else.
+    pub fn at(records: impl Into<String>) -> Self {
+        Self { records: records.into(), ..Self::default() }
+    }
+
+    /// The built-in layout that the start of a file fits.
+    pub(super) fn recognise(head: &str) -> Option<&'static Self> {
+        #[derive(Deserialize)]
+        struct File {
+            export: Vec<Export>,
+        }
+        static KNOWN: LazyLock<File> =
+            LazyLock::new(|| toml::from_str(include_str!("exports.toml")).expect("valid mappings"));
+        KNOWN.export.iter().find(|export| export.fits(head))
+    }
+
+    fn fits(&self, head: &str) -> bool {
+        let mut fits = false;
+        // The head may end anywhere, so an error says nothing about the layout.
+        let _ = document::walk("", head.as_bytes(), &self.records, &mut |found, envelope| {
+            let marked = |record: &str| {
+                let has = |mark: &String| {
+                    envelope.get(mark).is_some() || json::get(record, mark).is_some()
+                };
+                self.marks.is_empty() || self.marks.iter().any(has)
+            };
+            match found {
+                Found::Path => fits = marked(""),
+                Found::Record(record) => fits = marked(record),
+                Found::EndOfDocument => {}
+            }
+            if matches!(found, Found::Path) && !fits { Continue(()) } else { Break(()) }
+        });
+        fits
+    }
+
+    pub(super) fn field_names(&self, bytes: &Bytes) -> Result<Vec<String>, ReadError> {
+        let (mut names, mut left) = (Names::default(), RECORDS_FOR_NAMES);
+        self.for_each(&bytes.name, bytes.text()?, &mut |record, shared| {
+            names.add_from(record);
+            names.add_from(shared);
+            left -= 1;
+            if left == 0 { Break(()) } else { Continue(()) }
+        })?;
+        Ok(names.into_vec())
+    }
+
+    pub(super) fn scan(
+        &self,
+        bytes: &Bytes,
+        fields: &[String],
+        sink: &mut Sink<'_, '_>,
+    ) -> Result<Ending, ReadError> {
+        let projection = Arc::new(Projection::new(fields));
+        let after = |before| Documents {
+            projection: Arc::clone(&projection),
+            width: fields.len(),
+            before,
+            text: String::new(),
+            ends: Vec::new(),
+        };
+        let (mut batch, mut flow) = (after(0), Continue(()));
+        let ending = self.for_each(&bytes.name, bytes.text()?, &mut |record, shared| {
+            let ends = [shared, record].map(|part| {
+                batch.text.push_str(part);
+                batch.text.len()
+            });
+            batch.ends.push(ends);
+            if batch.text.len() >= CHUNK_BYTES {
+                let next = after(batch.before + batch.ends.len() as u64);
+                flow = sink(Box::new(std::mem::replace(&mut batch, next)));
+            }
+            flow
+        })?;
+        if flow.is_continue() {
+            let _ = sink(Box::new(batch));
+        }
+        Ok(ending)
+    }
+
+    /// Visits each record as an object, with the object that it shares or an empty text.
+    fn for_each(
+        &self,
+        log: &str,
+        text: impl Read,
+        visit: &mut dyn FnMut(&str, &str) -> ControlFlow<()>,
+    ) -> Result<Ending, ReadError> {
+        let mut ending = Ending::default();
+        document::walk(log, text, &self.records, &mut |found, envelope| {
+            let member = |path: &Option<String>| path.as_ref().and_then(|path| envelope.json(path));
+            match found {
+                Found::Record(_) if member(&self.provisional) == Some("true") => Continue(()),
+                Found::Record(record) => {
+                    let named = member(&self.columns).map(|columns| row_as_object(columns, record));
+                    visit(named.as_deref().unwrap_or(record), member(&self.shared).unwrap_or(""))
+                }
+                Found::EndOfDocument => {
+                    self.note_page(envelope, &mut ending);
+                    Continue(())
+                }
+                Found::Path => Continue(()),
+            }
+        })?;
+        Ok(ending)
+    }
+
+    fn note_page(&self, envelope: &Envelope, ending: &mut Ending) {
+        let is_set = |path: &String| {
+            envelope
+                .get(path)
+                .is_some_and(|text| !matches!(&*text, "" | "0" | "false" | "[]" | "{}"))
+        };
+        let failure = self.failures.iter().find(|path| is_set(path));
+        ending.failure = ending.failure.take().or(failure.cloned());
+        let matched = self.matched.iter().find_map(|path| envelope.get(path)?.parse().ok());
+        ending.matched = ending.matched.max(matched);
+        ending.more_pages = self.cursor.as_ref().map(is_set);
+    }
+}
+
+/// `columns` is a list of names, or of objects with a `name`.
+fn row_as_object(columns: &str, row: &str) -> String {
+    let names = json::elements(columns).map(|column| {
+        json::members(column).find(|(key, _)| key == "name").map_or(column, |(_, name)| name)
+    });
+    let members: Vec<String> =
+        names.zip(json::elements(row)).map(|(name, value)| format!("{name}:{value}")).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+struct Documents {
+    projection: Arc<Projection>,
+    width: usize,
+    /// How many records came before.
+    before: u64,
+    text: String,
+    /// Where each record's shared object, and then the record, end in the text.
+    ends: Vec<[usize; 2]>,
+}
+
+impl Batch for Documents {
+    fn read(&self, visit: &mut dyn FnMut(Position, Record<'_>)) {
+        let (mut values, mut start) = (vec![None; self.width], 0);
+        for (number, &[middle, end]) in (self.before + 1..).zip(&self.ends) {
+            values.iter_mut().for_each(|value| *value = None);
+            let (shared, text) = (&self.text[start..middle], &self.text[middle..end]);
+            start = end;
+            if !shared.is_empty() {
+                let _ = self.projection.read(shared, &mut values);
+            }
+            let record = match self.projection.read(text, &mut values) {
+                Ok(()) => Ok(&values[..]),
+                Err(reason) => Err(BadRecord { reason, text }),
+            };
+            visit(Position::Record(number), record);
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! JSON records as fields with dotted names.
+//!
+//! `a.b` is found whether the keys are nested or dotted, inside an array, inside a string that
+//! holds JSON, or in a list of `{"name", "value"}` pairs such as HAR's headers and OTLP's attributes.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use sonic_rs::LazyValue;
+
+/// Fields deeper than this are not listed, though they can be asked for.
+const LISTED_DEPTH: usize = 6;
+const MAX_NAMES: usize = 2000;
+/// Keys that OTLP wraps a value in.
+const WRAPPERS: [&str; 6] =
+    ["stringValue", "intValue", "doubleValue", "boolValue", "arrayValue", "values"];
+
+/// The JSON text of a value.
+pub(crate) fn raw<'a>(value: &LazyValue<'a>) -> &'a str {
+    match value.as_raw_cow() {
+        Cow::Borrowed(text) => text,
+        Cow::Owned(_) => unreachable!("values parsed from a string borrow from it"),
+    }
+}
+
+/// An object's keys with their JSON texts, up to the first syntax error.
+pub(crate) fn members(json: &str) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
+    sonic_rs::to_object_iter(json).map_while(Result::ok).map(|(key, value)| (key, raw(&value)))
+}
+
+/// An array's JSON texts, up to the first syntax error.
+pub(crate) fn elements(json: &str) -> impl Iterator<Item = &str> {
+    sonic_rs::to_array_iter(json).map_while(Result::ok).map(|value| raw(&value))
+}
+
+pub(crate) fn is_valid(json: &str) -> bool {
+    sonic_rs::from_str::<serde::de::IgnoredAny>(json).is_ok()
+}
+
+/// A string's content, or any other value as it is spelt, so that no number is rounded.
+pub(crate) fn text(json: &str) -> Option<Cow<'_, str>> {
+    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(content) if memchr::memchr(b'\\', content.as_bytes()).is_none() => {
+            Some(content.into())
+        }
+        Some(_) => {
+            sonic_rs::Deserializer::from_str(json).utf8_lossy().deserialize().ok().map(Cow::Owned)
+        }
+        None => (json != "null").then(|| json.into()),
+    }
+}
+
+/// Like [`text`], but a value alone in an array or in an OTLP wrapper stands for itself.
+fn unwrapped(mut json: &str) -> Option<Cow<'_, str>> {
+    for _ in 0..4 {
+        let mut inner = match json.as_bytes().first() {
+            Some(b'[') => elements(json).take(2).collect::<Vec<_>>(),
+            Some(b'{') if WRAPPERS.iter().any(|key| starts_with_key(json, key)) => {
+                members(json).take(2).map(|(_, value)| value).collect()
+            }
+            _ => break,
+        };
+        match inner.pop() {
+            Some(only)
+                if inner.is_empty() && !(json.starts_with('[') && is_plain_container(only)) =>
+            {
+                json = only
+            }
+            _ => break,
+        }
+    }
+    text(json)
+}
+
+fn starts_with_key(object: &str, key: &str) -> bool {
+    object[1..]
+        .trim_ascii_start()
+        .get(1..)
+        .is_some_and(|rest| rest.strip_prefix(key).is_some_and(|rest| rest.starts_with('"')))
+}
+
+fn is_plain_container(json: &str) -> bool {
+    json.starts_with('[')
+        || json.starts_with('{') && !WRAPPERS.iter().any(|key| starts_with_key(json, key))
+}
+
+/// Visits what a container holds by name: an object's members, a list's pairs, or else the members
+/// of a list's first object.
+pub(crate) fn entries<'a>(json: &'a str, visit: &mut dyn FnMut(&str, &'a str)) {
+    if json.starts_with('{') {
+        return members(json).for_each(|(key, value)| visit(&key, value));
+    }
+    for (index, element) in elements(json).enumerate() {
+        let (mut name, mut value) = (None, None);
+        for (key, member) in members(element) {
+            match &*key {
+                "name" | "key" => name = text(member),
+                "value" => value = Some(member),
+                _ => {}
+            }
+        }
+        match (name, value) {
+            (Some(name), Some(value)) => visit(&name, value),
+            _ if index == 0 => return members(element).for_each(|(key, value)| visit(&key, value)),
+            _ => {}
+        }
+    }
+}
+
+/// One field of a document.
+pub(crate) fn get<'a>(json: &'a str, name: &str) -> Option<Cow<'a, str>> {
+    let mut value = [None];
+    Projection::new(&[name]).root.descend(json.trim_ascii_start(), &mut value);
+    let [value] = value;
+    value
+}
+
+/// The fields to take from each record, as a tree of keys.
+pub(super) struct Projection {
+    root: Node,
+}
+
+#[derive(Default)]
+struct Node {
+    slot: Option<usize>,
+    children: Vec<(String, Node)>,
+}
+
+impl Projection {
+    pub(super) fn new(fields: &[impl AsRef<str>]) -> Self {
+        let mut root = Node::default();
+        for (slot, field) in fields.iter().enumerate() {
+            field.as_ref().split('.').fold(&mut root, Node::child_mut).slot = Some(slot);
+        }
+        Self { root }
+    }
+
+    pub(super) fn read<'a>(
+        &self,
+        record: &'a str,
+        values: &mut [Option<Cow<'a, str>>],
+    ) -> Result<(), &'static str> {
+        const MALFORMED: &str = "is not a JSON object";
+        for member in sonic_rs::to_object_iter(record) {
+            let (key, value) = member.map_err(|_| MALFORMED)?;
+            self.root.member(&key, raw(&value), values);
+        }
+        Ok(())
+    }
+}
+
+impl Node {
+    fn child_mut(&mut self, key: &str) -> &mut Self {
+        let at = self.children.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
+            self.children.push((key.to_owned(), Self::default()));
+            self.children.len() - 1
+        });
+        &mut self.children[at].1
+    }
+
+    fn child(&self, key: &str) -> Option<&Self> {
+        self.children.iter().find_map(|(name, child)| match key.strip_prefix(name.as_str())? {
+            "" => Some(child),
+            rest => child.child(rest.strip_prefix('.')?),
+        })
+    }
+
+    fn member<'a>(&self, key: &str, json: &'a str, values: &mut [Option<Cow<'a, str>>]) {
+        let Some(child) = self.child(key) else { return };
+        if let Some(slot) = child.slot {
+            values[slot] = unwrapped(json);
+        }
+        if !child.children.is_empty() {
+            child.descend(json, values);
+        }
+    }
+
+    fn descend<'a>(&self, json: &'a str, values: &mut [Option<Cow<'a, str>>]) {
+        if !json.starts_with("\"{") {
+            return entries(json, &mut |key, value| self.member(key, value, values));
+        }
+        let inner = text(json).unwrap_or_default();
+        let mut found = vec![None; values.len()];
+        self.descend(&inner, &mut found);
+        super::embedded::adopt(found, values);
+    }
+}
+
+/// Field names in the order of their first appearance.
+#[derive(Default)]
+pub(super) struct Names {
+    ordered: Vec<String>,
+    seen: HashSet<String>,
+}
+
+impl Names {
+    pub(super) fn add(&mut self, name: &str) {
+        // Deep fields may fill the list, but must not keep a later top-level one out.
+        let room = MAX_NAMES * if name.contains('.') { 1 } else { 2 };
+        if self.ordered.len() < room && !self.seen.contains(name) {
+            self.seen.insert(name.to_owned());
+            self.ordered.push(name.to_owned());
+        }
+    }
+
+    pub(super) fn add_from(&mut self, record: &str) {
+        self.add_below("", record, LISTED_DEPTH);
+    }
+
+    fn add_below(&mut self, prefix: &str, json: &str, depth: usize) {
+        let inner = json.starts_with("\"{").then(|| text(json)).flatten();
+        entries(inner.as_deref().unwrap_or(json), &mut |key, value| {
+            let name = format!("{prefix}{key}");
+            self.add(&name);
+            if depth > 1 && (is_plain_container(value) || value.starts_with("\"{")) {
+                self.add_below(&(name + "."), value, depth - 1);
+            }
+        });
+    }
+
+    pub(super) fn into_vec(self) -> Vec<String> {
+        self.ordered
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_found_however_it_is_wrapped() {
+        for record in [
+            r#"{"a": {"b": {"c": 7}}}"#,
+            r#"{"a.b.c": "7"}"#,
+            r#"{"a": {"b.c": [7]}}"#,
+            r#"{"a": [{"b": {"c": "\u0037"}}]}"#,
+            r#"{"a": "{\"b\": {\"c\": 7}}"}"#,
+            r#"{"a": [{"name": "x", "value": 1}, {"name": "b.c", "value": "7"}]}"#,
+            r#"{"a": [{"key": "b.c", "value": {"arrayValue": {"values": [{"intValue": "7"}]}}}]}"#,
+        ] {
+            assert_eq!(get(record, "a.b.c").as_deref(), Some("7"), "{record}");
+            let mut names = Names::default();
+            names.add_from(record);
+            assert!(names.into_vec().contains(&"a.b.c".into()), "{record}");
+        }
+    }
+
+    #[test]
+    fn numbers_and_containers_keep_their_spelling() {
+        let record = r#"{"id": 302934307671667531413257853548643485645, "h": [{"name": "a", "value": 1.0}]}"#;
+        assert_eq!(get(record, "id").unwrap(), "302934307671667531413257853548643485645");
+        assert_eq!(get(record, "h").unwrap(), r#"[{"name": "a", "value": 1.0}]"#);
+    }
+}

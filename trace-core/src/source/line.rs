@@ -1,0 +1,148 @@
+//! Logs with one record a line.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use regex::{CaptureLocations, Regex};
+
+use super::access::LogFormat;
+use super::chunk::{self, Chunk};
+use super::input::Bytes;
+use super::json::{Names, Projection};
+use super::{BadRecord, Batch, Format, Position, RECORDS_FOR_NAMES, Record, Sink};
+use crate::ReadError;
+
+/// The grammar of a line.
+pub(super) enum Syntax {
+    Json,
+    Access(LogFormat),
+    Pattern(Regex),
+}
+
+impl Syntax {
+    pub(super) fn new(format: &Format) -> Result<Self, ReadError> {
+        match format {
+            Format::JsonLines => Ok(Self::Json),
+            Format::AccessLog(layout) => LogFormat::new(layout).map(Self::Access),
+            Format::Pattern(pattern) => match Regex::new(pattern) {
+                Ok(regex) if regex.capture_names().flatten().next().is_some() => {
+                    Ok(Self::Pattern(regex))
+                }
+                Ok(_) => {
+                    Err(ReadError::setting("the pattern needs named groups, as in (?<time>\\S+)"))
+                }
+                Err(error) => Err(ReadError::setting(format!("the pattern is invalid: {error}"))),
+            },
+            other => Err(ReadError::setting(format!("{other} does not fit on one line"))),
+        }
+    }
+
+    /// Adds the fields of `line` to `names`.
+    pub(super) fn list(&self, line: &str, names: &mut Names) {
+        match self {
+            Self::Json => names.add_from(line),
+            Self::Access(format) => format.names().for_each(|name| names.add(name)),
+            Self::Pattern(regex) => {
+                regex.capture_names().flatten().for_each(|name| names.add(name))
+            }
+        }
+    }
+
+    pub(super) fn parser(&self, fields: &[String]) -> Parser {
+        let slot = |name: &str| fields.iter().position(|field| field == name);
+        match self {
+            Self::Json => Parser::Json(Arc::new(Projection::new(fields))),
+            Self::Access(format) => Parser::Access(Arc::new(format.asking_for(fields))),
+            Self::Pattern(regex) => Parser::Pattern {
+                slots: regex.capture_names().map(|name| name.and_then(slot)).collect(),
+                groups: regex.capture_locations(),
+                regex: regex.clone(),
+            },
+        }
+    }
+}
+
+/// Takes some fields from lines. Each batch works on a clone.
+#[derive(Clone)]
+pub(super) enum Parser {
+    Json(Arc<Projection>),
+    Access(Arc<LogFormat>),
+    Pattern { regex: Regex, slots: Vec<Option<usize>>, groups: CaptureLocations },
+}
+
+impl Parser {
+    /// Fills the values that the line has, or says what is wrong with it.
+    pub(super) fn parse<'a>(
+        &mut self,
+        line: &'a str,
+        values: &mut [Option<Cow<'a, str>>],
+    ) -> Result<(), &'static str> {
+        match self {
+            Self::Json(projection) => projection.read(line, values),
+            Self::Access(format) => format.read(line, values),
+            Self::Pattern { regex, slots, groups } => {
+                regex.captures_read(groups, line).ok_or("does not match the pattern")?;
+                for (group, slot) in slots.iter().enumerate() {
+                    if let (Some(slot), Some((start, end))) = (*slot, groups.get(group)) {
+                        values[slot] = Some(line[start..end].into());
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+/// The lines that are not blank, each with its distance from the first.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    let lines = ends.map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
+    (0..).zip(lines).filter(|(_, line)| !line.is_empty())
+}
+
+pub(super) fn fields(bytes: &Bytes, syntax: &Syntax) -> Result<Vec<String>, ReadError> {
+    let (mut names, mut left) = (Names::default(), RECORDS_FOR_NAMES);
+    chunk::for_each(bytes, "\n", |chunk| {
+        for (_, line) in lines(&chunk.text()).take(left) {
+            syntax.list(line, &mut names);
+            left -= 1;
+        }
+        if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    Ok(names.into_vec())
+}
+
+pub(super) fn scan(
+    bytes: &Bytes,
+    syntax: &Syntax,
+    fields: &[String],
+    sink: &mut Sink<'_, '_>,
+) -> Result<(), ReadError> {
+    let parser = syntax.parser(fields);
+    chunk::for_each(bytes, "\n", |chunk| {
+        sink(Box::new(Lines { chunk, parser: parser.clone(), width: fields.len() }))
+    })
+}
+
+struct Lines {
+    chunk: Chunk,
+    parser: Parser,
+    width: usize,
+}
+
+impl Batch for Lines {
+    fn read(&self, visit: &mut dyn FnMut(Position, Record<'_>)) {
+        let (text, mut parser) = (self.chunk.text(), self.parser.clone());
+        let mut values = vec![None; self.width];
+        for (offset, line) in lines(&text) {
+            values.iter_mut().for_each(|value| *value = None);
+            let record = match parser.parse(line, &mut values) {
+                Ok(()) => Ok(&values[..]),
+                Err(reason) => Err(BadRecord { reason, text: line }),
+            };
+            visit(Position::Line(self.chunk.first_line + offset), record);
+        }
+    }
+}

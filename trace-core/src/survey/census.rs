@@ -1,0 +1,240 @@
+//! Judges which of a log's values behave like a session key.
+//!
+//! In order of preference: a value named like a session; tokens and cookies that the server issued,
+//! chained together; another random value that recurs; the user.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+
+use super::Part;
+use crate::http::Exchange;
+use crate::route::Routes;
+use crate::session::is_blank;
+use crate::values::{self, Place, Shape};
+use crate::{Event, Key, Lookup, Role};
+
+/// Names of values that belong to a request, a resource or a deployment, and not to a session.
+const OTHER_SCOPES: [&str; 19] = [
+    "request",
+    "span",
+    "parent",
+    "traceparent",
+    "host",
+    "tenant",
+    "instance",
+    "container",
+    "pod",
+    "version",
+    "build",
+    "referer",
+    "origin",
+    "etag",
+    "match",
+    "agent",
+    "forwarded",
+    "ip",
+    "content",
+];
+
+/// How each place's values are spread over the sampled events.
+#[derive(Default)]
+pub(super) struct Census {
+    events: usize,
+    places: BTreeMap<Lookup, Tally>,
+    /// Tokens in responses, and where each stood.
+    tokens: HashMap<String, Lookup>,
+}
+
+#[derive(Default)]
+struct Tally {
+    /// Events that have a value here.
+    carriers: usize,
+    last_carrier: usize,
+    sent: HashSet<String>,
+    /// How often the server handed a value to a request that did not have it.
+    issued: HashMap<String, usize>,
+    /// How often that replaced another value.
+    replaced: usize,
+    /// Where in responses the sent values came from.
+    origins: BTreeSet<Lookup>,
+}
+
+impl Census {
+    pub(super) fn add(&mut self, event: &Event<'_>, fields: &[&String], part: &Part) {
+        self.events += 1;
+        let source = &part.settings.source;
+        let has_other_use = |field: &str| {
+            source
+                .fields
+                .iter()
+                .any(|(role, taken)| taken == field && !matches!(role, Role::User | Role::Name))
+                || source.activity.iter().any(|part| part.field() == Some(field))
+        };
+        for field in fields.iter().filter(|field| !has_other_use(field)) {
+            if let Some(value) = event.field(field).filter(|value| !value.starts_with(['{', '['])) {
+                self.send(Lookup::Field((*field).clone()), value);
+            }
+        }
+        let Some(exchange) = Exchange::of(event, &Routes::default()) else { return };
+        let sent = values::of_request(&exchange);
+        for value in &sent {
+            // An account's password is shared by all of its sessions.
+            let is_account =
+                value.place.name() == "authorization" && values::basic_login(&value.text).is_some();
+            if let Some(lookup) = lookup_of(&value.place).filter(|_| !is_account) {
+                self.send(lookup, value.text.trim_matches('"'));
+            }
+        }
+        for value in values::of_response(&exchange) {
+            let text = value.text.trim_matches('"');
+            match (&value.place, lookup_of(&value.place)) {
+                _ if is_blank(text) => {}
+                (Place::Cookie(_) | Place::Header(_), Some(lookup)) => {
+                    let before = sent
+                        .iter()
+                        .find(|own| own.place == value.place)
+                        .map(|own| own.text.trim_matches('"'));
+                    let tally = self.carried(lookup);
+                    if before != Some(text) {
+                        *tally.issued.entry(text.into()).or_default() += 1;
+                        tally.replaced += usize::from(before.is_some());
+                    }
+                }
+                (Place::Json(_), _)
+                    if text.len() >= 12 && values::is_credential_name(value.place.name()) =>
+                {
+                    let mut path: Vec<&str> = value.place.names().collect();
+                    path.reverse();
+                    self.tokens.entry(text.into()).or_insert(Lookup::Response(path.join(".")));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn send(&mut self, lookup: Lookup, value: &str) {
+        if is_blank(value) {
+            return;
+        }
+        let origin = self.tokens.get(value).cloned();
+        let tally = self.carried(lookup);
+        tally.origins.extend(origin);
+        if !tally.sent.contains(value) {
+            tally.sent.insert(value.into());
+        }
+    }
+
+    fn carried(&mut self, lookup: Lookup) -> &mut Tally {
+        let tally = self.places.entry(lookup).or_default();
+        tally.carriers +=
+            usize::from(std::mem::replace(&mut tally.last_carrier, self.events) != self.events);
+        tally
+    }
+
+    pub(super) fn choose(&self, user: Option<&str>) -> Option<Vec<Key>> {
+        let share = |tally: &Tally| tally.carriers as f64 / self.events as f64;
+        let best = |fits: &dyn Fn(&Lookup, &Tally) -> bool| {
+            let fitting = self
+                .places
+                .iter()
+                .filter(|(lookup, tally)| !tally.sent.is_empty() && fits(lookup, tally));
+            fitting.rev().max_by_key(|(_, tally)| (tally.sent.len() > 1, tally.carriers))
+        };
+        let key = |(lookup, tally): (&Lookup, &Tally)| {
+            Key::any_of([lookup].into_iter().chain(&tally.origins).cloned())
+        };
+        let tokens =
+            || self.places.iter().filter(|(lookup, tally)| tally.is_issued_to_one_session(lookup));
+        let chain = |first: (&Lookup, &Tally)| {
+            let others = tokens().filter(|(other, _)| *other != first.0).map(key);
+            [key(first)].into_iter().chain(others).collect()
+        };
+
+        let named =
+            best(&|lookup, tally| values::is_session_name(name_of(lookup)) && share(tally) >= 0.2);
+        let varied = named.filter(|(_, tally)| tally.sent.len() > 1);
+        if let Some(named @ (lookup, tally)) = varied {
+            let suffices = !matches!(lookup, Lookup::Cookie(_)) && share(tally) >= 0.9;
+            return Some(if suffices { vec![key(named)] } else { chain(named) });
+        }
+        let token = tokens()
+            .rev()
+            .max_by_key(|(_, tally)| tally.carriers)
+            .filter(|(_, tally)| share(tally) >= 0.2);
+        let recurring = || {
+            best(&|lookup, tally| {
+                let words = values::words(name_of(lookup));
+                let is_key = values::is_credential_name(name_of(lookup))
+                    && !words.iter().any(|word| word == "token" || word == "authorization");
+                share(tally) >= 0.8
+                    && (2..=tally.carriers / 2).contains(&tally.sent.len())
+                    && tally.is_random()
+                    && !is_key
+                    && !words.iter().any(|word| OTHER_SCOPES.contains(&word.as_str()))
+            })
+        };
+        let by_user = || {
+            best(&|lookup, tally| {
+                user.is_some()
+                    && lookup.field() == user
+                    && share(tally) >= 0.5
+                    && tally.sent.len() > 1
+            })
+        };
+        // One value under a session's name is a log of one session, unless a header just repeats a key.
+        let single = named.filter(|(lookup, _)| !name_of(lookup).contains("key"));
+        token
+            .map(chain)
+            .or_else(|| recurring().or_else(by_user).or(single).map(|found| vec![key(found)]))
+    }
+
+    /// Whether the first key only ever has one value at a time, as in a recording of one browser.
+    pub(super) fn is_one_visitor(&self, keys: &[Key]) -> bool {
+        let tally = keys.first().and_then(|key| self.places.get(key.first()));
+        tally.is_some_and(|tally| tally.sent.len() <= 1 + tally.replaced)
+    }
+}
+
+impl Tally {
+    fn is_random(&self) -> bool {
+        let random = self.sent.iter().filter(|value| {
+            value.len() >= 8
+                && values::shape(value) == Shape::Identifier
+                && value.parse::<f64>().is_err()
+        });
+        2 * random.count() > self.sent.len()
+    }
+
+    /// A load balancer hands the same cookie to many, and an ETag is not handed to anyone.
+    fn is_issued_to_one_session(&self, lookup: &Lookup) -> bool {
+        let is_token =
+            matches!(lookup, Lookup::Cookie(_)) || values::is_credential_name(name_of(lookup));
+        let handed_back = self.issued.keys().any(|value| self.sent.contains(value));
+        let once_each = 2 * self.issued.values().sum::<usize>() <= 3 * self.issued.len();
+        is_token
+            && self.sent.iter().all(|value| value.len() >= 12)
+            && (handed_back && once_each || !self.origins.is_empty())
+    }
+}
+
+fn lookup_of(place: &Place) -> Option<Lookup> {
+    match place {
+        Place::Header(name) => Some(Lookup::Header(name.clone())),
+        Place::Cookie(name) => Some(Lookup::Cookie(name.clone())),
+        Place::Baggage(name) => Some(Lookup::Baggage(name.clone())),
+        Place::Query(name) => Some(Lookup::Query(name.clone())),
+        _ => None,
+    }
+}
+
+fn name_of(lookup: &Lookup) -> &str {
+    match lookup {
+        Lookup::Field(name)
+        | Lookup::Header(name)
+        | Lookup::Cookie(name)
+        | Lookup::Baggage(name)
+        | Lookup::Query(name) => name,
+        _ => "",
+    }
+}

@@ -1,0 +1,269 @@
+//! Finds the field for each role, and the fields that the settings mean.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow::{Break, Continue};
+
+use regkit_table::{DayOrder, TimeError, fold, parse_time};
+
+use super::Part;
+use super::sample::Sample;
+use crate::event::{Schema, rank};
+use crate::source::{EventSource, Format};
+use crate::{Filter, Lookup, Problem, ReadError, Role, SourceSettings};
+
+const RECORDS: usize = 300;
+/// A field that the first records lack is looked for in this many.
+const RECORDS_FOR_RARE_FIELD: usize = 100_000;
+const ACTIVITY_NAMES: &str = "activity activityname conceptname eventname action operation operationname task event eventtype step aktivität name";
+const CONTAINERS: [Role; 4] =
+    [Role::RequestHeaders, Role::RequestBody, Role::ResponseHeaders, Role::ResponseBody];
+
+pub(super) fn is_activity_name(field: &str) -> bool {
+    rank(ACTIVITY_NAMES, field).is_some()
+}
+
+/// Whether a field holds headers or a body, or is a part of one that does.
+pub(super) fn is_in_container(field: &str, source: &SourceSettings) -> bool {
+    let mut containers = CONTAINERS.iter().filter_map(|&role| source.field(role));
+    containers.any(|outer| {
+        field.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    })
+}
+
+pub(super) fn settle(
+    log: &dyn EventSource,
+    mut source: SourceSettings,
+) -> Result<SourceSettings, ReadError> {
+    let names = log.fields()?;
+    let mut schema = Schema::new();
+    let promising = names.iter().filter(|name| !name.contains('.') || super::is_known_name(name));
+    promising.for_each(|name| schema.ask(name));
+    let sample = Sample::take(log, schema, RECORDS)?;
+
+    for field in source.fields.values_mut() {
+        *field = resolve(log, &names, field)?;
+    }
+    for part in &mut source.activity {
+        *part = resolve_lookup(log, &names, part)?;
+    }
+    let mut is_recording = false;
+    if let Some(Format::Json(export)) = &mut source.format {
+        for (role, field) in std::mem::take(&mut export.fields) {
+            source.fields.entry(role).or_insert(field);
+        }
+        export.marks.clear();
+        export.prefer.retain(|lookup, wanted| {
+            lookup.field().is_some_and(|field| {
+                sample.column(field).any(|value| wanted.iter().any(|one| one == value))
+            })
+        });
+        is_recording = export.recording;
+    }
+    if !is_recording {
+        find_roles(&names, &sample, &mut source);
+        source.headers.extend(
+            names
+                .iter()
+                .filter_map(|field| Some((header_in(field)?, field.clone())))
+                .filter(|(_, field)| !is_in_container(field, &source))
+                .collect::<Vec<_>>(),
+        );
+    }
+    if source.activity.is_empty()
+        && source.field(Role::Url).or(source.field(Role::Request)).is_none()
+    {
+        let named = |field: &&String| {
+            !field.starts_with("case:") && sample.column(field).any(|value| !value.starts_with('{'))
+        };
+        let Some(activity) = ranked(ACTIVITY_NAMES, &names).into_iter().find(named) else {
+            return Err(
+                ReadError::new(log.name(), Problem::NoActivity { known: names }).at(sample.start)
+            );
+        };
+        source.activity.push(Lookup::Field(activity.clone()));
+    }
+    if source.day_first.is_none() {
+        source.day_first = day_order(log, &source)?.map(|order| order == DayOrder::DayFirst);
+    }
+    Ok(source)
+}
+
+fn ranked<'a>(usual: &str, names: &'a [String]) -> Vec<&'a String> {
+    let mut ranked: Vec<_> =
+        names.iter().filter_map(|name| Some((rank(usual, name)?, name))).collect();
+    ranked.sort_by_key(|&(rank, _)| rank);
+    ranked.into_iter().map(|(_, name)| name).collect()
+}
+
+fn find_roles(names: &[String], sample: &Sample, source: &mut SourceSettings) {
+    let mostly = |field: &str, fits: &dyn Fn(&str) -> bool| {
+        let values = sample.column(field).filter(|value| *value != "-");
+        2 * values.clone().filter(|value| fits(value)).count() > values.count()
+    };
+    let is_http = ranked(Role::Url.names(), names)
+        .iter()
+        .any(|field| mostly(field, &|value| Role::Url.accepts(value)));
+    for role in Role::ALL {
+        if source.fields.contains_key(&role)
+            || role == Role::Date
+            || CONTAINERS.contains(&role) && !is_http
+        {
+            continue;
+        }
+        let is_free = |field: &&String| {
+            !is_in_container(field, source) && !source.fields.values().any(|taken| taken == *field)
+        };
+        let fits = |field: &&String| match role {
+            // `response` is the body only if the status and the headers are not inside it.
+            Role::ResponseBody if fold(field) == "response" => !names
+                .iter()
+                .any(|name| name.starts_with("response.status") || name == "response.headers"),
+            // A small number called `time` is a duration.
+            Role::Time => {
+                !mostly(field, &|value| value.parse::<f64>().is_ok_and(|n| n < 1e8))
+                    || fold(field).ends_with("stamp")
+            }
+            Role::User | Role::Agent if matches!(source.format, Some(Format::AccessLog(_))) => true,
+            _ => mostly(field, &|value| role.accepts(value)),
+        };
+        let by_name = ranked(role.names(), names)
+            .into_iter()
+            .filter(is_free)
+            .filter(|field| role != Role::Time || sample.column(field).next().is_some())
+            .find(fits);
+        let is_date = |value: &str| {
+            value.parse::<f64>().is_err() && parse_time(value, None) != Err(TimeError::Unreadable)
+        };
+        let by_content = || {
+            names.iter().filter(is_free).find(|field| role == Role::Time && mostly(field, &is_date))
+        };
+        if let Some(field) = by_name.or_else(by_content) {
+            source.fields.insert(role, field.clone());
+        }
+    }
+    let is_clock =
+        |value: &str| value.contains(':') && parse_time(value, None) == Err(TimeError::Unreadable);
+    if source.field(Role::Time).is_some_and(|field| mostly(field, &is_clock))
+        && let Some(date) = ranked(Role::Date.names(), names).first()
+    {
+        source.fields.entry(Role::Date).or_insert_with(|| (*date).clone());
+    }
+}
+
+/// The header that a field holds, as OpenTelemetry and web servers name such fields.
+fn header_in(field: &str) -> Option<String> {
+    const NOT_HEADERS: [&str; 12] = [
+        "method",
+        "status",
+        "status_code",
+        "url",
+        "uri",
+        "path",
+        "route",
+        "version",
+        "request",
+        "response",
+        "target",
+        "protocol",
+    ];
+    let lower = field.to_ascii_lowercase();
+    let name = match lower.split_once("http.request.header.") {
+        Some((_, name)) => name,
+        None if matches!(&*lower, "cookie" | "baggage" | "authorization") => &lower,
+        None => lower
+            .strip_prefix("http_")
+            .filter(|name| !NOT_HEADERS.contains(name) && !name.contains('.'))?,
+    };
+    Some(name.replace('_', "-"))
+}
+
+/// Reads on until a date shows the order, but only if the first ones leave it open.
+fn day_order(
+    log: &dyn EventSource,
+    source: &SourceSettings,
+) -> Result<Option<DayOrder>, ReadError> {
+    let mut schema = Schema::new();
+    schema.ask_roles(source, &[Role::Time, Role::Date]);
+    let (mut order, mut ambiguous) = (None, None);
+    log.scan(&schema.fields, &mut |batch| {
+        batch.read(&mut |position, record| {
+            let Some(time) = record
+                .ok()
+                .and_then(|values| schema.event(values).time())
+                .filter(|_| order.is_none())
+            else {
+                return;
+            };
+            order = DayOrder::infer([&*time]);
+            if ambiguous.is_none() && parse_time(&time, None) == Err(TimeError::Ambiguous) {
+                ambiguous = Some((position, time.into_owned()));
+            }
+        });
+        if order.is_none() && ambiguous.is_some() { Continue(()) } else { Break(()) }
+    })?;
+    match ambiguous {
+        Some((position, time)) if order.is_none() => {
+            Err(ReadError::new(log.name(), Problem::AmbiguousDate(time)).at(position))
+        }
+        _ => Ok(order),
+    }
+}
+
+/// The log's own spelling of a field that the user named.
+pub(super) fn resolve(
+    log: &dyn EventSource,
+    names: &[String],
+    name: &str,
+) -> Result<String, ReadError> {
+    let folded = fold(name);
+    let exact = names.iter().find(|known| *known == name);
+    if let Some(known) = exact.or_else(|| ranked(&folded, names).first().copied()) {
+        return Ok(known.clone());
+    }
+    let (field, mut found) = ([name.to_owned()], false);
+    let mut records = 0;
+    log.scan(&field, &mut |batch| {
+        batch.read(&mut |_, record| {
+            (records, found) = (records + 1, found || matches!(record, Ok([Some(_)])))
+        });
+        if found || records > RECORDS_FOR_RARE_FIELD { Break(()) } else { Continue(()) }
+    })?;
+    if found {
+        return Ok(name.into());
+    }
+    let mut known = names.to_vec();
+    known.sort_by_key(|known| (!fold(known).contains(&folded), known.matches('.').count()));
+    Err(ReadError::new(log.name(), Problem::UnknownField { name: name.into(), known }))
+}
+
+fn resolve_lookup(
+    log: &dyn EventSource,
+    names: &[String],
+    lookup: &Lookup,
+) -> Result<Lookup, ReadError> {
+    lookup
+        .field()
+        .map_or_else(|| Ok(lookup.clone()), |name| resolve(log, names, name).map(Lookup::Field))
+}
+
+pub(super) fn resolve_filter(
+    part: &Part,
+    filter: &Filter,
+    complete: bool,
+) -> Result<Filter, ReadError> {
+    if complete || filter.only.is_empty() && filter.except.is_empty() {
+        return Ok(filter.clone());
+    }
+    let (log, names) = (part.source.as_ref(), part.source.fields()?);
+    let resolved = |conditions: &BTreeMap<Lookup, Vec<String>>| -> Result<_, ReadError> {
+        conditions
+            .iter()
+            .map(|(lookup, values)| Ok((resolve_lookup(log, &names, lookup)?, values.clone())))
+            .collect()
+    };
+    Ok(Filter {
+        only: resolved(&filter.only)?,
+        except: resolved(&filter.except)?,
+        ..filter.clone()
+    })
+}

@@ -1,0 +1,196 @@
+//! The first step of reading: finds what the settings leave open, from a bounded sample.
+
+mod census;
+mod fields;
+mod key;
+mod requests;
+mod sample;
+
+use std::sync::Arc;
+
+use requests::Findings;
+
+use crate::route::Routes;
+use crate::settings::LogSettings;
+use crate::source::{EventSource, Format};
+use crate::{
+    Filter, Input, Lookup, Problem, ReadError, Role, SessionSettings, Settings, SourceSettings,
+    values,
+};
+
+/// A log with every choice made.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub(crate) source: Arc<dyn EventSource>,
+    pub(crate) settings: LogSettings,
+}
+
+pub(crate) struct Survey {
+    pub(crate) settings: Settings,
+    pub(crate) usage: Vec<Part>,
+    pub(crate) tests: Vec<Part>,
+}
+
+impl Survey {
+    /// `find_keys` is false if the caller brings a session key of their own.
+    pub(crate) fn run(
+        given: &Settings,
+        usage: &[Input],
+        tests: &[Input],
+        find_keys: bool,
+    ) -> Result<Self, ReadError> {
+        if usage.is_empty() {
+            return Err(ReadError::setting("there is no log to read; give at least one"));
+        }
+        let routes = Routes::new(&given.routes)?;
+        let mut surveyor = Surveyor { given, find_keys, chosen: Vec::new() };
+        let mut usage: Vec<Part> =
+            usage.iter().map(|input| surveyor.usage(input)).collect::<Result<_, _>>()?;
+        let mut tests: Vec<Part> =
+            tests.iter().map(|input| surveyor.test(input)).collect::<Result<_, _>>()?;
+
+        let mut settings = given.clone();
+        if settings.routes.learned.is_none() && !settings.routes.raw && !given.complete {
+            let mut findings = Findings::default();
+            for part in usage.iter().chain(&tests) {
+                findings.gather(part, &routes)?;
+            }
+            settings.routes.learned = Some(findings.evidence.learn());
+            let can_name = |part: &Part| {
+                part.settings.source.activity.is_empty()
+                    && part.settings.source.field(Role::RequestBody).is_some()
+            };
+            if findings.graphql && usage.iter().chain(&tests).all(can_name) {
+                for part in usage.iter_mut().chain(&mut tests) {
+                    part.settings.source.activity =
+                        vec![Lookup::Route, Lookup::Body("operationName".into())];
+                }
+            }
+        }
+        record(&mut settings, &usage, &tests);
+        Ok(Self { settings, usage, tests })
+    }
+}
+
+/// Whether a column of this name would be put to use.
+pub(crate) fn is_known_name(name: &str) -> bool {
+    Role::ALL.iter().any(|role| role.is_named(name))
+        || fields::is_activity_name(name)
+        || values::is_session_name(name)
+}
+
+/// Writes into the settings what all logs of one side agree on.
+fn record(settings: &mut Settings, usage: &[Part], tests: &[Part]) {
+    let agreed = |parts: &[Part]| {
+        let (first, others) = parts.split_first()?;
+        others.iter().all(|other| other.settings == first.settings).then(|| first.settings.clone())
+    };
+    let (of_usage, of_tests) = (agreed(usage), agreed(tests));
+    settings.complete = of_usage.is_some() && (tests.is_empty() || of_tests.is_some());
+    if let Some(found) = of_usage {
+        (settings.source, settings.filter, settings.session) =
+            (found.source, found.filter, found.session);
+    }
+    if let Some(found) = of_tests {
+        settings.tests.source = Some(found.source);
+        settings.tests.filter = Some(found.filter);
+        settings.tests.session = Some(found.session);
+    }
+}
+
+struct Surveyor<'a> {
+    given: &'a Settings,
+    find_keys: bool,
+    /// The keys of earlier logs, which a later one keeps if it can.
+    chosen: Vec<SessionSettings>,
+}
+
+impl Surveyor<'_> {
+    fn usage(&mut self, input: &Input) -> Result<Part, ReadError> {
+        let Settings { source, filter, session, complete, .. } = self.given;
+        let mut part = open(input, source, *complete)?;
+        part.settings.filter = fields::resolve_filter(&part, filter, *complete)?;
+        self.settle_session(part, session, *complete)
+    }
+
+    fn test(&mut self, input: &Input) -> Result<Part, ReadError> {
+        let Settings { source, filter, session, tests, complete, .. } = self.given;
+        let mut part = match &tests.source {
+            Some(source) => open(input, source, *complete)?,
+            None => open(input, &Self::carried_over(source), false)
+                .or_else(|_| open(input, &SourceSettings::default(), false))?,
+        };
+        part.settings.filter = match &tests.filter {
+            Some(filter) => fields::resolve_filter(&part, filter, *complete)?,
+            None => {
+                let plain = Filter { keep_noise: filter.keep_noise, ..Filter::default() };
+                let carried = Filter {
+                    only: filter.only.clone(),
+                    except: filter.except.clone(),
+                    ..plain.clone()
+                };
+                fields::resolve_filter(&part, &carried, false).unwrap_or(plain)
+            }
+        };
+        match &tests.session {
+            Some(session) => self.settle_session(part, session, *complete),
+            None => {
+                let timed = part.settings.source.field(Role::Time).is_some();
+                let gap_seconds = session.gap_seconds.filter(|_| timed);
+                self.settle_session(
+                    part.clone(),
+                    &SessionSettings { gap_seconds, ..session.clone() },
+                    false,
+                )
+                .or_else(|_| {
+                    self.settle_session(
+                        part,
+                        &SessionSettings { gap_seconds, ..SessionSettings::default() },
+                        false,
+                    )
+                })
+            }
+        }
+    }
+
+    /// A format that can be recognised is not forced on test logs.
+    fn carried_over(source: &SourceSettings) -> SourceSettings {
+        let recognisable = matches!(source.format, Some(Format::JsonLines | Format::Table));
+        SourceSettings { format: source.format.clone().filter(|_| !recognisable), ..source.clone() }
+    }
+
+    fn settle_session(
+        &mut self,
+        mut part: Part,
+        given: &SessionSettings,
+        complete: bool,
+    ) -> Result<Part, ReadError> {
+        if given.gap_seconds.is_some_and(|gap| gap.is_nan() || gap <= 0.0) {
+            return Err(ReadError::setting("the gap must be a positive number of seconds"));
+        }
+        let needs_time = given.gap_seconds.is_some()
+            || part.settings.filter.from.is_some()
+            || part.settings.filter.until.is_some();
+        if needs_time && part.settings.source.field(Role::Time).is_none() {
+            let reason = "has no time field, which a gap or a time range needs; name it";
+            return Err(ReadError::new(part.source.name(), Problem::Setting(reason.into())));
+        }
+        part.settings.session = match complete || !self.find_keys {
+            true => given.clone(),
+            false => key::settle(&part, given, &self.chosen)?,
+        };
+        if !self.chosen.contains(&part.settings.session) {
+            self.chosen.push(part.settings.session.clone());
+        }
+        Ok(part)
+    }
+}
+
+fn open(input: &Input, given: &SourceSettings, complete: bool) -> Result<Part, ReadError> {
+    let opened = input.open(given, complete)?;
+    let source = match complete {
+        true => opened.settings,
+        false => fields::settle(opened.source.as_ref(), opened.settings)?,
+    };
+    Ok(Part { source: opened.source, settings: LogSettings { source, ..LogSettings::default() } })
+}

@@ -1,0 +1,284 @@
+//! Lists values with their places.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+use regex::Regex;
+
+use super::{Carrier, Place, Syntax, Value};
+use crate::http::{self, Exchange, Message, Url};
+use crate::source::json;
+
+/// Values nested deeper in JSON are listed as one text.
+const MAX_DEPTH: usize = 32;
+
+/// The values of a request, in the order in which they are sent.
+pub fn of_request(exchange: &Exchange) -> Vec<Value> {
+    let mut values = Vec::new();
+    Lister::new(&exchange.path, Carrier::Path, &mut values).path(&exchange.path);
+    let query = exchange.query.as_deref().unwrap_or("");
+    Lister::new(query, Carrier::Query, &mut values).pairs(query, Place::Query);
+    of_message(&exchange.request, &mut values);
+    values
+}
+
+/// The values of a response.
+pub fn of_response(exchange: &Exchange) -> Vec<Value> {
+    let mut values = Vec::new();
+    of_message(&exchange.response, &mut values);
+    values
+}
+
+/// The segments and query parameters of a URL or path. Their spans are within `url`.
+pub fn of_url(url: &str) -> Vec<Value> {
+    let (parts, mut values) = (Url::split(url), Vec::new());
+    if parts.path != "/" {
+        Lister::new(url, Carrier::Path, &mut values).path(parts.path);
+    }
+    if let Some(query) = parts.query {
+        Lister::new(url, Carrier::Query, &mut values).pairs(query, Place::Query);
+    }
+    values
+}
+
+fn of_message(message: &Message, values: &mut Vec<Value>) {
+    for (index, (name, text)) in message.headers.iter().enumerate() {
+        Lister::new(text, Carrier::Header(index), values).header(name.to_ascii_lowercase());
+    }
+    let (text, kind) = (message.body.text(), message.media_type().unwrap_or_default());
+    let mut lister = Lister::new(text, Carrier::Body, values);
+    let content = text.trim_ascii();
+    if content.starts_with(['{', '[']) && json::is_valid(content) {
+        lister.json(content, &mut String::new(), MAX_DEPTH);
+    } else if kind.starts_with("multipart/") {
+        lister.multipart();
+    } else if kind.ends_with("html") {
+        lister.hidden_fields();
+    } else if content.starts_with('<') {
+        lister.xml();
+    } else if kind.ends_with("urlencoded")
+        || content.contains('=') && !content.contains(char::is_whitespace)
+    {
+        lister.pairs(content, Place::Form);
+    } else if !content.is_empty() {
+        lister.add(Place::Body, text, Syntax::Plain);
+    }
+}
+
+/// Adds values that are slices of one carrier.
+struct Lister<'a> {
+    whole: &'a str,
+    carrier: Carrier,
+    values: &'a mut Vec<Value>,
+}
+
+impl<'a> Lister<'a> {
+    fn new(whole: &'a str, carrier: Carrier, values: &'a mut Vec<Value>) -> Self {
+        Self { whole, carrier, values }
+    }
+
+    fn add(&mut self, place: Place, encoded: &str, syntax: Syntax) {
+        let start = encoded.as_ptr().addr() - self.whole.as_ptr().addr();
+        let span = start..start + encoded.len();
+        let text = match syntax {
+            Syntax::Plain | Syntax::JsonLiteral => encoded.into(),
+            Syntax::Percent if self.carrier == Carrier::Path => {
+                percent_decode_str(encoded).decode_utf8_lossy()
+            }
+            Syntax::Percent => form_decoded(encoded).into(),
+            Syntax::JsonString => json::text(&self.whole[start - 1..=span.end]).unwrap_or_default(),
+            Syntax::Xml => quick_xml::escape::unescape(encoded).unwrap_or(Cow::Borrowed(encoded)),
+        };
+        self.values.push(Value { place, text: text.into(), carrier: self.carrier, span, syntax });
+    }
+
+    fn path(&mut self, path: &str) {
+        for (index, segment) in crate::route::segments(path).enumerate() {
+            self.add(Place::Segment(index), segment, Syntax::Percent);
+        }
+    }
+
+    fn pairs(&mut self, text: &str, place: fn(String) -> Place) {
+        for (name, value) in http::query_pairs(text) {
+            self.add(place(form_decoded(name)), value, Syntax::Percent);
+        }
+    }
+
+    fn header(&mut self, name: String) {
+        let place = match name.as_str() {
+            "cookie" | "set-cookie" => Place::Cookie,
+            "baggage" => Place::Baggage,
+            _ => {
+                return self.add(Place::Header(name), http::after_scheme(self.whole), Syntax::Plain);
+            }
+        };
+        for (key, value) in http::header_pairs(&name, self.whole) {
+            self.add(place(key.into()), value, Syntax::Plain);
+        }
+    }
+
+    fn json(&mut self, text: &str, pointer: &mut String, depth: usize) {
+        let mut below = |lister: &mut Self, key: &str, value| {
+            let length = pointer.len();
+            pointer.push('/');
+            pointer.push_str(&if key.contains(['~', '/']) {
+                key.replace('~', "~0").replace('/', "~1").into()
+            } else {
+                Cow::from(key)
+            });
+            lister.json(value, pointer, depth - 1);
+            pointer.truncate(length);
+        };
+        match text.as_bytes()[0] {
+            b'{' if depth > 0 => {
+                json::members(text).for_each(|(key, value)| below(self, &key, value))
+            }
+            b'[' if depth > 0 => json::elements(text)
+                .enumerate()
+                .for_each(|(index, value)| below(self, &index.to_string(), value)),
+            b'{' | b'[' => self.add(Place::Json(pointer.clone()), text, Syntax::Plain),
+            b'"' => {
+                self.add(Place::Json(pointer.clone()), &text[1..text.len() - 1], Syntax::JsonString)
+            }
+            _ => self.add(Place::Json(pointer.clone()), text, Syntax::JsonLiteral),
+        }
+    }
+
+    fn multipart(&mut self) {
+        static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r#"[; ]name="?([^";\r\n]*)"#));
+        let Some(boundary) = self.whole.trim_ascii_start().lines().next() else { return };
+        for part in self.whole.split(boundary) {
+            if let Some((head, content)) = part.split_once("\r\n\r\n") {
+                let name = NAME.captures(head).map_or_else(String::new, |name| name[1].into());
+                self.add(
+                    Place::Form(name),
+                    content.strip_suffix("\r\n").unwrap_or(content),
+                    Syntax::Plain,
+                );
+            }
+        }
+    }
+
+    fn hidden_fields(&mut self) {
+        static TAG: LazyLock<Regex> = LazyLock::new(|| regex("<(?i-u:input|meta)[^>]*>"));
+        for tag in TAG.find_iter(self.whole) {
+            let get = |wanted: &str| {
+                attributes(tag.as_str())
+                    .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+                    .map(|(_, value)| value)
+            };
+            let hidden = get("value")
+                .filter(|_| get("type").is_some_and(|kind| kind.eq_ignore_ascii_case("hidden")));
+            if let (Some(name), Some(value)) = (get("name"), hidden.or_else(|| get("content"))) {
+                self.add(Place::Hidden(name.into()), value, Syntax::Xml);
+            }
+        }
+    }
+
+    fn xml(&mut self) {
+        static TAG: LazyLock<Regex> = LazyLock::new(|| {
+            regex(r"<([A-Za-z_][^ \t\r\n/>]*)([^>]*)>(?:<!\[CDATA\[((?s).*?)\]\]>|([^<]*))")
+        });
+        let local = |name: &str| Place::Element(name.rsplit(':').next().unwrap_or(name).into());
+        for tag in TAG.captures_iter(self.whole) {
+            let group = |index| tag.get(index).map(|found| found.as_str());
+            for (name, value) in
+                attributes(group(2).unwrap_or("")).filter(|(name, _)| !name.starts_with("xmlns"))
+            {
+                self.add(local(name), value, Syntax::Xml);
+            }
+            match (group(3), group(4)) {
+                (Some(data), _) => self.add(local(&tag[1]), data, Syntax::Plain),
+                (_, Some(text)) if !text.trim().is_empty() => {
+                    self.add(local(&tag[1]), text, Syntax::Xml)
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn attributes(tag: &str) -> impl Iterator<Item = (&str, &str)> {
+    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
+        regex(r#"([A-Za-z0-9_:.-]+) *= *(?:"([^"]*)"|'([^']*)'|([^ \t\r\n"'>]+))"#)
+    });
+    ATTRIBUTE.captures_iter(tag).map(|attribute| attribute.extract::<2>().1.into())
+}
+
+fn form_decoded(text: &str) -> String {
+    percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into()
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a valid pattern")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::http::Body;
+
+    fn listed(kind: &str, body: &str) -> Vec<String> {
+        let mut exchange = Exchange::new("POST", "/");
+        exchange.request = Message {
+            headers: vec![("Content-Type".into(), kind.into())],
+            body: Body::Text(body.into()),
+        };
+        let in_body =
+            of_request(&exchange).into_iter().filter(|value| value.carrier == Carrier::Body);
+        in_body
+            .map(|value| format!("{} {} {}", value.place, value.text, &body[value.span]))
+            .collect()
+    }
+
+    #[test]
+    fn each_kind_of_body_gives_places_texts_and_spans() {
+        assert_eq!(
+            listed("text/plain", r#" {"a/b": ["\u00e9", 1.0]}"#),
+            [r"json:/a~1b/0 é \u00e9", "json:/a~1b/1 1.0 1.0"]
+        );
+        assert_eq!(
+            listed("application/x-www-form-urlencoded", "a%5B%5D=x+y%26"),
+            ["form:a[] x y& x+y%26"]
+        );
+        assert_eq!(
+            listed("text/xml", "<s:a id='7'><b>x&amp;</b></s:a>"),
+            ["xml:id 7 7", "xml:b x& x&amp;"]
+        );
+        assert_eq!(
+            listed(
+                "text/html",
+                "<input name=q value=1><INPUT value=\"t\" type=hidden name='csrf'>"
+            ),
+            ["html:csrf t t"]
+        );
+        let multipart = "--b\r\nContent-Disposition: form-data; name=\"pin\"\r\n\r\n1\r\n--b--\r\n";
+        assert_eq!(listed("multipart/form-data; boundary=b", multipart), ["form:pin 1 1"]);
+    }
+
+    #[test]
+    fn urls_and_headers_are_taken_apart() {
+        let mut exchange = Exchange::new("GET", "https://me:secret@h//a+b/c%20d?q=1+2&bare#top");
+        exchange.request.headers = vec![
+            ("Cookie".into(), "a=1; b=x=y".into()),
+            ("Authorization".into(), "Bearer t".into()),
+        ];
+        let values: Vec<_> = of_request(&exchange)
+            .iter()
+            .map(|value| format!("{} {}", value.place, value.text))
+            .collect();
+        assert_eq!(
+            values,
+            [
+                "path:1 a+b",
+                "path:2 c d",
+                "query:q 1 2",
+                "cookie:a 1",
+                "cookie:b x=y",
+                "header:authorization t"
+            ]
+        );
+        assert_eq!(exchange.origin.as_deref(), Some("https://h"));
+    }
+}

@@ -1,0 +1,175 @@
+//! The values in an exchange: where each stands, which the server issued, and which are secret or
+//! personal.
+
+mod listing;
+mod name;
+mod sensitive;
+mod shape;
+
+use std::fmt;
+use std::ops::Range;
+
+pub use listing::{of_request, of_response, of_url};
+pub use name::{is_identifier_name, is_session_name, singular, words};
+pub(crate) use sensitive::excerpt;
+pub use sensitive::{Sensitivity, basic_login, is_credential_name, redact, sensitivity};
+pub(crate) use shape::is_version;
+pub use shape::{Shape, is_distinctive, shape};
+
+use crate::http::Exchange;
+
+/// One value of a request or response. `Debug` does not show its text.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Value {
+    /// What the value is called there.
+    pub place: Place,
+    /// The value, decoded.
+    pub text: String,
+    /// The text that it is a part of.
+    pub carrier: Carrier,
+    /// Where it stands in the carrier, still encoded.
+    pub span: Range<usize>,
+    /// How it is encoded there.
+    pub syntax: Syntax,
+}
+
+/// What a value is called.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    /// A segment of the path, counted from 0.
+    Segment(usize),
+    /// A query parameter.
+    Query(String),
+    /// A header, in lower case. Its value starts after a scheme word such as `Bearer`.
+    Header(String),
+    /// A cookie that is sent or set.
+    Cookie(String),
+    /// A member of the `baggage` header.
+    Baggage(String),
+    /// A field of a form, or of a multipart body.
+    Form(String),
+    /// A JSON pointer.
+    Json(String),
+    /// An XML element or attribute.
+    Element(String),
+    /// A hidden field or `meta` tag of an HTML page.
+    Hidden(String),
+    /// A whole body of another kind.
+    Body,
+}
+
+/// The text that holds a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Carrier {
+    /// The path.
+    Path,
+    /// The query.
+    Query,
+    /// The value of the header with this index.
+    Header(usize),
+    /// The body.
+    Body,
+}
+
+/// How a value is encoded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Syntax {
+    /// Not at all.
+    Plain,
+    /// With percent signs.
+    Percent,
+    /// As the inside of a JSON string.
+    JsonString,
+    /// As a JSON number, `true`, `false` or `null`.
+    JsonLiteral,
+    /// With XML's entities.
+    Xml,
+}
+
+impl Place {
+    /// The innermost name. A segment and a whole body have none.
+    pub fn name(&self) -> &str {
+        self.names().next().unwrap_or("")
+    }
+
+    /// The innermost name, and then those around it.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let (path, separators): (&str, &[char]) = match self {
+            Self::Json(pointer) => (pointer, &['/']),
+            Self::Query(name) | Self::Form(name) => (name, &['[', ']']),
+            Self::Header(name) | Self::Cookie(name) | Self::Baggage(name) => (name, &[]),
+            Self::Element(name) | Self::Hidden(name) => (name, &[]),
+            Self::Segment(_) | Self::Body => ("", &[]),
+        };
+        path.rsplit(separators).filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit()))
+    }
+
+    /// The same place with `*` for each index into a JSON list.
+    #[must_use]
+    pub fn pattern(&self) -> Self {
+        let Self::Json(pointer) = self else { return self.clone() };
+        let is_index = |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_digit());
+        Self::Json(
+            pointer
+                .split('/')
+                .map(|key| if is_index(key) { "*" } else { key })
+                .collect::<Vec<_>>()
+                .join("/"),
+        )
+    }
+}
+
+/// Such as `query:page` or `json:/data/id`.
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Segment(index) => write!(f, "path:{}", index + 1),
+            Self::Query(name) => write!(f, "query:{name}"),
+            Self::Header(name) => write!(f, "header:{name}"),
+            Self::Cookie(name) => write!(f, "cookie:{name}"),
+            Self::Baggage(name) => write!(f, "baggage:{name}"),
+            Self::Form(name) => write!(f, "form:{name}"),
+            Self::Json(pointer) => write!(f, "json:{pointer}"),
+            Self::Element(name) => write!(f, "xml:{name}"),
+            Self::Hidden(name) => write!(f, "html:{name}"),
+            Self::Body => f.write_str("body"),
+        }
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Value")
+            .field("place", &self.place)
+            .field("span", &self.span)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The texts by which a response names resources, and which may therefore stand in later paths.
+pub(crate) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
+    let creates = exchange.method != "GET";
+    of_response(exchange).into_iter().flat_map(move |value| {
+        let name = value.place.name();
+        match &value.place {
+            Place::Header(_) if name == "location" && exchange.status == Some(201) => {
+                of_url(&value.text)
+                    .into_iter()
+                    .rfind(|part| part.carrier == Carrier::Path)
+                    .map(|last| last.text)
+                    .into_iter()
+                    .collect()
+            }
+            // A listing's names are often those of routes, so only a new resource's name counts.
+            Place::Json(_)
+                if is_identifier_name(name) || creates && matches!(name, "name" | "path") =>
+            {
+                value.text.split('/').map(String::from).collect()
+            }
+            _ => Vec::new(),
+        }
+    })
+}

@@ -1,0 +1,118 @@
+//! What the name of a field says.
+
+/// The words of a name in lower case: `XSRFToken`, `xsrf_token` and `xsrf-token` have the same two.
+pub fn words(name: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for part in name.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()) {
+        let (bytes, mut start) = (part.as_bytes(), 0);
+        for at in 1..bytes.len() {
+            // In `userIDs` the last letter is a plural, not a word.
+            let starts_word =
+                matches!(bytes[at + 1..], [b'a'..=b'z', _, ..] | [b'a'..=b'r' | b't'..=b'z']);
+            if bytes[at].is_ascii_uppercase()
+                && (!bytes[at - 1].is_ascii_uppercase() || starts_word)
+            {
+                words.push(part[std::mem::replace(&mut start, at)..at].to_lowercase());
+            }
+        }
+        words.push(part[start..].to_lowercase());
+    }
+    words
+}
+
+/// An English noun without its plural ending.
+pub fn singular(noun: &str) -> String {
+    let cut = |ending: &str| noun.strip_suffix(ending).filter(|stem| stem.len() > 1);
+    if let Some(stem) = cut("ies").filter(|stem| !matches!(*stem, "mov" | "cook" | "ser")) {
+        format!("{stem}y")
+    } else if ["sses", "xes", "ches", "shes", "tuses"].iter().any(|ending| noun.ends_with(ending)) {
+        noun[..noun.len() - 2].into()
+    } else {
+        cut("s").filter(|stem| !stem.ends_with(['s', 'u'])).unwrap_or(noun).into()
+    }
+}
+
+/// Whether a field of this name identifies something, as `id`, `order_number` and `tagIds` do.
+pub fn is_identifier_name(name: &str) -> bool {
+    const ENDINGS: [&str; 16] = [
+        "id",
+        "iid",
+        "uid",
+        "uuid",
+        "guid",
+        "pk",
+        "slug",
+        "number",
+        "no",
+        "key",
+        "sha",
+        "ref",
+        "reference",
+        "handle",
+        "identifier",
+        "sku",
+    ];
+    words(name).last().is_some_and(|last| ENDINGS.contains(&singular(last).as_str()))
+}
+
+/// Whether a field, header or cookie of this name tells sessions apart.
+pub fn is_session_name(name: &str) -> bool {
+    const NOUNS: [&str; 12] = [
+        "session",
+        "sess",
+        "sid",
+        "case",
+        "visit",
+        "conversation",
+        "journey",
+        "test",
+        "testcase",
+        "scenario",
+        "sitzung",
+        "fall",
+    ];
+    let mut words = words(name);
+    let suffixes = ["id", "key", "token", "uuid", "guid", "name", "concept", "no", "nr", "number"];
+    while words.last().is_some_and(|last| suffixes.contains(&last.as_str())) {
+        words.pop();
+    }
+    words.last().is_some_and(|last| {
+        NOUNS.contains(&last.strip_suffix("id").filter(|_| last != "sid").unwrap_or(last))
+            || last.contains("sessionid")
+            || last.ends_with("sessid")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_split_at_case_and_punctuation() {
+        assert_eq!(words("X-XSRFToken"), ["x", "xsrf", "token"]);
+        assert_eq!(words("userIDs"), ["user", "ids"]);
+        assert_eq!(
+            ["categories", "addresses", "status", "boxes", "movies"].map(singular),
+            ["category", "address", "status", "box", "movie"]
+        );
+    }
+
+    #[test]
+    fn session_names_are_told_from_facts_about_sessions() {
+        for name in [
+            "sessionID",
+            "X-Session-ID",
+            "JSESSIONID",
+            "PHPSESSID",
+            "connect.sid",
+            "Case ID",
+            "caseid",
+            "case:concept:name",
+        ] {
+            assert!(is_session_name(name), "{name}");
+        }
+        for name in ["session_duration", "id", "request_id", "case:amount", "latest"] {
+            assert!(!is_session_name(name), "{name}");
+        }
+    }
+}

@@ -3,6 +3,8 @@
 mod files;
 #[cfg(feature = "logs")]
 pub mod logs;
+#[cfg(feature = "postman")]
+pub mod postman;
 mod terminal;
 
 pub use files::{Files, write_file};

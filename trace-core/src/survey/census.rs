@@ -15,7 +15,11 @@ use crate::values::{self, Place, Shape};
 use crate::{Event, Key, Lookup, Role};
 
 /// Names of values that belong to a request, a resource or a deployment, and not to a session.
-const OTHER_SCOPES: [&str; 19] = [
+const OTHER_SCOPES: [&str; 23] = [
+    "runtime",
+    "process",
+    "service",
+    "application",
     "request",
     "span",
     "parent",
@@ -79,10 +83,7 @@ impl Census {
         let Some(exchange) = Exchange::of(event, &Routes::default()) else { return };
         let sent = values::of_request(&exchange);
         for value in &sent {
-            // An account's password is shared by all of its sessions.
-            let is_account =
-                value.place.name() == "authorization" && values::basic_login(&value.text).is_some();
-            if let Some(lookup) = lookup_of(&value.place).filter(|_| !is_account) {
+            if let Some(lookup) = lookup_of(&value.place) {
                 self.send(lookup, value.text.trim_matches('"'));
             }
         }

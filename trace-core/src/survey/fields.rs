@@ -38,7 +38,7 @@ pub(super) fn settle(
     let mut schema = Schema::new();
     let promising = names.iter().filter(|name| !name.contains('.') || super::is_known_name(name));
     promising.for_each(|name| schema.ask(name));
-    let sample = Sample::take(log, schema, RECORDS)?;
+    let mut sample = Sample::take(log, schema, RECORDS)?;
 
     for field in source.fields.values_mut() {
         *field = resolve(log, &names, field)?;
@@ -53,9 +53,7 @@ pub(super) fn settle(
         }
         export.marks.clear();
         export.prefer.retain(|lookup, wanted| {
-            lookup.field().is_some_and(|field| {
-                sample.column(field).any(|value| wanted.iter().any(|one| one == value))
-            })
+            lookup.field().is_some_and(|field| sample.narrow(field, wanted))
         });
         is_recording = export.recording;
     }
@@ -126,11 +124,13 @@ fn find_roles(names: &[String], sample: &Sample, source: &mut SourceSettings) {
             Role::User | Role::Agent if matches!(source.format, Some(Format::AccessLog(_))) => true,
             _ => mostly(field, &|value| role.accepts(value)),
         };
-        let by_name = ranked(role.names(), names)
-            .into_iter()
-            .filter(is_free)
-            .filter(|field| role != Role::Time || sample.column(field).next().is_some())
-            .find(fits);
+        let presence = |field: &str| sample.column(field).count();
+        let fitting: Vec<&String> =
+            ranked(role.names(), names).into_iter().filter(is_free).filter(fits).collect();
+        let fullest = fitting.iter().map(|field| presence(field)).max().unwrap_or(0);
+        let is_filled =
+            |field: &&String| 2 * presence(field) >= fullest && (fullest > 0 || role != Role::Time);
+        let by_name = fitting.into_iter().find(is_filled);
         let is_date = |value: &str| {
             value.parse::<f64>().is_err() && parse_time(value, None) != Err(TimeError::Unreadable)
         };

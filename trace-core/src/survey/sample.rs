@@ -62,6 +62,19 @@ impl Sample {
         self.rows.iter().map(|row| self.schema.event(row))
     }
 
+    /// Keeps only the records whose field has one of these values, if there are any.
+    pub(super) fn narrow(&mut self, field: &str, values: &[String]) -> bool {
+        let fits = |row: &Row| {
+            self.schema
+                .event(row)
+                .field(field)
+                .is_some_and(|value| values.iter().any(|one| one == value))
+        };
+        let found = self.rows.iter().any(fits);
+        self.rows.retain(|row| !found || fits(row));
+        found
+    }
+
     /// The values of a field, where there are any.
     pub(super) fn column<'a>(
         &'a self,

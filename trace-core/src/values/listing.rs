@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-use super::{Carrier, Place, Syntax, Value};
+use super::{Carrier, Place, Shape, Syntax, Value, shape};
 use crate::http::{self, Exchange, Message, Url};
 use crate::source::json;
 
@@ -82,7 +83,7 @@ impl<'a> Lister<'a> {
         let start = encoded.as_ptr().addr() - self.whole.as_ptr().addr();
         let span = start..start + encoded.len();
         let text = match syntax {
-            Syntax::Plain | Syntax::JsonLiteral => encoded.into(),
+            Syntax::Plain | Syntax::JsonLiteral | Syntax::Basic => encoded.into(),
             Syntax::Percent if self.carrier == Carrier::Path => {
                 percent_decode_str(encoded).decode_utf8_lossy()
             }
@@ -100,7 +101,9 @@ impl<'a> Lister<'a> {
     }
 
     fn pairs(&mut self, text: &str, place: fn(String) -> Place) {
-        for (name, value) in http::query_pairs(text) {
+        for pair in text.split('&').filter(|pair| !pair.is_empty()) {
+            // A bare word may be a token, so it counts as a value without a name.
+            let (name, value) = pair.split_once('=').unwrap_or(("", pair));
             self.add(place(form_decoded(name)), value, Syntax::Percent);
         }
     }
@@ -109,34 +112,60 @@ impl<'a> Lister<'a> {
         let place = match name.as_str() {
             "cookie" | "set-cookie" => Place::Cookie,
             "baggage" => Place::Baggage,
-            _ => {
-                return self.add(Place::Header(name), http::after_scheme(self.whole), Syntax::Plain);
-            }
+            _ => return self.plain_header(name),
         };
         for (key, value) in http::header_pairs(&name, self.whole) {
             self.add(place(key.into()), value, Syntax::Plain);
         }
     }
 
+    fn plain_header(&mut self, name: String) {
+        let text = http::after_scheme(self.whole);
+        let is_basic = self.whole.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("basic "));
+        let login =
+            is_basic.then(|| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()).flatten();
+        let Some((user, password)) = login.as_ref().and_then(|login| login.split_once(':')) else {
+            return self.add(Place::Header(name), text, Syntax::Plain);
+        };
+        for (place, part) in [(Place::BasicUser, user), (Place::BasicPassword, password)] {
+            self.add(place, text, Syntax::Basic);
+            self.values.last_mut().into_iter().for_each(|value| value.text = part.into());
+        }
+    }
+
+    /// Adds a key that is data, such as an id or an address.
+    fn key(&mut self, key: &str, object: &str) {
+        if key.len() >= 6
+            && key.contains(|c: char| c.is_ascii_digit() || c == '@')
+            && shape(key) != Shape::Word
+        {
+            self.add(Place::Key(object.into()), key, Syntax::JsonString);
+        }
+    }
+
     fn json(&mut self, text: &str, pointer: &mut String, depth: usize) {
-        let mut below = |lister: &mut Self, key: &str, value| {
+        let mut below = |lister: &mut Self, key: Cow<'_, str>, value| {
+            // A key without escapes is a slice of the body, like a value.
+            if let Cow::Borrowed(key) = key {
+                lister.key(key, pointer);
+            }
             let length = pointer.len();
             pointer.push('/');
             pointer.push_str(&if key.contains(['~', '/']) {
                 key.replace('~', "~0").replace('/', "~1").into()
             } else {
-                Cow::from(key)
+                key
             });
             lister.json(value, pointer, depth - 1);
             pointer.truncate(length);
         };
         match text.as_bytes()[0] {
             b'{' if depth > 0 => {
-                json::members(text).for_each(|(key, value)| below(self, &key, value))
+                json::members(text).for_each(|(key, value)| below(self, key, value))
             }
             b'[' if depth > 0 => json::elements(text)
                 .enumerate()
-                .for_each(|(index, value)| below(self, &index.to_string(), value)),
+                .for_each(|(index, value)| below(self, index.to_string().into(), value)),
             b'{' | b'[' => self.add(Place::Json(pointer.clone()), text, Syntax::Plain),
             b'"' => {
                 self.add(Place::Json(pointer.clone()), &text[1..text.len() - 1], Syntax::JsonString)
@@ -274,6 +303,7 @@ mod tests {
                 "path:1 a+b",
                 "path:2 c d",
                 "query:q 1 2",
+                "query: bare",
                 "cookie:a 1",
                 "cookie:b x=y",
                 "header:authorization t"

@@ -12,7 +12,7 @@ use std::ops::Range;
 pub use listing::{of_request, of_response, of_url};
 pub use name::{is_identifier_name, is_session_name, singular, words};
 pub(crate) use sensitive::excerpt;
-pub use sensitive::{Sensitivity, basic_login, is_credential_name, redact, sensitivity};
+pub use sensitive::{Sensitivity, find_sensitive, is_credential_name, redact, sensitivity};
 pub(crate) use shape::is_version;
 pub use shape::{Shape, is_distinctive, shape};
 
@@ -44,6 +44,10 @@ pub enum Place {
     Query(String),
     /// A header, in lower case. Its value starts after a scheme word such as `Bearer`.
     Header(String),
+    /// The user's name in a `Basic` header.
+    BasicUser,
+    /// The password in a `Basic` header.
+    BasicPassword,
     /// A cookie that is sent or set.
     Cookie(String),
     /// A member of the `baggage` header.
@@ -52,6 +56,8 @@ pub enum Place {
     Form(String),
     /// A JSON pointer.
     Json(String),
+    /// A key of a JSON object that is data rather than a name, by the object's pointer.
+    Key(String),
     /// An XML element or attribute.
     Element(String),
     /// A hidden field or `meta` tag of an HTML page.
@@ -85,11 +91,34 @@ pub enum Syntax {
     JsonString,
     /// As a JSON number, `true`, `false` or `null`.
     JsonLiteral,
+    /// In Base64 together with its partner, whose span it shares.
+    Basic,
     /// With XML's entities.
     Xml,
 }
 
 impl Place {
+    /// Reads what `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (kind, name) = text.split_once(':').unwrap_or((text, ""));
+        Some(match (kind, name) {
+            ("path", _) => Self::Segment(name.parse::<usize>().ok()?.checked_sub(1)?),
+            ("query", _) => Self::Query(name.into()),
+            ("header", _) => Self::Header(name.to_ascii_lowercase()),
+            ("basic", "user") => Self::BasicUser,
+            ("basic", "password") => Self::BasicPassword,
+            ("cookie", _) => Self::Cookie(name.into()),
+            ("baggage", _) => Self::Baggage(name.into()),
+            ("form", _) => Self::Form(name.into()),
+            ("json", _) if name.starts_with('/') => Self::Json(name.into()),
+            ("key", _) => Self::Key(name.into()),
+            ("xml", _) => Self::Element(name.into()),
+            ("html", _) => Self::Hidden(name.into()),
+            ("body", "") => Self::Body,
+            _ => return None,
+        })
+    }
+
     /// The innermost name. A segment and a whole body have none.
     pub fn name(&self) -> &str {
         self.names().next().unwrap_or("")
@@ -102,7 +131,9 @@ impl Place {
             Self::Query(name) | Self::Form(name) => (name, &['[', ']']),
             Self::Header(name) | Self::Cookie(name) | Self::Baggage(name) => (name, &[]),
             Self::Element(name) | Self::Hidden(name) => (name, &[]),
-            Self::Segment(_) | Self::Body => ("", &[]),
+            Self::BasicUser => ("username", &[]),
+            Self::BasicPassword => ("password", &[]),
+            Self::Segment(_) | Self::Key(_) | Self::Body => ("", &[]),
         };
         path.rsplit(separators).filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit()))
     }
@@ -135,6 +166,9 @@ impl fmt::Display for Place {
             Self::Json(pointer) => write!(f, "json:{pointer}"),
             Self::Element(name) => write!(f, "xml:{name}"),
             Self::Hidden(name) => write!(f, "html:{name}"),
+            Self::Key(pointer) => write!(f, "key:{pointer}"),
+            Self::BasicUser => f.write_str("basic:user"),
+            Self::BasicPassword => f.write_str("basic:password"),
             Self::Body => f.write_str("body"),
         }
     }
@@ -151,7 +185,7 @@ impl fmt::Debug for Value {
 
 /// The texts by which a response names resources, and which may therefore stand in later paths.
 pub(crate) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
-    let creates = exchange.method != "GET";
+    let creates = exchange.method != "GET" && exchange.status.is_none_or(|status| status < 300);
     of_response(exchange).into_iter().flat_map(move |value| {
         let name = value.place.name();
         match &value.place {
@@ -163,9 +197,13 @@ pub(crate) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
                     .into_iter()
                     .collect()
             }
-            // A listing's names are often those of routes, so only a new resource's name counts.
-            Place::Json(_)
-                if is_identifier_name(name) || creates && matches!(name, "name" | "path") =>
+            // A listing's names are often those of routes, so only a new resource's own name counts.
+            Place::Json(pointer)
+                if is_identifier_name(name)
+                    || creates
+                        && matches!(name, "name" | "path")
+                        && pointer.matches('/').count() <= 2
+                        && !value.text.starts_with('/') =>
             {
                 value.text.split('/').map(String::from).collect()
             }

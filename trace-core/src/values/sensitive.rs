@@ -1,9 +1,9 @@
 //! Recognises credentials and personal data.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::{Captures, Regex};
 
 use super::{Place, Shape, is_session_name, shape, words};
@@ -114,7 +114,8 @@ pub fn sensitivity(place: &Place, text: &str) -> Option<Sensitivity> {
     let name = place.name();
     let opaque = || text.len() >= 16 && shape(text) == Shape::Identifier;
     let secret = match place {
-        Place::Cookie(_) => true,
+        Place::BasicUser => true,
+        Place::Cookie(_) => text.len() >= 8 || is_credential_name(name),
         Place::Query(_) | Place::Form(_) if matches!(name, "key" | "code") => {
             text.len() >= 8 && shape(text) != Shape::Word
         }
@@ -168,12 +169,6 @@ fn is_personal_name(name: &str) -> bool {
         && (0..words.len()).any(|from| PERSONAL_NAMES.contains(&words[from..].concat().as_str()))
 }
 
-/// The user's name and password in the value of a `Basic` header.
-pub fn basic_login(encoded: &str) -> Option<(String, String)> {
-    let text = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
-    text.split_once(':').map(|(user, password)| (user.into(), password.into()))
-}
-
 fn looks_like_key(text: &str) -> bool {
     const PREFIXES: [&str; 10] = [
         "sk_live_",
@@ -222,6 +217,48 @@ fn is_card(text: &str) -> bool {
     })
 }
 
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:[0-9]{4}[ -]){3}[0-9]{4}|[^\x00- "'\\/:=,;&?(){}\[\]<>]+"#)
+        .expect("a valid pattern")
+});
+
+/// Finds credentials, e-mail addresses and card numbers inside a longer text, in order.
+pub fn find_sensitive(text: &str) -> Vec<(Range<usize>, Sensitivity)> {
+    let mut found: Vec<(Range<usize>, Sensitivity)> = Vec::new();
+    if text.len() < 14 && !text.contains(['@', ':', '=']) {
+        return found;
+    }
+    for token in TOKEN.find_iter(text) {
+        if found.last().is_some_and(|(last, _)| token.start() < last.end) {
+            continue;
+        }
+        let word = token.as_str().trim_end_matches(['.', '!']);
+        if let Some(kind) = sensitivity(&Place::Body, word) {
+            found.push((token.start()..token.start() + word.len(), kind));
+        } else if let Some(value) = assigned(text, token.end())
+            .filter(|_| !word.starts_with('$') && is_credential_name(word))
+        {
+            found.push((value, Sensitivity::Credential));
+        }
+    }
+    found
+}
+
+/// The value after a name that ends at `at`, as in `name=value` or `"name": "value"`.
+fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
+    let rest =
+        text[at..].trim_start_matches(['"', '\'', ' ']).strip_prefix([':', '='])?.trim_start();
+    let value = match rest.strip_prefix(['"', '\'']) {
+        Some(inside) => inside.split(&rest[..1]).next()?,
+        None => crate::http::after_scheme(rest)
+            .split(|c: char| c.is_whitespace() || "&,;)}]<\"'".contains(c))
+            .next()?,
+    };
+    let start = value.as_ptr().addr() - text.as_ptr().addr();
+    (!value.starts_with(['$', '{', '[']) && !matches!(value, "" | "null" | "true" | "false"))
+        .then(|| start..start + value.len())
+}
+
 /// Masks what looks secret or personal in free text, such as an activity's name.
 pub fn redact(text: &str) -> Cow<'_, str> {
     mask(text, 16)
@@ -237,10 +274,6 @@ pub(crate) fn excerpt(text: &str) -> String {
 }
 
 fn mask(text: &str, shortest_secret: usize) -> Cow<'_, str> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?:[0-9]{4}[ -]){3}[0-9]{4}|[^\x00- "'\\/:=,;&?(){}\[\]<>]+"#)
-            .expect("a valid pattern")
-    });
     // No grammar says where a secret ends in broken text, so all that follows its name goes.
     let named = TOKEN.find_iter(text).find(|token| {
         let (name, after) =
@@ -293,6 +326,14 @@ mod tests {
         assert_eq!(judge("n", "4111 1111 1111 1111"), Some(Sensitivity::Card));
         assert_eq!(judge("n", "4111111111111112"), None);
         assert_eq!(judge("billingLastName", "x"), Some(Sensitivity::Personal));
+    }
+
+    #[test]
+    fn secrets_are_found_inside_longer_texts() {
+        let text = r#"mail a@b.example. login($password: String, token: $t, pin: "1 2") /cb?api_key=k&x=1"#;
+        let found: Vec<&str> =
+            find_sensitive(text).into_iter().map(|(range, _)| &text[range]).collect();
+        assert_eq!(found, ["a@b.example", "1 2", "k"]);
     }
 
     #[test]

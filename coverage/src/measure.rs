@@ -1,0 +1,222 @@
+//! Usage measured against tests.
+
+use std::fmt;
+
+use serde::Serialize;
+use trace_core::{Activity, VariantSet, same_operation};
+
+use crate::level::percent;
+use crate::tally::{Flags, SIMILAR, Tally, Usage};
+use crate::{Config, ConfigError, Difference, Level, Levels, Subject};
+
+/// Usage measured against tests.
+///
+/// A variant is named by its place in [`VariantSet::variants`], of the usage or of the tests.
+pub struct Coverage<'a> {
+    pub(crate) usage: Usage<'a>,
+    pub(crate) tests: &'a VariantSet,
+    pub(crate) config: Config,
+    pub(crate) tally: Tally,
+    pub(crate) accepted: Flags,
+    /// For each test, the distance to the nearest usage.
+    test_distances: Vec<f32>,
+}
+
+/// The test that is most like a variant.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Nearest {
+    /// Its variant among the tests.
+    pub test: usize,
+    /// 1 minus Levenshtein's distance over the longer length.
+    pub similarity: f32,
+}
+
+/// An expectation of the [`Config`] that the tests do not meet.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Failure {
+    /// A level is below its threshold, even without the accepted gaps.
+    Threshold {
+        /// Which one.
+        level: Level,
+        /// The share that it has.
+        reached: f64,
+        /// The share that it needs.
+        needed: f64,
+    },
+    /// No test passes through the journey of this name.
+    Journey(String),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Threshold { level, reached, needed } => {
+                write!(
+                    f,
+                    "{:.1}% of {level} are covered, and {} must be",
+                    (1000.0 * reached).floor() / 10.0,
+                    percent(*needed)
+                )
+            }
+            Self::Journey(name) => write!(f, "no test passes through the journey \"{name}\""),
+        }
+    }
+}
+
+impl<'a> Coverage<'a> {
+    /// Measures with the default [`Config`]. A test that ran several times counts once.
+    pub fn new(usage: &'a VariantSet, tests: &'a VariantSet) -> Self {
+        let usage = Usage::new(usage);
+        let mut tally = Tally::new(&usage);
+        let test_distances = (0..tests.variants().len())
+            .map(|test| tally.add(&usage, &translate(tests, test, usage.set)))
+            .collect();
+        Self {
+            accepted: Flags::none(&usage),
+            usage,
+            tests,
+            config: Config::default(),
+            tally,
+            test_distances,
+        }
+    }
+
+    /// Applies a team's expectations.
+    pub fn with_config(mut self, config: Config) -> Result<Self, ConfigError> {
+        config.check(self.usage.set)?;
+        let (usage, mut accepted, mut ids) = (&self.usage, Flags::none(&self.usage), Vec::new());
+        for entry in &config.accepted {
+            match &entry.gap {
+                Subject::Activity(name) => find(usage.set, name)
+                    .into_iter()
+                    .for_each(|activity| accepted.activities[activity as usize] = true),
+                Subject::Edge(from, to) => {
+                    let edge = find(usage.set, from)
+                        .zip(find(usage.set, to))
+                        .and_then(|edge| usage.edge(edge));
+                    edge.into_iter().for_each(|edge| accepted.edges[edge] = true);
+                }
+                Subject::Variant(id) => ids.push(*id),
+            }
+        }
+        // What a test has come to cover is no longer a gap, and excuses nothing else.
+        let Flags { activities, edges, .. } = &self.tally.covered;
+        accepted
+            .activities
+            .iter_mut()
+            .zip(activities)
+            .for_each(|(accepted, covered)| *accepted &= !covered);
+        for (edge, &((from, to), _)) in usage.edges.iter().enumerate() {
+            accepted.edges[edge] = !edges[edge]
+                && (accepted.edges[edge]
+                    || accepted.activities[from as usize]
+                    || accepted.activities[to as usize]);
+        }
+        for (variant, flag) in accepted.variants.iter_mut().enumerate() {
+            let steps = usage.steps(variant);
+            *flag = accepted.activities[steps[0] as usize]
+                || usage.edges_of(steps).any(|edge| accepted.edges[edge]);
+        }
+        crate::select::find(usage.set, &ids)
+            .into_iter()
+            .flatten()
+            .for_each(|variant| accepted.variants[variant] = true);
+        (self.accepted, self.config) = (accepted, config);
+        Ok(self)
+    }
+
+    /// The usage's variants.
+    pub fn usage(&self) -> &'a VariantSet {
+        self.usage.set
+    }
+
+    /// The tests' variants.
+    pub fn tests(&self) -> &'a VariantSet {
+        self.tests
+    }
+
+    /// The seven levels. Accepted gaps count as gaps here.
+    pub fn levels(&self) -> Levels {
+        self.tally.levels(&self.usage, &Flags::none(&self.usage))
+    }
+
+    /// The thresholds and journeys that the tests miss. A CI job passes if there are none.
+    pub fn failures(&self) -> Vec<Failure> {
+        let levels = self.tally.levels(&self.usage, &self.accepted);
+        let low = self.config.thresholds.iter().filter_map(|(&level, &needed)| {
+            let reached = levels[level].share().filter(|&reached| reached < needed)?;
+            Some(Failure::Threshold { level, reached, needed })
+        });
+        let untested = self.journeys().into_iter().filter(|journey| journey.tests == 0);
+        low.chain(untested.map(|journey| Failure::Journey(journey.name))).collect()
+    }
+
+    /// Whether a test takes `to` directly after `from`, where users do.
+    pub fn covers_edge(&self, from: &str, to: &str) -> bool {
+        let edge = self.usage.set.activity(from).zip(self.usage.set.activity(to));
+        edge.and_then(|edge| self.usage.edge(edge))
+            .is_some_and(|edge| self.tally.covered.edges[edge])
+    }
+
+    /// The test that is most like one of the usage's variants.
+    pub fn nearest(&self, variant: usize) -> Option<Nearest> {
+        let &(distance, test) = self.tally.nearest.get(variant)?;
+        distance.is_finite().then_some(Nearest { test, similarity: 1.0 - distance })
+    }
+
+    /// How a variant differs from its nearest test, step by step, over their first 1,000 steps.
+    pub fn differences(&self, variant: usize) -> Vec<Difference<'a>> {
+        let Some(nearest) = self.nearest(variant) else { return Vec::new() };
+        let names = |set: &'a VariantSet, variant: usize| {
+            set.names(&set.variants()[variant]).take(1000).collect::<Vec<_>>()
+        };
+        crate::difference::align(&names(self.usage.set, variant), &names(self.tests, nearest.test))
+    }
+
+    /// The tests to which no usage has a similarity of 0.8, each with the best that any has.
+    pub fn tests_without_usage(&self) -> Vec<Nearest> {
+        let far =
+            self.test_distances.iter().enumerate().filter(|&(_, &distance)| distance > SIMILAR);
+        let mut tests: Vec<Nearest> =
+            far.map(|(test, distance)| Nearest { test, similarity: 1.0 - distance }).collect();
+        tests.sort_by(|a, b| a.similarity.total_cmp(&b.similarity));
+        tests
+    }
+
+    /// Those of an API's operations, named `METHOD /path/{template}`, that nobody uses or tests.
+    pub fn idle_operations(&self, operations: impl IntoIterator<Item = String>) -> Vec<String> {
+        operations
+            .into_iter()
+            .filter(|name| find(self.usage.set, name).or_else(|| find(self.tests, name)).is_none())
+            .collect()
+    }
+}
+
+impl fmt::Debug for Coverage<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Coverage").field("levels", &self.levels()).finish_non_exhaustive()
+    }
+}
+
+/// The activity that a user's spelling means: the same name, or else the shortest of that operation.
+pub(crate) fn find(set: &VariantSet, name: &str) -> Option<Activity> {
+    let depth = |name: &str| name.matches('/').count();
+    set.activity(name).or_else(|| {
+        let alike = (0..)
+            .zip(set.activities())
+            .filter(|(_, known)| depth(known) >= depth(name) && same_operation(known, name));
+        alike.min_by_key(|(_, known)| depth(known)).map(|(activity, _)| activity)
+    })
+}
+
+/// A test's steps in the usage's numbers.
+fn translate(tests: &VariantSet, test: usize, usage: &VariantSet) -> Vec<Activity> {
+    let unknown = usage.activities().len() as Activity;
+    tests
+        .names(&tests.variants()[test])
+        .map(|name| usage.activity(name).unwrap_or(unknown))
+        .collect()
+}

@@ -1,0 +1,94 @@
+//! Turns recorded sessions into a Postman collection that replays them.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use common::logs::{ClusterFlags, ClusterSettings, LogFlags, Setup, explain, inputs};
+use common::postman::{Suite, SuiteFlags, sample};
+use common::{Files, Outcome};
+
+/// Turns recorded sessions into a Postman collection, with one folder for each.
+#[derive(Parser)]
+struct Arguments {
+    /// Log files or folders, plain or compressed, or - for standard input
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// The folder for collection.json, environment.json and todo.md
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// A recording that lends bodies, logins and links to logs that have none; repeatable
+    #[arg(long, value_name = "LOG")]
+    donor: Vec<PathBuf>,
+    /// Take one session of each variant, rather than all
+    #[arg(long)]
+    variants: bool,
+    /// Refuse to write more tests than this
+    #[arg(long, value_name = "N", default_value_t = 20_000)]
+    max_tests: usize,
+    /// Print one JSON object in place of the summary
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    suite: SuiteFlags,
+    #[command(flatten)]
+    reading: LogFlags,
+    #[command(flatten)]
+    clustering: ClusterFlags,
+}
+
+fn main() -> ExitCode {
+    common::exit(run(Arguments::parse()))
+}
+
+fn run(arguments: Arguments) -> Result<Outcome> {
+    let mut setup = Setup::new(arguments.reading)?;
+    let clusterer = ClusterSettings::new(arguments.clustering, &mut setup)?;
+    let (logs, donors) = (inputs(&arguments.logs)?, inputs(&arguments.donor)?);
+    let (log, donors) = if donors.is_empty() {
+        (setup.reader().read(logs).map_err(explain)?, Vec::new())
+    } else {
+        let (log, donors) = setup.reader().read_with_tests(logs, donors).map_err(explain)?;
+        (log, sample(&donors)?)
+    };
+    let count = log.variants().variants().len();
+    let (sessions, variants): (Vec<_>, Vec<_>) = if arguments.variants {
+        (log.examples(0..count), (0..count).collect())
+    } else {
+        log.sessions().unzip()
+    };
+    ensure!(
+        sessions.len() <= arguments.max_tests,
+        "that would be {} tests; use --variants, a time range or --max-tests, or let usage-coverage choose",
+        sessions.len()
+    );
+
+    let (recordings, context) = (log.recordings(&sessions)?, sample(&log)?);
+    let (clustering, classes) =
+        (clusterer.cluster(log.variants())?, coverage::value_classes(&context, &[]));
+    let suite = Suite {
+        sessions: recordings.iter().zip(variants).collect(),
+        clustering: &clustering,
+        context: &context,
+        donors: &donors,
+        classes: &classes,
+    };
+    let mut files = Files::default();
+    let summary = suite.stage(&arguments.suite, &setup, &arguments.out, &mut files)?;
+    setup.save(log.settings(), &mut files)?;
+    files.commit()?;
+
+    if arguments.json {
+        common::print_json(
+            &serde_json::json!({"plan": summary, "automatic_share": summary.automatic_share(), "reading": log.summary()}),
+        )?;
+    } else {
+        common::print(format!(
+            "{}\n\n{summary}.\nStart with {}.",
+            log.summary(),
+            arguments.out.join("todo.md").display()
+        ))?;
+    }
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,116 @@
+//! Finds what users do that no test does, and writes Postman tests that close the gap.
+
+mod arguments;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use arguments::Arguments;
+use clap::Parser;
+use common::logs::{ClusterSettings, Setup, explain, inputs};
+use common::postman::{Suite, sample};
+use common::{Files, Outcome};
+use coverage::{Config, Coverage, Mismatch, Report, Snapshot};
+use serde_json::json;
+
+fn main() -> ExitCode {
+    common::exit(run(Arguments::parse()))
+}
+
+fn run(arguments: Arguments) -> Result<Outcome> {
+    let mut setup = Setup::new(arguments.reading)?;
+    let clusterer = ClusterSettings::new(arguments.clustering, &mut setup)?;
+    let mut config: Config = setup.section("coverage")?;
+    arguments.expectations.apply(&mut config);
+    setup.set_section("coverage", &config)?;
+    if !arguments.test_session.is_empty() {
+        setup.settings.tests.session.get_or_insert_default().keys = arguments.test_session;
+        setup.settings.complete = false;
+    }
+    let earlier = arguments.since.as_deref().map(load).transpose()?;
+
+    let (usage, tests) = setup
+        .reader()
+        .read_with_tests(inputs(&arguments.usage)?, inputs(&arguments.tests)?)
+        .map_err(explain)?;
+    let coverage = Coverage::new(usage.variants(), tests.variants()).with_config(config)?;
+    match coverage.mismatch() {
+        Some(cause @ Mismatch::BasePath { .. }) => bail!("{cause}\nhint: use --base-path PATH"),
+        None | Some(Mismatch::Unknown) => {}
+        Some(cause) => bail!("{cause}"),
+    }
+    let clustering = clusterer.cluster(usage.variants())?;
+    let selection = if arguments.expectations.per_cluster {
+        coverage.select_with(&clustering)
+    } else {
+        coverage.select()
+    };
+    let (context, donors) = (sample(&usage)?, sample(&tests)?);
+    let classes = coverage::value_classes(&context, &donors);
+    let changes = earlier.map(|earlier| coverage.changes_since(&earlier));
+    let operations = setup
+        .openapi
+        .as_ref()
+        .map(|document| document.operations())
+        .transpose()?
+        .unwrap_or_default();
+    let idle_operations =
+        coverage.idle_operations(operations.iter().map(|operation| operation.name()));
+
+    let (out, mut files) = (&arguments.out, Files::default());
+    let chosen = usage.recordings(&usage.examples(selection.variants.iter().copied()))?;
+    let sessions = chosen.iter().zip(selection.variants.iter().copied()).collect();
+    let suite = Suite {
+        sessions,
+        clustering: &clustering,
+        context: &context,
+        donors: &donors,
+        classes: &classes,
+    };
+    let plan = usage
+        .has_requests()
+        .then(|| suite.stage(&arguments.suite, &setup, out, &mut files))
+        .transpose()?;
+
+    let mut report = Report::new(&coverage, &selection);
+    (report.clustering, report.changes) = (Some(&clustering), changes.as_ref());
+    (report.idle_operations, report.value_classes) = (&idle_operations, &classes);
+    report.readings = vec![usage.summary(), tests.summary()];
+    files.add(out.join("report.html"), report.html())?;
+    files.add(out.join("summary.md"), report.markdown())?;
+    files.add(out.join("coverage.json"), serde_json::to_string_pretty(&coverage.snapshot())?)?;
+    setup.save(usage.settings(), &mut files)?;
+    files.commit()?;
+
+    let failures = coverage.failures();
+    if arguments.json {
+        let selected: Vec<_> = chosen.iter().map(|session| session.variant_id()).collect();
+        common::print_json(&json!({
+            "levels": coverage.levels(), "gaps": coverage.gaps(), "failures": failures, "mismatch": coverage.mismatch(),
+            "selected": selected, "levels_after": selection.after(), "remaining_gaps": selection.remaining_gaps,
+            "changes": changes, "idle_operations": idle_operations, "plan": plan,
+            "usage": usage.summary(), "tests": tests.summary(),
+        }))?;
+    } else {
+        common::print(format!(
+            "{}\n{}\n\n{report}\n\nReport: {}",
+            usage.summary(),
+            tests.summary(),
+            out.join("report.html").display()
+        ))?;
+        plan.map(|plan| {
+            common::print(format!(
+                "Postman: {plan}.\nStart with {}.",
+                out.join("todo.md").display()
+            ))
+        })
+        .transpose()?;
+    }
+    Ok(if failures.is_empty() { Outcome::Done } else { Outcome::Failed })
+}
+
+fn load(path: &Path) -> Result<Snapshot> {
+    let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(path)?)?);
+    read().with_context(|| format!("{} is not the coverage.json of an earlier run", path.display()))
+}

@@ -1,0 +1,255 @@
+//! What a test expects of each response: status, content type, shape, and the values that it can
+//! know. Those are echoes of what it sent, values that every session saw, and values that stayed
+//! the same in a calibration run.
+
+mod norms;
+mod shape;
+
+use foldhash::{HashMap, HashSet};
+pub(crate) use norms::Norms;
+use trace_core::Recording;
+use trace_core::values::{self, Carrier, Place, Shape};
+
+use crate::draft::Secrets;
+use crate::link::tokens;
+use crate::plan::{Check, Text};
+use crate::trace::{Call, Offer, Source, Standing};
+
+const MAX_FIELDS: usize = 200;
+/// A value under one of these names depends on the moment, or on what others have stored.
+const VOLATILE_WORDS: [&str; 16] = [
+    "count",
+    "total",
+    "time",
+    "uptime",
+    "duration",
+    "took",
+    "elapsed",
+    "pid",
+    "port",
+    "remaining",
+    "modified",
+    "created",
+    "updated",
+    "at",
+    "next",
+    "pages",
+];
+
+/// Works through one test's calls in order.
+pub(crate) struct Checker<'a> {
+    calls: &'a [Call<'a>],
+    norms: &'a Norms,
+    secrets: &'a Secrets,
+    /// Runs of this very test.
+    runs: Vec<&'a Recording>,
+    depth: Depth,
+    /// What successful calls have sent so far: by recorded text, the field's name and what is sent now.
+    sent: HashMap<&'a str, Vec<Sent<'a>>>,
+    /// Texts that this test stored or had issued, by which it knows its own things in a list.
+    own: HashSet<&'a str>,
+    /// Recorded texts that are different in a run.
+    changing: HashSet<&'a str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Depth {
+    Status,
+    /// With other values sent, only the shape and the echoes are known.
+    Echoes,
+    Values,
+}
+
+struct Sent<'a> {
+    call: usize,
+    name: &'a str,
+    now: Text,
+}
+
+impl<'a> Checker<'a> {
+    pub(crate) fn new(
+        calls: &'a [Call<'a>],
+        norms: &'a Norms,
+        secrets: &'a Secrets,
+        mut runs: Vec<&'a Recording>,
+        depth: Depth,
+    ) -> Self {
+        runs.retain(|run| run.steps.len() == calls.len());
+        let origins = calls.iter().flat_map(|call| &call.links).map(|link| link.origin);
+        let changing = origins.map(|origin| calls[origin.call].text_of(origin.source)).collect();
+        Self {
+            calls,
+            norms,
+            secrets,
+            runs,
+            depth,
+            sent: HashMap::default(),
+            own: HashSet::default(),
+            changing,
+        }
+    }
+
+    /// `now` has the text of each value that is not sent as recorded.
+    pub(crate) fn checks(&mut self, number: usize, now: &[Option<Text>]) -> Vec<Check> {
+        let call = &self.calls[number];
+        self.remember(number, now);
+        let statuses = match &call.standing {
+            Standing::Assembled(expected) => return vec![Check::Status(expected.clone())],
+            _ => Check::Status(call.exchange.status.into_iter().collect()),
+        };
+        let (mut checks, response) = (vec![statuses], &call.exchange.response);
+        if self.depth == Depth::Status
+            || call.standing == Standing::SetUp
+            || response.body.text().is_empty()
+        {
+            return checks;
+        }
+        checks.extend(response.media_type().map(Check::ContentType));
+        let is_scoped = call.links.iter().any(|link| {
+            let is_id = call.sent[link.slot.values.start].carrier == Carrier::Path || values::is_identifier_name(call.sent[link.slot.values.start].place.name());
+            let giver = &self.calls[link.origin.call];
+            is_id && giver.wrote() && !matches!(link.origin.source, Source::Issued(offer) if giver.offers[offer].is_listed())
+        });
+        let judge = shape::Judge {
+            call,
+            norms: self.norms,
+            secrets: self.secrets,
+            own: &self.own,
+            is_scoped,
+            counts: self.depth == Depth::Values,
+        };
+        let Some((shape, shared_lists)) = judge.shape() else { return checks };
+        checks.push(Check::Shape(shape));
+
+        let runs: Vec<HashMap<String, String>> =
+            self.runs.iter().filter_map(|run| fields_of(run, number, call)).collect();
+        let mut seen = HashSet::default();
+        let fields = call.offers.iter().filter_map(|offer| {
+            let (pointer, Place::Json(pattern)) = (offer.pointer()?, offer.place.pattern()) else {
+                return None;
+            };
+            let is_shared = shared_lists.iter().any(|hidden| {
+                pattern
+                    .strip_prefix(hidden)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            });
+            if is_shared || !self.secrets.is_harmless(&Place::Body, pointer) {
+                return None;
+            }
+            let stayed = (!runs.is_empty())
+                .then(|| runs.iter().all(|run| run.get(pointer) == Some(&offer.text)));
+            let expected = self.echo(number, offer, is_scoped).or_else(|| {
+                let is_known = self.depth == Depth::Values
+                    && stayed.unwrap_or_else(|| self.norms.is_constant(call, &pattern));
+                (is_known && self.is_lasting(call, offer, is_scoped))
+                    .then(|| offer.text.as_str().into())
+            })?;
+            seen.insert((pattern.clone(), expected.clone()))
+                .then_some(Check::Field(pattern, expected))
+        });
+        checks.extend(fields.take(MAX_FIELDS));
+        checks
+    }
+
+    fn remember(&mut self, number: usize, now: &[Option<Text>]) {
+        let call = &self.calls[number];
+        for (index, value) in call.sent.iter().enumerate() {
+            if now[index].is_some() {
+                self.changing.insert(&value.text);
+            }
+            let is_data = matches!(value.carrier, Carrier::Body | Carrier::Query)
+                || call.is_parameter(index)
+                    && call.links_of(index).iter().all(|link| link.slot.values.len() == 1);
+            let is_secret = || {
+                values::sensitivity(&value.place, &value.text)
+                    == Some(values::Sensitivity::Credential)
+                    || !self.secrets.within(&value.text, true).is_empty()
+            };
+            if call.succeeded() && is_data && !is_secret() {
+                let uses = self.sent.entry(&value.text).or_default();
+                uses.retain(|earlier| earlier.name != value.place.name());
+                uses.push(Sent {
+                    call: number,
+                    name: value.place.name(),
+                    now: now[index].clone().unwrap_or_else(|| value.text.as_str().into()),
+                });
+            }
+        }
+        if call.wrote() {
+            let issued = call.offers.iter().filter(|offer| {
+                !offer.is_listed() && values::is_identifier_name(offer.place.name())
+            });
+            let stored = call.sent.iter().filter(|value| value.carrier == Carrier::Body);
+            self.own.extend(
+                issued
+                    .map(|offer| offer.text.as_str())
+                    .chain(stored.map(|value| value.text.as_str())),
+            );
+        }
+    }
+
+    /// What the test sent, where the response repeats it.
+    fn echo(&self, number: usize, offer: &Offer, is_scoped: bool) -> Option<Text> {
+        let (name, is_distinctive) = (offer.place.name(), values::is_distinctive(&offer.text));
+        let is_id = values::is_identifier_name(name);
+        let fits = |sent: &&Sent<'_>| {
+            let (is_now, is_fixed) = (sent.call == number, sent.now.as_literal().is_some());
+            match sent.name {
+                _ if is_distinctive && (is_id || is_now && sent.name != name && !is_fixed) => true,
+                "" => {
+                    is_now
+                        && name == "id"
+                        && !offer.is_listed()
+                        && self.calls[number].sent[..self.calls[number].segments()]
+                            .last()
+                            .is_some_and(|last| last.text == offer.text)
+                        && offer.place.names().count() <= 2
+                }
+                _ => {
+                    sent.name == name
+                        && (is_now || is_scoped && (is_fixed && !is_id || is_distinctive))
+                }
+            }
+        };
+        self.sent.get(offer.text.as_str())?.iter().rfind(fits).map(|sent| sent.now.clone())
+    }
+
+    /// Whether a recorded value can be expected of another server at another time.
+    fn is_lasting(&self, call: &Call<'_>, offer: &Offer, is_scoped: bool) -> bool {
+        let (name, text) = (offer.place.name(), offer.text.as_str());
+        let is_volatile =
+            values::words(name).iter().any(|word| VOLATILE_WORDS.contains(&word.as_str()))
+                && !(is_scoped && text.len() < 4);
+        let is_generated = |word: &str| {
+            values::shape(word) == Shape::Identifier
+                && (offer.is_string || word.len() > 6)
+                && word.len() > 3
+        };
+        let mut words = tokens(text).map(|range| &text[range]);
+        let has_digit = text.contains(|c: char| c.is_ascii_digit());
+        text.len() <= 300
+            && !is_volatile
+            && !(values::is_identifier_name(name) && has_digit)
+            && !(self.changing.contains(text) && (offer.is_string || values::is_distinctive(text)))
+            && !words
+                .any(|word| is_generated(word) || offer.is_string && self.changing.contains(word))
+            && !text.split('/').any(|part| offer.is_string && self.changing.contains(part))
+            && regkit_table::parse_time(text, None).ok().is_none_or(|_| !offer.is_string)
+            && !call.exchange.origin.as_ref().is_some_and(|origin| {
+                origin.split(['/', ':']).any(|host| host.len() > 5 && text.contains(host))
+            })
+            && self.secrets.is_harmless(&offer.place, text)
+    }
+}
+
+/// The JSON fields of a run's response, if that step went as recorded.
+fn fields_of(run: &Recording, number: usize, call: &Call<'_>) -> Option<HashMap<String, String>> {
+    let exchange = run.steps[number]
+        .exchange
+        .as_ref()
+        .filter(|exchange| exchange.status == call.exchange.status)?;
+    let fields = values::of_response(exchange).into_iter().filter_map(|value| {
+        if let Place::Json(pointer) = value.place { Some((pointer, value.text)) } else { None }
+    });
+    Some(fields.collect())
+}

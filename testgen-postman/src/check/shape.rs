@@ -1,0 +1,174 @@
+//! The structure that a response must keep.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use serde_json::Value;
+use trace_core::values::{self, Place};
+
+use super::Norms;
+use crate::draft::Secrets;
+use crate::plan::Shape;
+use crate::trace::Call;
+
+const MAX_DEPTH: usize = 6;
+/// An object with more keys than this is a map of data.
+const MAX_KEYS: usize = 80;
+
+pub(super) struct Judge<'a> {
+    pub(super) call: &'a Call<'a>,
+    pub(super) norms: &'a Norms,
+    pub(super) secrets: &'a Secrets,
+    /// The texts that the test stored or had issued.
+    pub(super) own: &'a HashSet<&'a str>,
+    /// Whether the request is about something that the test created.
+    pub(super) is_scoped: bool,
+    /// Whether the lengths of the test's own lists are known.
+    pub(super) counts: bool,
+}
+
+impl Judge<'_> {
+    /// The shape, and the patterns of the pointers below which others decide what there is.
+    pub(super) fn shape(&self) -> Option<(Shape, Vec<String>)> {
+        let body: Value = serde_json::from_str(self.call.exchange.response.body.text()).ok()?;
+        let mut shared = Vec::new();
+        (body.is_object() || body.is_array()).then(|| (self.of(&body, "", &mut shared), shared))
+    }
+
+    fn of(&self, value: &Value, pattern: &str, shared: &mut Vec<String>) -> Shape {
+        let is_own = self.is_scoped || self.call.wrote();
+        match value {
+            Value::Array(items)
+                if pattern.matches('/').count() < MAX_DEPTH && self.is_own_list(items) =>
+            {
+                let item = items
+                    .iter()
+                    .map(|item| self.of(item, &format!("{pattern}/*"), shared))
+                    .reduce(common);
+                Shape::List(
+                    Box::new(item.unwrap_or(Shape::Any)),
+                    self.counts.then_some(items.len()),
+                )
+            }
+            Value::Array(items) => {
+                shared.push(pattern.into());
+                Shape::List(
+                    Box::new(items.first().map_or(Shape::Any, |item| {
+                        self.of_shared_item(item, &format!("{pattern}/*"))
+                    })),
+                    None,
+                )
+            }
+            Value::Object(members) => {
+                let is_record =
+                    members.len() <= MAX_KEYS && pattern.matches('/').count() < MAX_DEPTH;
+                let mut shapes = BTreeMap::new();
+                for (key, member) in members {
+                    let below = below(pattern, key);
+                    if is_record
+                        && self.is_name(key)
+                        && (is_own || !self.norms.is_optional(self.call, &below))
+                    {
+                        shapes.insert(key.clone(), self.of(member, &below, shared));
+                    } else {
+                        shared.push(if crate::trace::is_index(key) {
+                            format!("{pattern}/*")
+                        } else {
+                            below
+                        });
+                    }
+                }
+                Shape::Object(shapes)
+            }
+            _ if !self.counts
+                || !is_own
+                    && self
+                        .norms
+                        .field(self.call, pattern)
+                        .is_some_and(|field| !field.has_one_type) =>
+            {
+                Shape::Any
+            }
+            Value::String(_) => Shape::String,
+            Value::Number(_) => Shape::Number,
+            Value::Bool(_) => Shape::Boolean,
+            Value::Null => Shape::Any,
+        }
+    }
+
+    /// Others add to a shared list, so only the fields that every item ever had are expected.
+    fn of_shared_item(&self, item: &Value, pattern: &str) -> Shape {
+        let members = item.as_object().into_iter().flatten().filter(|(key, _)| self.is_name(key));
+        let known: Vec<_> = members
+            .filter_map(|(key, member)| {
+                Some((key, member, self.norms.field(self.call, &below(pattern, key))?))
+            })
+            .collect();
+        let items = known.iter().map(|(.., field)| field.occurrences).max();
+        let always = known
+            .into_iter()
+            .filter(|(.., field)| field.is_well_known() && Some(field.occurrences) == items);
+        let shapes: BTreeMap<_, _> = always
+            .map(|(key, member, field)| {
+                (
+                    key.clone(),
+                    if field.has_one_type {
+                        self.of(member, &below(pattern, key), &mut Vec::new())
+                    } else {
+                        Shape::Any
+                    },
+                )
+            })
+            .collect();
+        if shapes.is_empty() { Shape::Any } else { Shape::Object(shapes) }
+    }
+
+    fn is_own_list(&self, items: &[Value]) -> bool {
+        (self.is_scoped || self.call.wrote() && !items.is_empty())
+            && items.iter().all(|item| self.has_own(item))
+    }
+
+    fn has_own(&self, value: &Value) -> bool {
+        let is_own = |text: &str| {
+            self.own.contains(text) && (self.is_scoped || values::is_distinctive(text))
+        };
+        match value {
+            Value::Array(items) => items.iter().any(|item| self.has_own(item)),
+            Value::Object(members) => members.values().any(|member| self.has_own(member)),
+            Value::String(text) => is_own(text),
+            Value::Number(number) => is_own(&number.to_string()),
+            Value::Bool(_) | Value::Null => false,
+        }
+    }
+
+    /// Whether a key is a field's name, and not data such as an id or a user.
+    fn is_name(&self, key: &str) -> bool {
+        values::shape(key) != values::Shape::Identifier
+            && !key.contains([' ', ':'])
+            && !self.own.contains(key)
+            && self.secrets.is_harmless(&Place::Body, key)
+    }
+}
+
+fn below(pattern: &str, key: &str) -> String {
+    format!("{pattern}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+/// What two items of a list have in common.
+fn common(one: Shape, other: Shape) -> Shape {
+    match (one, other) {
+        (Shape::Object(members), Shape::Object(mut others)) => Shape::Object(
+            members
+                .into_iter()
+                .filter_map(|(key, shape)| {
+                    others.remove(&key).map(|other| (key, common(shape, other)))
+                })
+                .collect(),
+        ),
+        (Shape::List(item, length), Shape::List(other, other_length)) => {
+            Shape::List(Box::new(common(*item, *other)), length.filter(|_| length == other_length))
+        }
+        (one, other) if one == other => one,
+        _ => Shape::Any,
+    }
+}

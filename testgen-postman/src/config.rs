@@ -1,0 +1,91 @@
+//! Choices about planning.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use trace_core::same_operation;
+use trace_core::values::Place;
+
+/// Choices about planning.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// Where another recorded session created what a session uses, start with those steps.
+    pub set_up: bool,
+    /// Check only each status, and nothing in the responses.
+    pub status_only: bool,
+    /// The recorded origins that `baseUrl` stands for. By default the one with most requests.
+    pub origins: Vec<String>,
+    /// Links to make, whether or not the recorded values are equal.
+    pub add: Vec<LinkSpec>,
+    /// Links never to make.
+    pub forbid: Vec<LinkSpec>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            set_up: true,
+            status_only: false,
+            origins: Vec::new(),
+            add: Vec::new(),
+            forbid: Vec::new(),
+        }
+    }
+}
+
+/// A link from a place in responses to a place in later requests.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LinkSpec {
+    /// The place in a response.
+    pub from: End,
+    /// The place in a request.
+    pub to: End,
+}
+
+/// A place in an activity's requests or responses, written as `POST /orders json:/id`.
+///
+/// The activity may be `*`, and so may an index into a JSON list.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct End {
+    /// The activity.
+    pub activity: String,
+    /// The place.
+    pub place: Place,
+}
+
+impl End {
+    pub(crate) fn is_in(&self, activity: &str) -> bool {
+        self.activity == "*" || same_operation(&self.activity, activity)
+    }
+
+    pub(crate) fn is(&self, activity: &str, place: &Place) -> bool {
+        (self.place == *place || self.place == place.pattern()) && self.is_in(activity)
+    }
+}
+
+impl TryFrom<String> for End {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let end = text.rsplit_once(' ').and_then(|(activity, place)| {
+            Some(Self { activity: activity.into(), place: Place::parse(place)? })
+        });
+        end.ok_or_else(|| format!("{text:?} is not an activity and a place; write it as \"POST /orders json:/id\" or \"* path:2\""))
+    }
+}
+
+impl From<End> for String {
+    fn from(end: End) -> Self {
+        end.to_string()
+    }
+}
+
+impl fmt::Display for End {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.activity, self.place)
+    }
+}

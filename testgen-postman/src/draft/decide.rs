@@ -1,0 +1,212 @@
+//! Decides what becomes of each value that a request sends.
+
+use std::ops::Range;
+
+use trace_core::http::Body;
+use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Value};
+
+use super::{Draft, Piece, Secrets, Symbol, time};
+use crate::Column;
+use crate::link::{is_account_name, label_of_value};
+use crate::plan::{Encoding, Need};
+use crate::trace::{Call, Trace};
+
+/// In a path, a long value after one of these words lets its holder in.
+const SECRET_RESOURCES: [&str; 11] = [
+    "token",
+    "reset",
+    "verify",
+    "verification",
+    "confirm",
+    "activate",
+    "invite",
+    "invitation",
+    "session",
+    "webhook",
+    "key",
+];
+
+pub(crate) struct Decider<'a> {
+    pub(crate) secrets: &'a Secrets,
+    /// Empty unless this is the test that the table drives.
+    pub(crate) columns: &'a [Column],
+}
+
+impl Decider<'_> {
+    pub(crate) fn draft<'r>(&self, trace: Trace<'r>) -> Draft<'r> {
+        let start = trace
+            .calls
+            .iter()
+            .filter(|call| call.standing != crate::trace::Standing::SetUp)
+            .find_map(|call| call.time)
+            .map(|micros| micros / 1000);
+        let of_call = |call: &Call<'_>| {
+            (0..call.sent.len())
+                .map(|value| self.decide(call, value, trace.marker, start))
+                .collect()
+        };
+        let missing_body = |call: &Call<'_>| {
+            let exchange = &call.exchange;
+            let needs_one = matches!(&*exchange.method, "POST" | "PUT" | "PATCH");
+            let is_missing = exchange.request.body == Body::Lost
+                || exchange.request.body == Body::Unrecorded && needs_one;
+            is_missing.then(|| {
+                Symbol::Variable(
+                    Need::Body,
+                    call.activity.into(),
+                    format!(
+                        "{}_{}_body",
+                        exchange.method.to_lowercase(),
+                        call.resource(usize::MAX)
+                    ),
+                )
+            })
+        };
+        Draft {
+            pieces: trace.calls.iter().map(of_call).collect(),
+            missing_bodies: trace.calls.iter().map(missing_body).collect(),
+            trace,
+        }
+    }
+
+    fn decide(
+        &self,
+        call: &Call<'_>,
+        index: usize,
+        marker: Option<&Place>,
+        start: Option<i64>,
+    ) -> Vec<Piece> {
+        let (value, links) = (&call.sent[index], call.links_of(index));
+        let (text, name) = (value.text.as_str(), value.place.name());
+        let whole = |symbol| vec![Piece::Symbol(symbol, None)];
+        if let Some(link) = links.iter().find(|link| link.slot.inside.is_none()) {
+            return whole(Symbol::Linked(link.origin));
+        } else if marker == Some(&value.place) {
+            return whole(Symbol::Marker(text.into()));
+        } else if value.carrier == Carrier::Path
+            && !call.is_parameter(index)
+            && values::shape(text) == Shape::Word
+        {
+            return Vec::new();
+        }
+        if let Some(piece) = self.sensitive(call, index).filter(|_| links.is_empty()) {
+            return vec![piece];
+        }
+        let linked = links.iter().filter_map(|link| {
+            let inside = link.slot.inside.clone()?;
+            let encoding = text[inside.clone()].contains('%').then_some(
+                if text[inside.clone()].contains('/') { Encoding::Path } else { Encoding::Url },
+            );
+            Some((inside, Piece::Symbol(Symbol::Linked(link.origin), encoding)))
+        });
+        let own_address = call
+            .exchange
+            .origin
+            .iter()
+            .flat_map(|origin| text.match_indices(origin.as_str()))
+            .map(|(at, origin)| (at..at + origin.len(), Piece::Symbol(Symbol::Origin, None)));
+        let pieces =
+            splice(text, linked.chain(own_address).chain(self.sensitive_parts(value)).collect());
+        if !pieces.is_empty() {
+            return pieces;
+        }
+        let is_id = values::words(name).last().is_some_and(|word| {
+            matches!(values::singular(word).as_str(), "id" | "uuid" | "sku" | "slug")
+        });
+        let is_column = |column: &&Column| {
+            call.succeeded()
+                && column.activity == call.activity
+                && column.parameter == value.place.pattern().to_string()
+        };
+        if let Some(column) = self.columns.iter().find(is_column) {
+            whole(Symbol::Column(column.name(), text.into()))
+        } else if let Some(pieces) =
+            start.filter(|_| !is_id).and_then(|start| time::relative(text, start))
+        {
+            pieces
+        } else if (call.is_parameter(index)
+            || is_id && matches!(value.carrier, Carrier::Query | Carrier::Body))
+            && call.succeeded()
+            && !matches!(text, "" | "null")
+        {
+            whole(Symbol::Variable(Need::ExistingData, text.into(), label_of_value(call, index).0))
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// What replaces a value that is secret or personal as a whole.
+    fn sensitive(&self, call: &Call<'_>, index: usize) -> Option<Piece> {
+        let Value { place, text, .. } = &call.sent[index];
+        let in_path = call.is_parameter(index);
+        let names_account = in_path || is_account_name(place.name());
+        let is_secret_path =
+            || text.len() >= 16 && SECRET_RESOURCES.contains(&call.resource(index).as_str());
+        let kind = match values::sensitivity(place, text) {
+            _ if names_account
+                && self.secrets.name(text).is_some_and(|name| {
+                    !in_path || is_account_name(name) || values::is_distinctive(text)
+                }) =>
+            {
+                Sensitivity::Credential
+            }
+            // A stand-in would name an account that does not exist.
+            Some(_) if in_path && call.succeeded() => Sensitivity::Credential,
+            None if in_path && is_secret_path() || self.secrets.is_encoded_in(text) => {
+                Sensitivity::Credential
+            }
+            kind => kind?,
+        };
+        let name = if place.name().is_empty() {
+            label_of_value(call, index).0
+        } else {
+            values::words(place.name()).join("_")
+        };
+        Some(self.replacement(kind, text, name.trim_start_matches("x_")))
+    }
+
+    fn sensitive_parts<'a>(
+        &'a self,
+        value: &'a Value,
+    ) -> impl Iterator<Item = (Range<usize>, Piece)> + 'a {
+        let known = self
+            .secrets
+            .within(&value.text, false)
+            .into_iter()
+            .map(|range| (range, Sensitivity::Credential));
+        known.chain(values::find_sensitive(&value.text)).map(|(range, kind)| {
+            (range.clone(), self.replacement(kind, &value.text[range], "secret"))
+        })
+    }
+
+    fn replacement(&self, kind: Sensitivity, text: &str, name: &str) -> Piece {
+        let symbol = match self.secrets.name(text) {
+            _ if self.secrets.is_wrong_password(text) => {
+                return Piece::Literal("not-the-right-one".into());
+            }
+            Some(first_name) => Symbol::Variable(Need::Credential, text.into(), first_name.into()),
+            None if kind == Sensitivity::Credential => {
+                Symbol::Variable(Need::Credential, text.into(), name.into())
+            }
+            None => Symbol::StandIn(kind, text.into(), name.into()),
+        };
+        Piece::Symbol(symbol, None)
+    }
+}
+
+/// The text with some parts replaced, or nothing if none is. Of parts that overlap, the first listed wins.
+fn splice(text: &str, parts: Vec<(Range<usize>, Piece)>) -> Vec<Piece> {
+    let mut kept = std::collections::BTreeMap::<usize, (usize, Piece)>::new();
+    for (range, piece) in parts {
+        if kept.range(..range.end).next_back().is_none_or(|(_, &(end, _))| end <= range.start) {
+            kept.insert(range.start, (range.end, piece));
+        }
+    }
+    let (mut pieces, mut at) = (Vec::new(), 0);
+    for (start, (end, piece)) in kept {
+        pieces.extend([Piece::Literal(text[at..start].into()), piece]);
+        at = end;
+    }
+    pieces.extend((at > 0).then(|| Piece::Literal(text[at..].into())));
+    pieces
+}

@@ -1,0 +1,204 @@
+//! Finds the names that the client chose, which would collide in a second run.
+
+use foldhash::{HashMap, HashSet};
+use trace_core::values::{self, Carrier, Place, Shape};
+
+use super::slots::{self, Context};
+use crate::plan::{Evidence, Extract};
+use crate::trace::{Call, Link, Origin, Source, Trace, noun};
+
+const SIGN_IN_WORDS: [&str; 9] =
+    ["login", "signin", "token", "session", "auth", "authenticate", "oauth", "password", "search"];
+const SIGN_UP_WORDS: [&str; 5] = ["register", "registration", "signup", "user", "account"];
+const ONE_TIME_HEADERS: [&str; 4] =
+    ["idempotency-key", "x-idempotency-key", "x-request-id", "x-correlation-id"];
+
+/// Whether a field of this name says whose account it is.
+pub(crate) fn is_account_name(name: &str) -> bool {
+    matches!(
+        values::words(name).concat().as_str(),
+        "username"
+            | "user"
+            | "login"
+            | "email"
+            | "identity"
+            | "identifier"
+            | "account"
+            | "nickname"
+    )
+}
+
+/// The places at which the server took the same name twice, and so does not mind repeats.
+#[derive(Default)]
+pub(crate) struct Repeats(HashSet<(String, Place)>);
+
+impl Repeats {
+    pub(crate) fn find(traces: &[Trace<'_>]) -> Self {
+        let (mut first_senders, mut repeats, mut conflicts) =
+            (HashMap::default(), HashSet::default(), HashSet::default());
+        for (number, trace) in traces.iter().enumerate() {
+            for call in &trace.calls {
+                if call.exchange.status == Some(409) {
+                    conflicts.insert(call.activity);
+                }
+                for value in
+                    call.sent.iter().filter(|value| call.wrote() && value.carrier == Carrier::Body)
+                {
+                    if *first_senders
+                        .entry((call.activity, &value.place, &value.text))
+                        .or_insert(number)
+                        != number
+                    {
+                        repeats.insert((call.activity, &value.place));
+                    }
+                }
+            }
+        }
+        let allowed = repeats.into_iter().filter(|(activity, _)| !conflicts.contains(activity));
+        Self(allowed.map(|(activity, place)| (activity.into(), place.clone())).collect())
+    }
+}
+
+/// Links every use of a chosen name, earlier ones too, to the call that created it. A deliberate
+/// duplicate therefore stays one.
+pub(super) fn link(trace: &mut Trace<'_>, repeats: &Repeats) {
+    let names = chosen(&trace.calls, repeats);
+    if names.is_empty() {
+        return;
+    }
+    for (number, call) in trace.calls.iter_mut().enumerate() {
+        let mut links = Vec::new();
+        slots::visit(call, &mut |wanted| {
+            let Some((origin, chosen_as)) = names.get(wanted.text) else { return false };
+            let place = &call.sent[wanted.slot.values.start].place;
+            let is_word = values::shape(wanted.text) != Shape::Identifier;
+            let follows = values::is_distinctive(wanted.text)
+                || place.name() == chosen_as
+                || *origin
+                    == (Origin { call: number, source: Source::Chosen(wanted.slot.values.start) })
+                || !matches!(wanted.context, Context::Value) && is_word
+                || matches!(wanted.context, Context::Path)
+                    && call.resource(wanted.slot.values.start) == noun(chosen_as)
+                || is_word
+                    && (matches!(place, Place::Query(_))
+                        || is_identity(place.name())
+                        || values::is_identifier_name(place.name())
+                        || noun(place.name()) == noun(chosen_as));
+            links.extend(follows.then_some(Link {
+                slot: wanted.slot,
+                origin: *origin,
+                evidence: Evidence::Names,
+            }));
+            follows
+        });
+        links.into_iter().for_each(|link| call.add_link(link));
+    }
+}
+
+fn is_identity(name: &str) -> bool {
+    is_account_name(name) || matches!(name, "name" | "slug" | "handle")
+}
+
+/// Each chosen text, with its origin and what it names.
+fn chosen(calls: &[Call<'_>], repeats: &Repeats) -> HashMap<String, (Origin, String)> {
+    // For each text that identifies something without a link, its last such use.
+    let mut last_use = HashMap::<&str, usize>::default();
+    for (number, call) in calls.iter().enumerate() {
+        let identifies = |&(index, value): &(usize, &values::Value)| {
+            call.links_of(index).is_empty()
+                && (call.is_parameter(index)
+                    || value.place == Place::BasicUser
+                    || is_account_name(value.place.name()) && is_sign_in(call))
+        };
+        last_use.extend(
+            call.sent
+                .iter()
+                .enumerate()
+                .filter(identifies)
+                .map(|(_, value)| (value.text.as_str(), number)),
+        );
+    }
+    let (mut names, mut existing) = (HashMap::default(), HashSet::<&str>::default());
+    for (number, call) in calls.iter().enumerate() {
+        for (index, value) in call
+            .sent
+            .iter()
+            .enumerate()
+            .filter(|(index, value)| call.links_of(*index).is_empty() && !value.text.is_empty())
+        {
+            let (name, text) = (value.place.name(), value.text.as_str());
+            let is_used_later = last_use.get(text).is_some_and(|&last| last > number);
+            let is_chosen = match value.carrier {
+                _ if existing.contains(text) || names.contains_key(text) => false,
+                Carrier::Header(_) => ONE_TIME_HEADERS.contains(&name),
+                Carrier::Path => {
+                    call.exchange.method == "PUT"
+                        && call.exchange.status == Some(201)
+                        && index + 1 == call.segments()
+                }
+                Carrier::Body => {
+                    call.wrote()
+                        && !is_sign_in(call)
+                        && is_new_name(call, index, is_used_later, repeats)
+                }
+                Carrier::Query => false,
+            };
+            if is_chosen {
+                let chosen_as =
+                    if matches!(name, "id" | "") { call.resource(usize::MAX) } else { name.into() };
+                names.insert(
+                    text.to_owned(),
+                    (Origin { call: number, source: Source::Chosen(index) }, chosen_as),
+                );
+            }
+        }
+        // What the server already knew by a name was not named here.
+        let known = call.sent.iter().enumerate().filter(|(index, value)| {
+            call.succeeded()
+                && (call.is_parameter(*index)
+                    || value.place == Place::BasicUser
+                    || is_sign_in(call))
+        });
+        existing.extend(known.map(|(_, value)| value.text.as_str()));
+    }
+    names
+}
+
+fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Repeats) -> bool {
+    let value = &call.sent[index];
+    let (name, text) = (value.place.name(), value.text.as_str());
+    let is_own = value.place.pattern() == value.place && value.place.names().count() <= 3;
+    if !is_own
+        || matches!(text, "null" | "true" | "false")
+        || values::sensitivity(&value.place, text) == Some(values::Sensitivity::Credential)
+    {
+        return false;
+    }
+    let is_echoed = || {
+        call.offers.iter().any(|offer| {
+            offer.text == text
+                && (offer.place.name() == name && !offer.is_listed()
+                    || offer.extract == Extract::Segment(0))
+        })
+    };
+    let is_created = call.exchange.status == Some(201);
+    let is_key = matches!(name, "id" | "uuid" | "key" | "code" | "path");
+    let is_unique = || !repeats.0.contains(&(call.activity.into(), value.place.clone()));
+    if is_identity(name) {
+        let is_sign_up = SIGN_UP_WORDS.contains(&call.resource(usize::MAX).as_str());
+        is_used_later && (is_sign_up || is_created || is_echoed())
+            || is_unique() && name != "user" && (is_created || is_sign_up || is_echoed())
+    } else {
+        is_key
+            && is_echoed()
+            && (is_used_later && (is_created || values::is_distinctive(text))
+                || is_created && is_unique())
+    }
+}
+
+fn is_sign_in(call: &Call<'_>) -> bool {
+    let last = call.exchange.segments().filter(|(_, is_parameter)| !is_parameter).last();
+    last.is_some_and(|(word, _)| {
+        SIGN_IN_WORDS.contains(&noun(word).as_str()) || values::words(word).concat() == "signin"
+    })
+}

@@ -1,0 +1,221 @@
+//! Weighs whether an equal value is the same value.
+//!
+//! A long value needs no more evidence. Many unrelated things are `1`, so a short one needs names
+//! that agree, or a vote over all sessions.
+
+use trace_core::values::{self, Place};
+
+use super::slots::{Context, Wanted};
+use super::votes::Vote;
+use crate::plan::{Evidence, Extract};
+use crate::trace::{Call, Offer, noun};
+
+/// Keys that wrap a resource without naming it.
+const WRAPPERS: [&str; 14] = [
+    "data",
+    "result",
+    "item",
+    "attribute",
+    "record",
+    "response",
+    "body",
+    "payload",
+    "value",
+    "node",
+    "edge",
+    "content",
+    "entry",
+    "object",
+];
+/// A short value under one of these names is handed back under the same name.
+const HANDED_BACK: [&str; 9] =
+    ["version", "rev", "revision", "etag", "cursor", "nonce", "state", "code", "lock"];
+
+/// Orders the offers of one text. The greatest wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    pub(super) by_rule: bool,
+    by_protocol: bool,
+    names_agree: bool,
+    /// Ids may be counted afresh under each parent.
+    in_scope: bool,
+    /// An index into a list may mean something else next time.
+    unlisted: bool,
+    created: bool,
+    votes: u32,
+    is_identifier: bool,
+    is_whole: bool,
+    /// The latest for what changes or is reused, and the first for what does not.
+    age: isize,
+}
+
+/// What a value is called, and what it identifies.
+struct Label {
+    name: String,
+    resource: String,
+    is_identifier: bool,
+}
+
+impl Label {
+    fn of_field(call: &Call<'_>, place: &Place, name: &str) -> Self {
+        let (mut words, is_identifier) = (values::words(name), values::is_identifier_name(name));
+        let own_name = is_identifier || matches!(name, "name" | "path" | "username");
+        let name = words.join("_");
+        if own_name {
+            words.pop();
+        }
+        let outer =
+            || place.names().skip(1).map(noun).find(|outer| !WRAPPERS.contains(&outer.as_str()));
+        let resource = words
+            .last()
+            .map(|word| values::singular(word))
+            .or_else(outer)
+            .unwrap_or_else(|| call.resource(usize::MAX));
+        Self { name, resource, is_identifier: own_name }
+    }
+
+    fn of_segment(resource: String) -> Self {
+        Self { name: "id".into(), resource, is_identifier: true }
+    }
+
+    fn of_offer(call: &Call<'_>, offer: &Offer) -> Self {
+        match offer.extract {
+            Extract::Segment(_) => Self::of_segment(noun(&offer.after)),
+            _ => Self::of_field(call, &offer.place, name_of(offer)),
+        }
+    }
+
+    fn of_value(call: &Call<'_>, value: usize) -> Self {
+        match &call.sent[value].place {
+            Place::Segment(_) => Self::of_segment(call.resource(value)),
+            place => Self::of_field(call, place, place.name()),
+        }
+    }
+
+    /// Such as `order_id`.
+    fn joined(self) -> String {
+        let name = if self.is_identifier && !self.name.contains('_') && self.name != "username" {
+            format!("{}_{}", self.resource, self.name)
+        } else {
+            self.name
+        };
+        name.trim_start_matches("x_").trim_matches('_').into()
+    }
+}
+
+/// A name for a response's value, and the resource that it identifies, if any.
+pub(crate) fn label_of_offer(call: &Call<'_>, offer: &Offer) -> (String, Option<String>) {
+    labels(Label::of_offer(call, offer))
+}
+
+/// The same for a request's value.
+pub(crate) fn label_of_value(call: &Call<'_>, value: usize) -> (String, Option<String>) {
+    labels(Label::of_value(call, value))
+}
+
+fn labels(label: Label) -> (String, Option<String>) {
+    let resource = label.is_identifier.then(|| label.resource.clone());
+    (label.joined(), resource)
+}
+
+pub(super) fn name_of(offer: &Offer) -> &str {
+    match &offer.extract {
+        Extract::Parameter(name, _) => name,
+        Extract::Segment(_) => "",
+        _ => offer.place.name(),
+    }
+}
+
+/// A part of a request that is looking for its origin.
+pub(super) struct Need<'a> {
+    call: &'a Call<'a>,
+    place: &'a Place,
+    label: Label,
+    /// Where it stands in the request's own path.
+    segment: Option<usize>,
+    is_distinctive: bool,
+}
+
+impl<'a> Need<'a> {
+    pub(super) fn new(call: &'a Call<'a>, wanted: &Wanted<'_>) -> Self {
+        let value = wanted.slot.values.start;
+        let place = &call.sent[value].place;
+        let label = match wanted.context {
+            Context::Value | Context::Path => Label::of_value(call, value),
+            Context::After(segment) => Label::of_segment(noun(segment)),
+            Context::Parameter(name) => Label::of_field(call, place, name),
+        };
+        let segment = matches!(wanted.context, Context::Path).then_some(value);
+        Self { call, place, label, segment, is_distinctive: values::is_distinctive(wanted.text) }
+    }
+
+    pub(super) fn weigh(
+        &self,
+        number: usize,
+        giver: &Call<'_>,
+        offer: &Offer,
+        vote: Vote,
+    ) -> (Option<Evidence>, Rank) {
+        let (label, given) = (&self.label, Label::of_offer(giver, offer));
+        let same_resource = giver.is_at(self.call, self.call.segments());
+        let is_validator = matches!(
+            (self.place.name(), offer.place.name()),
+            ("if-match" | "if-none-match" | "if-range", "etag")
+                | ("if-modified-since" | "if-unmodified-since", "last-modified")
+        );
+        let by_protocol = matches!(self.place, Place::Cookie(_)) && *self.place == offer.place
+            || is_validator && same_resource;
+        let created = giver.wrote();
+        let from_parent =
+            created && self.segment.is_some_and(|segment| giver.is_at(self.call, segment));
+        let is_handed_back = || {
+            matches!(offer.extract, Extract::Parameter(..))
+                || HANDED_BACK.contains(&noun(&label.name).as_str())
+                || values::is_credential_name(&label.name)
+        };
+        // A paging link's `next_cursor` comes back as `cursor`, and `parent_id` names one's own kind.
+        let names_agree = given.is_identifier
+            && given.resource == label.resource
+            && !label.resource.is_empty()
+            || from_parent
+                && !offer.is_listed()
+                && !given.name.contains('_')
+                && (given.is_identifier || giver.offers.len() <= 4)
+            || (given.name == label.name || given.name.strip_prefix("next_") == Some(&label.name))
+                && (given.name != label.name || is_handed_back())
+            || label.resource == "parent"
+                && created
+                && given.name == "id"
+                && given.resource == self.call.resource(usize::MAX)
+            || is_validator && created;
+        let evidence = if by_protocol {
+            Some(Evidence::Protocol)
+        } else if self.is_distinctive {
+            Some(Evidence::Distinctive)
+        } else if names_agree {
+            Some(Evidence::Names)
+        } else {
+            let varied =
+                vote.distinct >= if label.is_identifier && given.is_identifier { 2 } else { 4 };
+            (varied && 5 * vote.equal >= 4 * vote.requests)
+                .then_some(Evidence::Vote(vote.equal, vote.requests))
+        };
+        let is_lasting = self.is_distinctive && !by_protocol && !is_validator;
+        let rank = Rank {
+            by_rule: false,
+            by_protocol,
+            names_agree,
+            in_scope: !self.is_distinctive
+                && giver.segments() <= self.call.segments()
+                && giver.is_at(self.call, giver.segments())
+                && created,
+            unlisted: !offer.is_listed(),
+            created: created && !by_protocol,
+            votes: if by_protocol || !created && !self.is_distinctive { 0 } else { vote.equal },
+            is_identifier: given.is_identifier && !given.name.contains('_'),
+            is_whole: offer.extract == Extract::Whole,
+            age: if is_lasting { -(number as isize) } else { number as isize },
+        };
+        (evidence, rank)
+    }
+}

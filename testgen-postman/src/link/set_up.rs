@@ -1,0 +1,135 @@
+//! Adds the steps by which another session created what this one uses.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use trace_core::values;
+
+use super::{label_of_offer, label_of_value};
+use crate::plan::Evidence;
+use crate::trace::{Call, Link, Origin, Slot, Source, Standing, Trace};
+
+/// A long value is known by itself, and a short one together with the resource that it identifies.
+type Name<'a> = (&'a str, Option<String>);
+
+/// What the sessions created, and where.
+pub(crate) struct Creations<'a, 'r> {
+    traces: &'a [Trace<'r>],
+    origins: HashMap<Name<'a>, Vec<(usize, Origin)>>,
+}
+
+fn name(text: &str, resource: impl FnOnce() -> Option<String>) -> Option<Name<'_>> {
+    if values::is_distinctive(text) { Some((text, None)) } else { Some((text, Some(resource()?))) }
+}
+
+impl<'a, 'r> Creations<'a, 'r> {
+    pub(crate) fn find(traces: &'a [Trace<'r>]) -> Self {
+        let mut origins = HashMap::<_, Vec<_>>::default();
+        for (number, trace) in traces.iter().enumerate() {
+            for (at, call) in trace.calls.iter().enumerate().filter(|(_, call)| call.wrote()) {
+                let is_new = |offer: &crate::trace::Offer| {
+                    let field = offer.place.name();
+                    let is_own_id = matches!(
+                        field,
+                        "id" | "_id" | "uuid" | "slug" | "number" | "key" | "location"
+                    ) || values::is_credential_name(field);
+                    is_own_id
+                        && call.exchange.method == "POST"
+                        && !offer.is_listed()
+                        && offer.place.names().count() <= 2
+                };
+                let issued = call.offers.iter().enumerate().filter(|(_, offer)| {
+                    is_new(offer)
+                        && !call.sent[..call.segments()]
+                            .last()
+                            .is_some_and(|last| last.text == offer.text)
+                });
+                let issued = issued.filter_map(|(index, offer)| {
+                    Some((
+                        name(&offer.text, || label_of_offer(call, offer).1)?,
+                        Source::Issued(index),
+                    ))
+                });
+                let chosen = call.links.iter().filter_map(|link| match link.origin {
+                    Origin { call: creator, source: source @ Source::Chosen(value) }
+                        if creator == at =>
+                    {
+                        Some((
+                            name(call.text_of(source), || label_of_value(call, value).1)?,
+                            source,
+                        ))
+                    }
+                    _ => None,
+                });
+                issued.chain(chosen).for_each(|(name, source)| {
+                    origins.entry(name).or_default().push((number, Origin { call: at, source }))
+                });
+            }
+        }
+        Self { traces, origins }
+    }
+
+    pub(crate) fn add_set_up(&self, trace: &mut Trace<'r>) {
+        let mut wanted = Vec::new();
+        for (number, call) in trace
+            .calls
+            .iter()
+            .enumerate()
+            .filter(|(_, call)| call.succeeded() && call.standing == Standing::Recorded)
+        {
+            wanted.extend(
+                (0..call.sent.len())
+                    .filter_map(|value| Some((number, value, self.creator(call, value)?))),
+            );
+        }
+        let mut needed = BTreeSet::new();
+        let mut waiting: Vec<(usize, usize)> =
+            wanted.iter().map(|&(_, _, (donor, origin))| (donor, origin.call)).collect();
+        while let Some((donor, call)) = waiting.pop() {
+            if needed.insert((donor, call)) {
+                waiting.extend(
+                    self.traces[donor].calls[call]
+                        .links
+                        .iter()
+                        .map(|link| (donor, link.origin.call)),
+                );
+            }
+        }
+        let needed: Vec<(usize, usize)> = needed.into_iter().collect();
+        let moved = |donor, origin: Origin| Origin {
+            call: needed.partition_point(|&one| one < (donor, origin.call)),
+            ..origin
+        };
+        trace
+            .calls
+            .iter_mut()
+            .flat_map(|call| &mut call.links)
+            .for_each(|link| link.origin.call += needed.len());
+        for (number, value, (donor, origin)) in wanted {
+            trace.calls[number].add_link(Link {
+                slot: Slot::whole(value),
+                origin: moved(donor, origin),
+                evidence: Evidence::SetUp,
+            });
+        }
+        let copies = needed.iter().map(|&(donor, call)| {
+            let mut copy =
+                Call { standing: Standing::SetUp, ..self.traces[donor].calls[call].clone() };
+            copy.links.iter_mut().for_each(|link| link.origin = moved(donor, link.origin));
+            copy
+        });
+        trace.calls.splice(..0, copies);
+    }
+
+    /// The latest creation before this call. Without times, only a long value shows which it was.
+    fn creator(&self, call: &Call<'_>, value: usize) -> Option<(usize, Origin)> {
+        let is_literal = value < call.segments() && !call.is_parameter(value);
+        let name = name(&call.sent[value].text, || label_of_value(call, value).1)
+            .filter(|_| !is_literal && call.links_of(value).is_empty())?;
+        let time = |&(donor, origin): &(usize, Origin)| self.traces[donor].calls[origin.call].time;
+        let is_earlier = |creation: &(usize, Origin)| {
+            time(creation).zip(call.time).map_or(name.1.is_none(), |(then, now)| then < now)
+        };
+        self.origins.get(&name)?.iter().copied().filter(is_earlier).max_by_key(time)
+    }
+}

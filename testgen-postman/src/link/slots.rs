@@ -1,0 +1,132 @@
+//! The parts of a request that could have come from elsewhere.
+
+use std::ops::Range;
+
+use trace_core::values::{self, Carrier, Place};
+
+use crate::trace::{Call, Slot};
+
+/// One value may span this many segments of a path.
+const MAX_RUN: usize = 8;
+
+pub(super) struct Wanted<'a> {
+    pub(super) slot: Slot,
+    pub(super) text: &'a str,
+    /// For a segment, the one before it. For a parameter of a URL inside a value, its name.
+    pub(super) context: Context<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Context<'a> {
+    /// A whole value, or a long token inside one.
+    Value,
+    /// A parameter of the request's own path.
+    Path,
+    /// A segment of a path inside a value, with the segment before it.
+    After(&'a str),
+    /// A parameter of a URL inside a value.
+    Parameter(&'a str),
+}
+
+/// Offers each part that has no link yet, larger parts first. `take` says whether it took one, and
+/// the parts of a part that was taken are not offered.
+pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
+    let segments: Vec<&str> =
+        call.sent[..call.segments()].iter().map(|value| value.text.as_str()).collect();
+    let is_parameter: Vec<bool> =
+        call.exchange.segments().map(|(_, is_parameter)| is_parameter).collect();
+    runs(&segments, &mut |run, text| {
+        let is_free = run.clone().all(|value| call.links_of(value).is_empty());
+        let is_value = is_parameter[run.clone()].iter().all(|&is| is)
+            || run.len() == 1
+                && values::is_distinctive(text)
+                && values::shape(text) != values::Shape::Word;
+        is_free
+            && is_value
+            && take(Wanted {
+                slot: Slot { values: run, inside: None },
+                text,
+                context: Context::Path,
+            })
+    });
+    for (index, value) in call
+        .sent
+        .iter()
+        .enumerate()
+        .skip(segments.len())
+        .filter(|&(index, _)| call.links_of(index).is_empty())
+    {
+        let text = value.text.as_str();
+        if matches!(text, "" | "null" | "true" | "false")
+            || take(Wanted { slot: Slot::whole(index), text, context: Context::Value })
+        {
+            continue;
+        }
+        let mut take_inside = |inside, text: &str, context: Context<'_>| {
+            take(Wanted {
+                slot: Slot { values: index..index + 1, inside: Some(inside) },
+                text,
+                context,
+            })
+        };
+        let is_path =
+            text.contains('/') && text.len() < 2000 && !text.contains(['\n', '{', '<', '"']);
+        match value.place {
+            Place::Cookie(_) => {}
+            _ if is_path => inside_path(text, &mut take_inside),
+            _ => {
+                for range in tokens(text).filter(|range| {
+                    range.len() < text.len() && values::is_distinctive(&text[range.clone()])
+                }) {
+                    take_inside(range.clone(), &text[range], Context::Value);
+                }
+            }
+        }
+    }
+}
+
+fn inside_path(path: &str, take: &mut dyn FnMut(Range<usize>, &str, Context<'_>) -> bool) {
+    let parts = values::of_url(path);
+    let segments: Vec<&str> = parts
+        .iter()
+        .filter(|part| part.carrier == Carrier::Path)
+        .map(|part| part.text.as_str())
+        .collect();
+    runs(&segments, &mut |run, text| {
+        let before = run.start.checked_sub(1).map_or("", |before| segments[before]);
+        let is_value = run.len() > 1
+            || values::shape(text) != values::Shape::Word
+            || values::singular(before) != before;
+        is_value
+            && take(
+                parts[run.start].span.start..parts[run.end - 1].span.end,
+                text,
+                Context::After(before),
+            )
+    });
+    for part in &parts[segments.len()..] {
+        take(part.span.clone(), &part.text, Context::Parameter(part.place.name()));
+    }
+}
+
+/// From left to right, offers the longest run of segments first.
+fn runs(segments: &[&str], take: &mut dyn FnMut(Range<usize>, &str) -> bool) {
+    let mut start = 0;
+    while start < segments.len() {
+        let mut ends = (start + 1..=segments.len().min(start + MAX_RUN)).rev();
+        start = ends
+            .find(|&end| take(start..end, &segments[start..end].join("/")))
+            .unwrap_or(start + 1);
+    }
+}
+
+/// The runs of characters that identifiers are made of.
+pub(crate) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
+    let words = text
+        .split(|c: char| !c.is_alphanumeric() && !"-_.@+~".contains(c))
+        .map(|word| word.trim_end_matches('.'));
+    words.filter(|word| !word.is_empty()).map(|word| {
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        start..start + word.len()
+    })
+}

@@ -1,0 +1,118 @@
+//! What is left for a person to do.
+
+use std::fmt::{self, Write};
+
+use serde::Serialize;
+
+use super::{Definition, Need, Plan};
+
+/// A plan in figures. `Display` words them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How many tests there are.
+    pub tests: usize,
+    /// How many requests they send.
+    pub requests: usize,
+    /// Values that are captured or generated, counted once in each test.
+    pub automatic_values: usize,
+    /// Values that come from a variable, counted once in each test.
+    pub manual_values: usize,
+    /// How many distinct variables those are.
+    pub variables: usize,
+    /// How many requests went to other hosts, and were left out.
+    pub left_out: usize,
+}
+
+impl Summary {
+    /// The share of the values that need nobody, from 0 to 1.
+    pub fn automatic_share(&self) -> f64 {
+        match self.automatic_values + self.manual_values {
+            0 => 1.0,
+            all => self.automatic_values as f64 / all as f64,
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { tests, requests, variables, left_out, .. } = self;
+        let percent = (100.0 * self.automatic_share()).floor();
+        write!(
+            f,
+            "{tests} tests with {requests} requests; {percent}% of their changing values are automatic, and {variables} variables need a person"
+        )?;
+        if *left_out > 0 {
+            write!(f, "; {left_out} requests to other hosts are left out")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Plan {
+    /// The plan in figures.
+    pub fn summary(&self) -> Summary {
+        let steps = self.tests.iter().flat_map(|test| &test.steps);
+        let definitions = self.tests.iter().flat_map(|test| test.definitions.values());
+        let generated = definitions
+            .filter(|definition| {
+                !matches!(definition, Definition::Variable | Definition::Basic(..))
+            })
+            .count();
+        Summary {
+            tests: self.tests.len(),
+            requests: steps.clone().count(),
+            automatic_values: generated + steps.map(|step| step.captures.len()).sum::<usize>(),
+            manual_values: self.variables.iter().map(|variable| variable.tests).sum(),
+            variables: self.variables.len(),
+            left_out: self.other_hosts.values().sum(),
+        }
+    }
+
+    /// Every value that needs a person, and whatever else to look at, as Markdown.
+    pub fn todo(&self) -> String {
+        let code =
+            |text: &str| format!("`{}`", text.replace('`', "'").replace(char::is_control, " "));
+        let mut text = format!(
+            "# To do\n\n{}.\n\n- [ ] Set `baseUrl` to a server for testing, with its base path if it has one.\n",
+            self.summary()
+        );
+        for (need, heading) in [
+            (Need::Credential, "Fill in these credentials"),
+            (Need::ExistingData, "Point these at data that the server has; they start as recorded"),
+            (Need::Body, "Write these bodies, which the log lacks"),
+        ] {
+            let variables = self.variables.iter().filter(|variable| variable.need == need);
+            let item = |variable: &super::Variable| {
+                format!(
+                    "{}: {}, in {} of the tests",
+                    code(&variable.name),
+                    code(&variable.first_use),
+                    variable.tests
+                )
+            };
+            list(&mut text, heading, variables.map(item));
+        }
+        list(
+            &mut text,
+            "Look at these",
+            self.notes.iter().map(|(note, times)| format!("{} ({times}×)", code(note))),
+        );
+        list(
+            &mut text,
+            "Requests to these hosts are left out",
+            self.other_hosts.iter().map(|(host, times)| format!("{} ({times}×)", code(host))),
+        );
+        text
+    }
+}
+
+fn list(text: &mut String, heading: &str, items: impl Iterator<Item = String>) {
+    for (index, item) in items.enumerate() {
+        if index == 0 {
+            let _ = write!(text, "\n## {heading}\n\n");
+        }
+        let _ = writeln!(text, "- [ ] {item}");
+    }
+}

@@ -1,0 +1,171 @@
+//! Where a test's values come from.
+
+use std::fmt;
+
+use serde::Serialize;
+use trace_core::values::Place;
+
+use super::Text;
+use crate::End;
+
+/// A value that is not captured. It is worked out once in each run of its test.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Definition {
+    /// The [`Variable`] of the same name.
+    Variable,
+    /// Scheme, host and port of the server under test.
+    Origin,
+    /// This many random hexadecimal digits.
+    RandomHex(usize),
+    /// A random number of this many digits.
+    RandomNumber(usize),
+    /// A random UUID.
+    RandomUuid,
+    /// A user's name and password, in Base64.
+    Basic(Text, Text),
+    /// So many milliseconds after the test started.
+    Time(i64, TimeFormat),
+    /// The table's column of the same name, or this text in a run without the table.
+    Column(Text),
+}
+
+/// How a time is written. It is in UTC.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TimeFormat {
+    /// Seconds since 1970.
+    Seconds,
+    /// Milliseconds since 1970.
+    Milliseconds,
+    /// As in an HTTP header.
+    Http,
+    /// `2026-01-31`.
+    Date,
+    /// The first so many characters of `14:05:00.000000000`.
+    Clock(usize),
+}
+
+/// A value to keep from a response.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Capture {
+    /// What the test calls it.
+    pub name: String,
+    /// Where it is. Digits in a cookie's name may differ, since some servers put their port there.
+    pub place: Place,
+    /// Which part of it.
+    pub extract: Extract,
+}
+
+/// A part of a response's value.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Extract {
+    /// All of it.
+    Whole,
+    /// Without its quotes, or the `W/` of a weak ETag.
+    Unquoted,
+    /// With its percent signs decoded.
+    Decoded,
+    /// Of a cookie, its name.
+    Name,
+    /// Of a URL, the segment that this many follow.
+    Segment(usize),
+    /// Of a URL, a query parameter. Of a `Link` header, that of the link with the given relation.
+    Parameter(String, Option<String>),
+}
+
+/// A use of a captured value.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// The step that captures it, counted from 0.
+    pub step: usize,
+    /// The place in that step's response.
+    pub from: End,
+    /// The place in this request.
+    pub to: Place,
+    /// Why the two are taken for one value.
+    pub evidence: Evidence,
+}
+
+/// Why two places hold one value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The configuration or a [`LinkRule`](crate::LinkRule) says so.
+    Rule,
+    /// HTTP says so: a cookie that was set, or a validator of the same resource.
+    Protocol,
+    /// The value is too long to be equal by chance.
+    Distinctive,
+    /// The names of fields and resources agree.
+    Names,
+    /// The two were equal in so many of so many requests, over all sessions.
+    Vote(u32, u32),
+    /// Another recording of the same route has this link.
+    Borrowed,
+    /// Another session created what this one uses.
+    SetUp,
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Rule => "a rule says so",
+            Self::Protocol => "HTTP hands it back",
+            Self::Distinctive => "the same long value",
+            Self::Names => "the same value, under names that agree",
+            Self::Vote(equal, all) => return write!(f, "equal in {equal} of {all} requests"),
+            Self::Borrowed => "as in another recording of this route",
+            Self::SetUp => "another session created it",
+        })
+    }
+}
+
+/// A value that a person gives. `Debug` and `Serialize` leave out what was recorded.
+#[derive(Clone, PartialEq, Eq, Serialize)]
+pub struct Variable {
+    /// Its name.
+    pub name: String,
+    /// Why it is needed.
+    pub need: Need,
+    /// Its first use.
+    pub first_use: String,
+    /// How many tests use it.
+    pub tests: usize,
+    #[serde(skip)]
+    pub(crate) recorded: String,
+}
+
+/// Why a person must give a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    /// It is a credential, or names a person's account.
+    Credential,
+    /// It names data that existed before the recording.
+    ExistingData,
+    /// The log lacks the request's body.
+    Body,
+}
+
+impl Variable {
+    /// The recorded value. For a [`Need::Credential`] it is a secret.
+    pub fn recorded(&self) -> &str {
+        &self.recorded
+    }
+}
+
+impl fmt::Debug for Variable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Variable")
+            .field("name", &self.name)
+            .field("need", &self.need)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,254 @@
+//! From recordings to a plan.
+
+mod hosts;
+mod workshop;
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use foldhash::{HashMap, HashSet};
+use hosts::{Hosts, exchanges};
+use rayon::prelude::*;
+use trace_core::http::Body;
+use trace_core::{Recording, Step};
+use workshop::Workshop;
+
+use crate::check::Norms;
+use crate::draft::Secrets;
+use crate::link::{Creations, Donors, Linker, Repeats, Votes};
+use crate::plan::Plan;
+use crate::trace::Trace;
+use crate::{Config, LinkRule};
+
+/// Votes, constants and set-up steps come from this many of the recordings.
+const EVIDENCE: usize = 2000;
+
+/// Why there is no plan.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PlanError {
+    /// The steps are not HTTP requests.
+    #[error("the sessions hold no HTTP request; give a log that has a method and a URL")]
+    NoRequests,
+    /// The calibration runs are of other tests.
+    #[error(
+        "no folder of the calibration run is one of these tests; run this plan's collection with `newman -r json`"
+    )]
+    ForeignCalibration,
+    /// The progress callback asked to stop.
+    #[error("planning was cancelled")]
+    Cancelled,
+}
+
+/// A sequence of steps that becomes a test.
+#[derive(Debug, Clone, Copy)]
+pub struct Case<'a> {
+    /// The steps. Those made by [`Step::named`] are assembled from recordings of their route.
+    pub recording: &'a Recording,
+    /// The cluster that it belongs to.
+    pub group: Option<&'a str>,
+}
+
+impl<'a> From<&'a Recording> for Case<'a> {
+    fn from(recording: &'a Recording) -> Self {
+        Self { recording, group: None }
+    }
+}
+
+/// What an API's description shows of one operation. It is the last resort for a body.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Example {
+    /// Such as `POST /orders`.
+    pub operation: String,
+    /// JSON, or empty for no body.
+    pub request: String,
+    /// The status of a success.
+    pub status: Option<u16>,
+    /// JSON, or empty if it is not known.
+    pub response: String,
+}
+
+/// Values to try for one parameter, such as one from each equivalence class.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Column {
+    /// The activity that has the parameter.
+    pub activity: String,
+    /// Such as `query:page` or `json:/items/*/count`.
+    pub parameter: String,
+    /// The values.
+    pub values: Vec<String>,
+}
+
+impl Column {
+    pub(crate) fn name(&self) -> String {
+        format!("{} {}", self.activity, self.parameter)
+    }
+}
+
+type Progress<'a> = dyn Fn(u64, u64) -> ControlFlow<()> + Send + Sync + 'a;
+
+/// Plans tests. Everything but the sequences themselves is optional.
+#[derive(Default)]
+pub struct Planner<'a> {
+    config: Config,
+    context: &'a [Recording],
+    donors: &'a [Recording],
+    examples: Vec<Step>,
+    calibration: &'a [Recording],
+    table: &'a [Column],
+    rules: Vec<Box<dyn LinkRule + 'a>>,
+    progress: Option<Box<Progress<'a>>>,
+}
+
+impl<'a> Planner<'a> {
+    /// A planner with other choices than the default ones.
+    pub fn new(config: Config) -> Self {
+        Self { config, ..Self::default() }
+    }
+
+    /// Other sessions of the same usage. They vote on links, show what is constant, and lend set-up.
+    #[must_use]
+    pub fn context(self, context: &'a [Recording]) -> Self {
+        Self { context, ..self }
+    }
+
+    /// Full recordings, such as the test log's, that bare requests borrow bodies, logins and links from.
+    #[must_use]
+    pub fn donors(self, donors: &'a [Recording]) -> Self {
+        Self { donors, ..self }
+    }
+
+    /// Bodies for the routes that no recording shows.
+    #[must_use]
+    pub fn examples(self, examples: impl IntoIterator<Item = Example>) -> Self {
+        let step = |example: Example| {
+            let mut step = Step::named(example.operation);
+            if let Some(exchange) = &mut step.exchange {
+                (exchange.request.body, exchange.response.body) =
+                    (Body::Text(example.request), Body::Text(example.response));
+                exchange.status = example.status;
+            }
+            step
+        };
+        Self { examples: examples.into_iter().map(step).collect(), ..self }
+    }
+
+    /// Runs of the same tests, as read from newman's report. What stayed the same is then pinned.
+    #[must_use]
+    pub fn calibration(self, calibration: &'a [Recording]) -> Self {
+        Self { calibration, ..self }
+    }
+
+    /// Adds a copy of the test that has most of these parameters, driven by [`Plan::table`].
+    #[must_use]
+    pub fn table(self, table: &'a [Column]) -> Self {
+        Self { table, ..self }
+    }
+
+    /// Asks your rule about each link. The first rule that has an opinion decides.
+    #[must_use]
+    pub fn rule(mut self, rule: impl LinkRule + 'a) -> Self {
+        self.rules.push(Box::new(rule));
+        self
+    }
+
+    /// Reports `(done, total)` tests. Breaking cancels.
+    #[must_use]
+    pub fn progress(
+        self,
+        progress: impl Fn(u64, u64) -> ControlFlow<()> + Send + Sync + 'a,
+    ) -> Self {
+        Self { progress: Some(Box::new(progress)), ..self }
+    }
+
+    /// Plans one test for each sequence that has a request. The same input gives the same plan.
+    pub fn plan<'c>(
+        &self,
+        cases: impl IntoIterator<Item = impl Into<Case<'c>>>,
+    ) -> Result<Plan, PlanError> {
+        let cases: Vec<Case<'_>> = cases.into_iter().map(Into::into).collect();
+        let usage: Vec<&Recording> =
+            cases.iter().map(|case| case.recording).chain(self.context).collect();
+        if !cases.is_empty() && exchanges(&usage[..cases.len()]).next().is_none() {
+            return Err(PlanError::NoRequests);
+        }
+        let hosts = Hosts::new(&self.config, &usage);
+        let examples = Recording::new(self.examples.clone());
+        let everything: Vec<&Recording> = usage.iter().copied().chain(self.donors).collect();
+        let secrets = Secrets::find(&exchanges(&everything).collect::<Vec<_>>());
+
+        // A session that is also in the context must not vote twice.
+        let mut seen = HashSet::default();
+        let witnesses: Vec<&Recording> = usage
+            .iter()
+            .copied()
+            .filter(|recording| seen.insert(fingerprint(recording)))
+            .take(EVIDENCE)
+            .collect();
+        let lenders = self.donors.len().min(EVIDENCE);
+        let mut pool: Vec<Trace<'_>> = self.donors[..lenders]
+            .par_iter()
+            .map(|donor| Hosts::new(&Config::default(), &[donor]).trace(donor))
+            .chain(witnesses.par_iter().map(|witness| hosts.trace(witness)))
+            .collect();
+        let linker = Linker {
+            config: &self.config,
+            rules: &self.rules,
+            votes: Votes::count(&pool),
+            repeats: Repeats::find(&pool),
+        };
+        pool.par_iter_mut().for_each(|trace| linker.link(trace));
+        pool.push(hosts.trace(&examples));
+        let of_usage = &pool[lenders..pool.len() - 1];
+        let (norms, creations) =
+            rayon::join(|| Norms::learn(of_usage), || Creations::find(of_usage));
+        let shop = Workshop {
+            planner: self,
+            hosts: &hosts,
+            linker,
+            donors: Donors::new(&pool),
+            creations,
+            norms,
+            secrets,
+            runs: self.runs(),
+        };
+
+        let mut plan = shop.plan(&cases, self.table)?;
+        for origin in exchanges(&usage[..cases.len()])
+            .filter(|exchange| !hosts.serves(exchange))
+            .filter_map(|exchange| exchange.origin.clone())
+        {
+            *plan.other_hosts.entry(origin).or_default() += 1;
+        }
+        let is_calibrated = shop.runs.is_empty()
+            || plan.tests.iter().any(|test| shop.runs.contains_key(test.id.as_str()));
+        if is_calibrated { Ok(plan) } else { Err(PlanError::ForeignCalibration) }
+    }
+
+    /// The calibration runs by their test's id.
+    fn runs(&self) -> HashMap<&'a str, Vec<&'a Recording>> {
+        let mut runs = HashMap::<_, Vec<_>>::default();
+        for run in self.calibration {
+            runs.entry(run.name.as_deref().and_then(|name| name.split(' ').next()).unwrap_or(""))
+                .or_default()
+                .push(run);
+        }
+        runs
+    }
+}
+
+fn fingerprint(recording: &Recording) -> Vec<impl Eq + std::hash::Hash> {
+    let requests =
+        recording.steps.iter().filter_map(|step| Some((step.time, step.exchange.as_ref()?)));
+    requests
+        .map(|(time, exchange)| {
+            (time, &exchange.path, &exchange.request.headers, exchange.response.body.text())
+        })
+        .collect()
+}
+
+impl fmt::Debug for Planner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Planner").field("config", &self.config).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,278 @@
+/// <reference path="sandbox.d.ts" />
+// The helpers that every script loads from the collection's variable `kit`.
+// A comment takes whole lines here, since those are dropped.
+/** @param {Postman} pm */
+(pm) => {
+  // A number is kept as its text behind this mark, so that none is rounded or respelt.
+  const NUMBER = "\uf8ff#";
+  /** @type {State} */
+  let state = JSON.parse(String(pm.variables.get("kit.state") ?? "null")) ?? fresh("");
+  let statusHeld = true;
+  /** @type {unknown} */
+  let parsedBody;
+
+  /** @param {string} test @returns {State} */
+  function fresh(test) {
+    return { test, started: Date.now(), definitions: {}, values: {}, locals: [] };
+  }
+
+  function save() {
+    pm.variables.set("kit.state", JSON.stringify(state));
+  }
+
+  /** @param {string} message @returns {never} */
+  function fail(message) {
+    throw new Error(message);
+  }
+
+  function forgetLocals() {
+    state.locals.splice(0).forEach((name) => pm.variables.unset(name));
+  }
+
+  /** @param {string} name */
+  function variable(name) {
+    return String(pm.variables.get(name) ?? "") || fail(`set ${name} in the environment`);
+  }
+
+  /** @param {number} length @param {number} base */
+  function random(length, base) {
+    const digit = (/** @type {number} */ least) => (least + Math.floor(Math.random() * (base - least))).toString(base);
+    return Array.from({ length }, (_, place) => digit(place === 0 ? 1 : 0)).join("");
+  }
+
+  /** @type {Record<string, (name: string, ...details: any[]) => string>} */
+  const makers = {
+    variable,
+    origin: () => variable("baseUrl").replace(/^((?:\w+:\/\/)?[^/]*).*/, "$1"),
+    random: (_, length, base) => random(length, base),
+    uuid: () => [random(8, 16), random(4, 16), `4${random(3, 16)}`, `a${random(3, 16)}`, random(12, 16)].join("-"),
+    basic: (_, user, password) => Buffer.from(`${join(user)}:${join(password)}`).toString("base64"),
+    column: (name, otherwise) => String(pm.iterationData.get(name) ?? join(otherwise)),
+    time(_, offset, format, length) {
+      const moment = new Date(state.started + offset);
+      const [date, clock] = moment.toISOString().slice(0, -1).split("T");
+      /** @type {Record<string, unknown>} */
+      const spellings = {
+        seconds: Math.floor(moment.getTime() / 1000),
+        milliseconds: moment.getTime(),
+        http: moment.toUTCString(),
+        date,
+        clock: clock.padEnd(length, "0").slice(0, length),
+      };
+      return String(spellings[format]);
+    },
+  };
+
+  /** @param {string} name @returns {string} */
+  function value(name) {
+    if (!Object.hasOwn(state.values, name)) {
+      const [kind, ...details] = state.definitions[name] ?? fail(`an earlier step did not capture ${name}`);
+      state.values[name] = makers[kind](name, ...details);
+    }
+    return state.values[name];
+  }
+
+  /** @param {string} text */
+  function segment(text) {
+    return /^\.\.?$/.test(text) ? fail("a value would lead out of its path") : encodeURIComponent(text);
+  }
+
+  /** @type {Record<string, (text: string) => string>} */
+  const encoders = {
+    url: segment,
+    path: (text) => text.split("/").map(segment).join("/"),
+    json_string: (text) => JSON.stringify(text).slice(1, -1).replaceAll("{", "\\u007b"),
+    json_literal: (text) => (/^(-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|true|false|null)$/i.test(text) ? text : `"${encoders.json_string(text)}"`),
+    xml: (text) => text.replace(/[<&"'{]/g, (mark) => `&#${mark.charCodeAt(0)};`),
+  };
+
+  /** @param {Parts} parts @returns {string} */
+  function join(parts) {
+    const encoded = (/** @type {string[]} */ [name, ...encodings]) => encodings.reduce((text, encoding) => encoders[encoding](text), value(name));
+    return parts.map((part) => (typeof part === "string" ? part : encoded(part))).join("");
+  }
+
+  /** @param {Record<string, Parts | Record<string, Parts>>} recipes */
+  function locals(recipes) {
+    const filled = new Map([["baseUrl", variable("baseUrl").replace(/\/+$/, "")]]);
+    for (const [name, recipe] of Object.entries(recipes)) {
+      const [[charset, parts]] = Array.isArray(recipe) ? [["", recipe]] : Object.entries(recipe);
+      filled.set(name, charset ? Buffer.from(join(parts), charset).toString("base64") : join(parts));
+    }
+    // Braces that are left in a value stay text if their name expands to themselves.
+    const shadows = [...filled.values()].flatMap((text) => [...text.matchAll(/\{\{([^{}]*)\}\}/g)]);
+    const clash = shadows.some(([, name]) => filled.has(name));
+    shadows.forEach(([braced, name]) => filled.set(name, braced));
+    return clash ? fail("a header would expand one of this request's variables") : filled;
+  }
+
+  function body() {
+    const marked = (/** @type {string} */ token) => (token[0] === '"' ? token : `"${NUMBER}${token}"`);
+    try {
+      return (parsedBody ??= JSON.parse(pm.response.text().replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, marked)));
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** @param {unknown} found */
+  function kindOf(found) {
+    if (typeof found === "string" && found.startsWith(NUMBER)) return "number";
+    return found === undefined ? "nothing" : found === null ? "null" : Array.isArray(found) ? "list" : typeof found;
+  }
+
+  /** @param {unknown} found */
+  function textOf(found) {
+    return typeof found === "object" && found !== null ? `(${kindOf(found)})` : String(found).replace(NUMBER, "");
+  }
+
+  /** @param {unknown} holder @param {string} key @returns {unknown} */
+  function member(holder, key) {
+    return typeof holder === "object" && holder !== null ? Object.getOwnPropertyDescriptor(holder, key)?.value : undefined;
+  }
+
+  /** @param {string} pointer */
+  function at(pointer) {
+    let found = [body()];
+    for (const key of pointer.split("/").slice(1)) {
+      const name = key.replaceAll("~1", "/").replaceAll("~0", "~");
+      found = found.flatMap((holder) => (key === "*" && Array.isArray(holder) ? holder : [member(holder, name)]));
+    }
+    return found.filter((one) => one !== undefined).map(textOf);
+  }
+
+  /** @param {Shape} shape @param {unknown} found @param {string} pointer @returns {string[]} */
+  function departures(shape, found, pointer) {
+    const kind = typeof shape === "string" ? shape : Array.isArray(shape) ? "list" : "object";
+    const differs = (/** @type {unknown} */ expected, /** @type {unknown} */ actual) => [`${pointer || "the body"}: expected ${expected}, got ${actual}`];
+    if (kind === "any" ? found === undefined : kind !== kindOf(found)) return differs(kind === "any" ? "a value" : kind, kindOf(found));
+    if (Array.isArray(shape) && Array.isArray(found)) {
+      if ((shape[1] ?? found.length) !== found.length) return differs(`${shape[1]} items`, found.length);
+      return found.flatMap((item, index) => departures(shape[0], item, `${pointer}/${index}`));
+    }
+    const members = typeof shape === "string" || Array.isArray(shape) ? [] : Object.entries(shape);
+    return members.flatMap(([key, inner]) => departures(inner, member(found, key), `${pointer}/${key}`));
+  }
+
+  /** @param {string} name */
+  function headers(name) {
+    return pm.response.headers.all().filter(({ key }) => key.toLowerCase() === name).map((header) => header.value);
+  }
+
+  /** @param {string} name */
+  function cookie(name) {
+    const set = headers("set-cookie").reverse().map((text) => /^\s*([^=]*)=([^;]*)/.exec(text)?.slice(1) ?? []);
+    const withoutDigits = (/** @type {string} */ text) => text?.replace(/\d+/g, "");
+    return set.find(([key]) => key === name) ?? set.find(([key]) => withoutDigits(key) === withoutDigits(name)) ?? [];
+  }
+
+  /** @param {string} query @param {string} name */
+  function parameter(query, name) {
+    const pairs = query.split("&").map((pair) => /([^=]*)=?(.*)/.exec(pair.replaceAll("+", " "))?.slice(1).map(decodeURIComponent));
+    return pairs.find((pair) => pair?.[0] === name)?.[1];
+  }
+
+  /** @type {Record<string, (name: string) => string | undefined>} */
+  const places = {
+    json: (pointer) => at(pointer).find((text) => text !== "null"),
+    header: (name) => headers(name).join(", ").replace(/^(Bearer|Token|JWT) +/i, ""),
+    cookie: (name) => cookie(name)[1],
+    form: (name) => parameter(pm.response.text().trim(), name),
+    body: () => pm.response.text(),
+    html(name) {
+      const tag = require("cheerio").load(pm.response.text())("input, meta").filter((_, one) => one.attribs.name === name).first();
+      return tag.attr("value") ?? tag.attr("content");
+    },
+    xml(name) {
+      const select = require("cheerio").load(pm.response.text(), { xmlMode: true });
+      const tag = select("*").toArray().find((one) => one.name.split(":").pop() === name || name in one.attribs);
+      return tag && (tag.attribs[name] ?? select(tag).text());
+    },
+  };
+
+  /** @type {Record<string, (text: string, ...details: any[]) => string | undefined>} */
+  const extractors = {
+    unquoted: (text) => text.replace(/^(W\/)?"|"$/g, ""),
+    decoded: decodeURIComponent,
+    segment: (url, following) => decodeURIComponent(url.split(/[?#]/)[0].split("/").filter(Boolean).at(-1 - following) ?? ""),
+    parameter(text, name, relation) {
+      const links = [...text.matchAll(/<([^>]*)>[^<]*?rel="?([^",;]*)/g)];
+      const url = relation ? (links.find((link) => link[2] === relation)?.[1] ?? "") : text;
+      return parameter(url.split("#")[0].replace(/^[^?]*\??/, ""), name);
+    },
+  };
+
+  return {
+    /** @param {string} test */
+    begin(test) {
+      forgetLocals();
+      state = fresh(test);
+    },
+
+    /** @param {string} name @param {[string, ...unknown[]]} definition */
+    define(name, definition) {
+      state.definitions[name] = definition;
+    },
+
+    // Sets the request's variables. If one has no value, the request fails without being sent.
+    /** @param {string} test @param {Record<string, Parts | Record<string, Parts>>} recipes */
+    fill(test, recipes) {
+      try {
+        forgetLocals();
+        if (state.test !== test) fail("run the whole folder, from its first request");
+        for (const [name, text] of locals(recipes)) {
+          pm.variables.set(name, text);
+          state.locals.push(name);
+        }
+        save();
+      } catch (error) {
+        save();
+        pm.test("has what it needs to be sent", () => fail(error instanceof Error ? error.message : String(error)));
+        pm.execution.skipRequest();
+      }
+    },
+
+    /** @param {number[]} statuses */
+    status(...statuses) {
+      forgetLocals();
+      save();
+      const expected = statuses.join(" or ") || "below 400";
+      statusHeld = statuses.length ? statuses.includes(pm.response.code) : pm.response.code < 400;
+      pm.test(`status is ${expected}`, () => statusHeld || fail(`status: expected ${expected}, got ${pm.response.code}`));
+    },
+
+    /** @param {string} expected */
+    contentType(expected) {
+      const actual = headers("content-type")[0]?.split(";")[0].trim().toLowerCase() ?? "none";
+      if (statusHeld) pm.test(`content type is ${expected}`, () => actual === expected || fail(`content type: expected ${expected}, got ${actual}`));
+    },
+
+    /** @param {Shape} shape */
+    shape(shape) {
+      const found = statusHeld ? departures(shape, body(), "") : [];
+      if (statusHeld) pm.test("body keeps its shape", () => found.length === 0 || fail(found.slice(0, 5).join("; ")));
+    },
+
+    /** @param {string} pointer @param {string | Parts} expected */
+    field(pointer, expected) {
+      if (!statusHeld) return;
+      pm.test(`field ${pointer}`, () => {
+        const [wanted, actual] = [typeof expected === "string" ? expected : join(expected), at(pointer)];
+        const shown = actual.slice(0, 5).map((text) => JSON.stringify(text)).join(", ") || "nothing";
+        if (!actual.includes(wanted)) fail(`${pointer}: expected ${JSON.stringify(wanted)}, got ${shown}`);
+      });
+    },
+
+    /** @param {string} name @param {string} place @param {string} [extract] @param {unknown[]} details */
+    capture(name, place, extract, ...details) {
+      if (!statusHeld) return;
+      pm.test(`has ${name}`, () => {
+        const [kind, key] = /([^:]*):?(.*)/.exec(place)?.slice(1) ?? [];
+        const whole = extract === "name" ? cookie(key)[0] : places[kind](key);
+        const text = whole && extract && extract !== "name" ? extractors[extract](whole, ...details) : whole;
+        state.values[name] = text || fail(`${place}: expected a value, got nothing`);
+      });
+      save();
+    },
+  };
+};

@@ -1,0 +1,157 @@
+//! Writes a plan as a Postman 2.1 collection, with its environment.
+
+mod request;
+mod script;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::Emitter;
+use crate::plan::{Need, Plan, Test, Variable};
+
+const SCHEMA: &str = "https://schema.getpostman.com/json/collection/v2.1.0/collection.json";
+const ABOUT: &str = "Generated from recorded sessions. Each innermost folder is one session, and runs by itself. \
+    Set `baseUrl` and the credentials in the environment first.";
+
+/// Writes Postman 2.1 collections, which newman runs. The same plan gives the same bytes.
+#[derive(Debug, Clone)]
+pub struct Postman {
+    name: String,
+}
+
+impl Default for Postman {
+    fn default() -> Self {
+        Self::named("Recorded sessions")
+    }
+}
+
+impl Postman {
+    /// Gives the collection and the environment this name.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into() }
+    }
+
+    /// The collection: a folder for each group, and in it one for each test.
+    pub fn collection(&self, plan: &Plan) -> String {
+        let mut item: Vec<Entry<'_>> = Vec::new();
+        for (test, folder) in
+            plan.tests.iter().zip(plan.tests.par_iter().map(folder).collect::<Vec<_>>())
+        {
+            let Some(group) = test.group.as_deref() else {
+                item.push(Entry::Test(folder));
+                continue;
+            };
+            match item
+                .iter_mut()
+                .find(|entry| matches!(entry, Entry::Group { name, .. } if *name == group))
+            {
+                Some(Entry::Group { item, .. }) => item.push(folder),
+                _ => item.push(Entry::Group { name: group, item: vec![folder] }),
+            }
+        }
+        pretty(&Collection {
+            info: json!({"name": self.name, "description": ABOUT, "schema": SCHEMA}),
+            // The tests send what was recorded, and nothing that Postman would add or remember.
+            protocol_profile_behavior: json!({
+                "disableBodyPruning": true,
+                "disableCookies": true,
+                "disabledSystemHeaders": {"cache-control": true, "content-type": true, "postman-token": true},
+                "followRedirects": false,
+            }),
+            item,
+            variable: json!([{"key": "kit", "value": script::helpers()}]),
+        })
+    }
+
+    /// The environment, with `baseUrl` and every credential blank.
+    pub fn environment(&self, plan: &Plan) -> String {
+        self.environment_with(plan, |variable| variable.need != Need::Credential)
+    }
+
+    /// The environment with the recorded credentials. Keep it from other readers.
+    pub fn secrets(&self, plan: &Plan) -> String {
+        self.environment_with(plan, |_| true)
+    }
+
+    fn environment_with(&self, plan: &Plan, is_filled: impl Fn(&Variable) -> bool) -> String {
+        let entry = |key: &str, value: &str, is_secret| json!({"key": key, "value": value, "type": if is_secret { "secret" } else { "default" }, "enabled": true});
+        let variables = plan.variables.iter().map(|variable| {
+            entry(
+                &variable.name,
+                if is_filled(variable) { variable.recorded() } else { "" },
+                variable.need == Need::Credential,
+            )
+        });
+        let values: Vec<_> = [entry("baseUrl", "", false)].into_iter().chain(variables).collect();
+        pretty(
+            &json!({"name": self.name, "values": values, "_postman_variable_scope": "environment"}),
+        )
+    }
+}
+
+impl Emitter for Postman {
+    /// `collection.json`, `environment.json`, `todo.md`, and `table.json` if the plan has a table.
+    fn emit(&self, plan: &Plan) -> Vec<(String, String)> {
+        let table = (!plan.table.is_empty()).then(|| ("table.json", pretty(&plan.table)));
+        let files = [
+            ("collection.json", self.collection(plan)),
+            ("environment.json", self.environment(plan)),
+            ("todo.md", plan.todo()),
+        ];
+        files.into_iter().chain(table).map(|(name, contents)| (name.into(), contents)).collect()
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Collection<'a> {
+    info: serde_json::Value,
+    protocol_profile_behavior: serde_json::Value,
+    item: Vec<Entry<'a>>,
+    variable: serde_json::Value,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Entry<'a> {
+    Group { name: &'a str, item: Vec<Folder<'a>> },
+    Test(Folder<'a>),
+}
+
+#[derive(Serialize)]
+struct Folder<'a> {
+    id: &'a str,
+    name: &'a str,
+    item: Vec<Item<'a>>,
+}
+
+#[derive(Serialize)]
+struct Item<'a> {
+    id: String,
+    name: String,
+    request: request::Request<'a>,
+    event: [script::Event; 2],
+}
+
+fn folder(test: &Test) -> Folder<'_> {
+    let item = test.steps.iter().enumerate().map(|(index, step)| {
+        let (request, fills) = request::write(step);
+        Item {
+            id: format!("{}.{}", test.id, index + 1),
+            name: format!(
+                "{}. {}{}",
+                index + 1,
+                if step.is_set_up { "Set up: " } else { "" },
+                step.name
+            ),
+            request,
+            event: [script::before(test, index, &fills), script::after(step)],
+        }
+    });
+    Folder { id: &test.id, name: &test.name, item: item.collect() }
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("plain data with text keys") + "\n"
+}

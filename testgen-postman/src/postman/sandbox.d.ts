@@ -1,0 +1,48 @@
+// The part of Postman's script sandbox that helpers.js uses.
+
+interface Scope {
+  get(name: string): unknown;
+}
+
+interface Postman {
+  variables: Scope & { set(name: string, value: string): void; unset(name: string): void };
+  iterationData: Scope;
+  execution: { skipRequest(): void };
+  response: { code: number; text(): string; headers: { all(): { key: string; value: string }[] } };
+  test(name: string, check: () => void): void;
+}
+
+declare const Buffer: {
+  from(text: string, charset?: string): { toString(encoding: string): string };
+};
+
+interface Found {
+  first(): Found;
+  filter(keep: (index: number, element: Tag) => boolean): Found;
+  attr(name: string): string | undefined;
+  text(): string;
+  toArray(): Tag[];
+}
+
+interface Tag {
+  name: string;
+  attribs: Record<string, string>;
+}
+
+declare function require(name: "cheerio"): {
+  load(text: string, options?: { xmlMode: boolean }): (what: string | Tag) => Found;
+};
+
+/** Literals, and lists of a value's name and its encodings. */
+type Parts = (string | string[])[];
+type Shape = string | [Shape, number?] | { [key: string]: Shape };
+
+/** What one test keeps between its requests. */
+interface State {
+  test: string;
+  started: number;
+  definitions: Record<string, [string, ...unknown[]]>;
+  values: Record<string, string>;
+  /** The local variables that the last request needed. */
+  locals: string[];
+}

@@ -17,12 +17,16 @@ pub struct Config {
     /// A selection stops at this many tests.
     pub max_tests: usize,
     /// The least share, from 0 to 1, that a level must reach.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub thresholds: BTreeMap<Level, f64>,
     /// Gaps that count against no threshold, and for which no test is chosen.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub accepted: Vec<Accepted>,
     /// Sequences that some test must pass through.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub journeys: Vec<Journey>,
     /// Orders that usage should keep.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<OrderRule>,
 }
 

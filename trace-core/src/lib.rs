@@ -27,8 +27,9 @@
 //!
 //! # Limits
 //!
-//! A record may take 256 MiB and nest 255 deep, and one run reads 4 billion records. Sessions are
-//! told apart by a 64-bit hash of their key.
+//! A record may take 256 MiB, and one run reads 4 billion records. JSON may nest to any depth: fields
+//! are found by name down to 6 levels, and bodies are taken apart down to 32. Sessions are told
+//! apart by a 64-bit hash of their key.
 
 pub mod cluster;
 pub mod distance;

@@ -6,7 +6,7 @@ use regkit_page::Html;
 use trace_core::VariantId;
 
 use super::Report;
-use super::html::{repeated, test_name};
+use super::html::{outline, repeated, test_name};
 use crate::level::percent;
 use crate::{Difference, Gap, Level, Subject};
 
@@ -30,7 +30,7 @@ struct Row {
     accepted: Option<String>,
     is_new: bool,
     example: VariantId,
-    nearest: String,
+    nearest: String, nearest_steps: String,
     /// Steps, each with whether it is users who take it.
     changes: Vec<(bool, String)>,
     more_changes: usize,
@@ -92,7 +92,7 @@ impl Report<'_> {
                 changes.newly_uncovered.iter().any(|new| new.subject == gap.subject)
             }),
             example: usage.id(&usage.variants()[gap.example]),
-            nearest: nearest.unwrap_or_default(),
+            nearest: nearest.unwrap_or_default(), nearest_steps: coverage.nearest(gap.example).map(|nearest| outline(coverage.tests(), nearest.test)).unwrap_or_default(),
             changes,
             more_changes,
         }

@@ -41,18 +41,17 @@ impl Report<'_> {
 
     /// One of the usage's variants, in a line.
     pub(super) fn outline(&self, variant: usize) -> Html {
-        outline(self.coverage.usage(), variant)
+        Html::code(outline(self.coverage.usage(), variant))
     }
 }
 
-pub(super) fn outline(set: &trace_core::VariantSet, variant: usize) -> Html {
-    let runs: Vec<_> = set.variants()[variant].steps.chunk_by(|a, b| a == b).collect();
+pub(super) fn outline(set: &trace_core::VariantSet, variant: usize) -> String { let runs: Vec<_> = set.variants()[variant].steps.chunk_by(|a, b| a == b).collect();
     let shown = runs
         .iter()
         .take(RUNS_SHOWN)
         .map(|run| repeated(&set.activities()[run[0] as usize], run.len()));
     let more = runs.len().checked_sub(RUNS_SHOWN + 1).map(|more| format!("{} more", more + 1));
-    Html::code(shown.chain(more).collect::<Vec<_>>().join(" → "))
+    shown.chain(more).collect::<Vec<_>>().join(" → ")
 }
 
 pub(super) fn repeated(name: &str, times: usize) -> String {

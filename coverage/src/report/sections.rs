@@ -161,7 +161,7 @@ impl Report<'_> {
         let rows = self.coverage.tests_without_usage().into_iter().map(|far| {
             [
                 Html::text(test_name(tests, far.test)),
-                outline(tests, far.test),
+                Html::code(outline(tests, far.test)),
                 Html::text(percent(far.similarity.into())),
             ]
         });

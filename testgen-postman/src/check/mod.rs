@@ -138,14 +138,15 @@ impl<'a> Checker<'a> {
             }
             let stayed = (!runs.is_empty())
                 .then(|| runs.iter().all(|run| run.get(pointer) == Some(&offer.text)));
-            let expected = self.echo(number, offer, is_scoped).or_else(|| {
-                let is_known = self.depth == Depth::Values
-                    && stayed.unwrap_or_else(|| self.norms.is_constant(call, &pattern));
-                (is_known && self.is_lasting(call, offer, is_scoped))
-                    .then(|| offer.text.as_str().into())
-            })?;
-            seen.insert((pattern.clone(), expected.clone()))
-                .then_some(Check::Field(pattern, expected))
+            let is_known = || self.depth == Depth::Values && stayed.unwrap_or_else(|| self.norms.is_constant(call, &pattern));
+            let is_set = offer.text.contains(',') || offer.place.name().starts_with("scope");
+            let check = match self.echo(number, offer, is_scoped) {
+                Some(sent) => Check::Field(pattern, sent),
+                None if !is_known() || !self.is_lasting(call, offer, is_scoped) => return None,
+                None if is_set => Check::Words(pattern, offer.text.clone()),
+                None => Check::Field(pattern, offer.text.as_str().into()),
+            };
+            seen.insert(check.clone()).then_some(check)
         });
         checks.extend(fields.take(MAX_FIELDS));
         checks

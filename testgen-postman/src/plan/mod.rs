@@ -94,7 +94,7 @@ pub enum BodyKind {
 }
 
 /// An expectation of a response.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Check {
@@ -106,10 +106,12 @@ pub enum Check {
     Shape(Shape),
     /// A JSON field has this text. At `*` in the pointer, some element of the list does.
     Field(String, Text),
+    /// A JSON field has the words of this text in any order, since a server may write a set so.
+    Words(String, String),
 }
 
 /// The structure of JSON.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
     /// Anything, as long as it is there.

@@ -154,6 +154,16 @@
     return members.flatMap(([key, inner]) => departures(inner, member(found, key), `${pointer}/${key}`));
   }
 
+  /** @param {string} pointer @param {string | Parts} expected @param {(text: string) => string} essence */
+  function expectField(pointer, expected, essence) {
+    if (!statusHeld) return;
+    pm.test(`field ${pointer}`, () => {
+      const [wanted, actual] = [typeof expected === "string" ? expected : join(expected), at(pointer)];
+      const shown = actual.slice(0, 5).map((text) => JSON.stringify(text)).join(", ") || "nothing";
+      if (!actual.map(essence).includes(essence(wanted))) fail(`${pointer}: expected ${JSON.stringify(wanted)}, got ${shown}`);
+    });
+  }
+
   /** @param {string} name */
   function headers(name) {
     return pm.response.headers.all().filter(({ key }) => key.toLowerCase() === name).map((header) => header.value);
@@ -255,12 +265,12 @@
 
     /** @param {string} pointer @param {string | Parts} expected */
     field(pointer, expected) {
-      if (!statusHeld) return;
-      pm.test(`field ${pointer}`, () => {
-        const [wanted, actual] = [typeof expected === "string" ? expected : join(expected), at(pointer)];
-        const shown = actual.slice(0, 5).map((text) => JSON.stringify(text)).join(", ") || "nothing";
-        if (!actual.includes(wanted)) fail(`${pointer}: expected ${JSON.stringify(wanted)}, got ${shown}`);
-      });
+      expectField(pointer, expected, (text) => text);
+    },
+
+    /** @param {string} pointer @param {string} expected */
+    words(pointer, expected) {
+      expectField(pointer, expected, (text) => text.split(/[\s,]+/).sort().join(" "));
     },
 
     /** @param {string} name @param {string} place @param {string} [extract] @param {unknown[]} details */

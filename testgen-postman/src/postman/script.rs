@@ -57,7 +57,8 @@ pub(super) fn after(step: &Step) -> Event {
             statuses.iter().map(u16::to_string).collect::<Vec<_>>().join(", ")
         ),
         Check::ContentType(kind) => format!("kit.contentType({});", json!(kind)),
-        Check::Shape(expected) => format!("kit.shape({});", shape(expected)),
+        Check::Words(pointer, text) => format!("kit.words({}, {});", json!(pointer), json!(text)),
+ Check::Shape(expected) => format!("kit.shape({});", shape(expected)),
         Check::Field(pointer, text) => format!(
             "kit.field({}, {});",
             json!(pointer),

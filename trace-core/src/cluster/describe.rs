@@ -102,16 +102,23 @@ impl Sample {
 pub(super) fn best_count(set: &VariantSet, tree: &Dendrogram, distance: &dyn Distance) -> usize {
     let sample = Sample::new(set, 0..set.variants().len(), distance);
     let score = |count| {
-        let mut labels = vec![0; set.variants().len()];
+        let (mut labels, mut sessions) = (vec![0; set.variants().len()], [0; MOST_CLUSTERS]);
         for (label, node) in tree.cut(count).into_iter().enumerate() {
-            tree.variants(node).into_iter().for_each(|variant| labels[variant] = label);
+            for variant in tree.variants(node) {
+                labels[variant] = label;
+                sessions[label] += set.variants()[variant].sessions;
+            }
         }
-        (count, sample.silhouette(&labels))
+        let divides = sessions.iter().all(|&size| 2 * size <= set.sessions());
+        (count, sample.silhouette(&labels), divides)
     };
-    let scores: Vec<(usize, f64)> =
-        (2..=MOST_CLUSTERS.min(tree.count_at(0.0))).map(score).collect();
-    let best = scores.iter().map(|&(_, score)| score).fold(0.0, f64::max);
-    scores.iter().rfind(|&&(_, score)| score > 0.9 * best).map_or(1, |&(count, _)| count)
+    let mut scores: Vec<(usize, f64, bool)> = (2..=MOST_CLUSTERS.min(tree.count_at(0.0))).map(score).collect();
+    // A few outliers against all the rest have a fine silhouette, and tell nobody anything.
+    if scores.iter().any(|&(_, score, divides)| divides && score > 0.0) {
+        scores.retain(|&(.., divides)| divides);
+    }
+    let best = scores.iter().map(|&(_, score, _)| score).fold(0.0, f64::max);
+    scores.iter().rfind(|&&(_, score, _)| score > 0.9 * best).map_or(1, |&(count, ..)| count)
 }
 
 pub(super) fn clusters(
@@ -191,8 +198,7 @@ impl Usage {
             taken.iter().take(2).filter(|activity| lead(activity) >= DISTINCTIVE).count(),
         );
         taken.sort_by_key(|activity| path.iter().position(|step| step == activity));
-        let name =
-            |activity: &Activity| crate::values::redact(&set.activities()[*activity as usize]);
+        let name = |activity: &Activity| crate::values::redact(&short_name(set, *activity)).into_owned();
         if !taken.is_empty() {
             return taken.iter().map(name).collect::<Vec<_>>().join(", ");
         }
@@ -206,4 +212,15 @@ impl Usage {
             |skipped| format!("without {}", name(skipped)),
         )
     }
+}
+
+/// A long route as its last word and what follows, if no other route of its method ends so.
+fn short_name(set: &VariantSet, activity: Activity) -> String {
+    let name = &set.activities()[activity as usize];
+    let short = name.split_once(" /").and_then(|(method, path)| {
+        let (at, _) = path.rmatch_indices('/').find(|(at, _)| !path[at + 1..].starts_with('{'))?;
+        let alike = set.activities().iter().filter(|other| other.starts_with(method) && other.ends_with(&path[at..]));
+        (at > 8 && alike.count() == 1).then(|| format!("{method} …{}", &path[at..]))
+    });
+    short.unwrap_or_else(|| name.clone())
 }

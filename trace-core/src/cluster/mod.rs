@@ -56,7 +56,8 @@ pub enum Linkage {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cut {
-    /// Into the most clusters, up to 12, whose silhouette is within a tenth of the best.
+    /// Into the most clusters, up to 12, whose silhouette is within a tenth of the best. Cuts that
+/// leave most sessions in one cluster count only if all do.
     #[default]
     Auto,
     /// Into this many clusters, or one for each variant if there are fewer.

@@ -209,7 +209,7 @@ impl<R: Read> Cursor<R> {
                 }
                 Err(error) => {
                     self.at += rest.floor_char_boundary(error.offset());
-                    return Err(Problem::Damaged("invalid JSON, or nested over 255 deep".into()));
+                    return Err(Problem::Damaged("invalid JSON".into()));
                 }
             }
         };

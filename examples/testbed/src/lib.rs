@@ -1,0 +1,7 @@
+//! Starts real servers on loopback, and runs newman against them. Programs come from `PATH`.
+
+mod newman;
+mod server;
+
+pub use newman::{Run, newman};
+pub use server::{KINTO_PASSWORD, KINTO_USERS, Server, agent};

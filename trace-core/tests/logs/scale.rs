@@ -1,0 +1,59 @@
+//! Counting agrees with a plain implementation, however the work is split.
+
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use trace_core::{VariantError, VariantId, VariantSet};
+
+use crate::{lines, read, read_with, seeded};
+
+/// Session, second and activity.
+type Event = (u32, u32, u32);
+
+fn log(events: &[Event], padding: usize) -> String {
+    let pad = "x".repeat(padding);
+    lines(events.iter().map(|(session, second, activity)| format!(r#"{{"session":"s{session}","ts":18000000{second:02},"action":"a{activity}","pad":"{pad}"}}"#)))
+}
+
+fn plainly(events: &[Event]) -> VariantSet {
+    let (mut sorted, mut sessions) = (events.to_vec(), BTreeMap::<u32, Vec<String>>::new());
+    sorted.sort_by_key(|event| event.1);
+    sorted.into_iter().for_each(|(session, _, activity)| sessions.entry(session).or_default().push(format!("a{activity}")));
+    VariantSet::from_sequences(sessions.into_values())
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    #[test]
+    fn any_number_of_threads_and_batches_gives_the_plain_result(events in prop::collection::vec((0..40_u32, 0..20_u32, 0..4_u32), 1..400), threads in 1..4_usize) {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+        let (read, expected) = (pool.install(|| read(log(&events, 8000))), plainly(&events));
+        prop_assert_eq!((read.variants().activities(), read.variants().variants()), (expected.activities(), expected.variants()));
+        for recording in pool.install(|| read.recordings(&read.sample(5, 0)))? {
+            prop_assert!(recording.steps.is_sorted_by_key(|step| step.time.unwrap()));
+        }
+    }
+
+    #[test]
+    fn parts_split_by_session_key_merge_into_exactly_the_whole(events in prop::collection::vec((0..30_u32, 0..20_u32, 0..6_u32), 1..200)) {
+        let whole = read(log(&events, 0));
+        let settings = toml::to_string(whole.settings())?;
+        let parts = (0..3).map(|part| events.iter().copied().filter(|event| event.0 % 3 == part).collect::<Vec<_>>());
+        let stored = parts.filter(|part| !part.is_empty()).map(|part| serde_json::to_string(read_with(&settings, log(&part, 0)).unwrap().variants()).unwrap());
+        prop_assert_eq!(&VariantSet::merge(stored.map(|json| serde_json::from_str(&json).unwrap()))?, whole.variants());
+    }
+}
+
+#[test]
+fn sets_read_under_different_settings_do_not_merge() {
+    let sets = ["", "session.gap_seconds = 5"].map(|settings| read_with(settings, log(&[(0, 0, 0)], 0)).unwrap().variants().clone());
+    assert_eq!(VariantSet::merge(sets), Err(VariantError::DifferentSettings));
+}
+
+#[test]
+fn a_variants_id_is_fixed_and_ignores_parameter_names() {
+    assert_eq!(VariantId::of(["GET /a/{id}", "b"]).to_string(), "6feadd36f56828c4");
+    assert_eq!(VariantId::of(["GET /a/{id}"]), VariantId::of(["GET /a/{name}"]));
+    assert_ne!(VariantId::of(["a", "b"]), VariantId::of(["ab"]));
+}

@@ -1,0 +1,156 @@
+//! Session keys, filters and routes.
+
+use serde_json::{Value, json};
+use trace_core::{ActivityNamer, Event, Input, LeftOut, Reader, SessionKey, Settings};
+
+use crate::{lines, read, read_with, sessions};
+
+fn request(path: &str, headers: Value) -> Value {
+    json!({"method": "GET", "url": path, "headers": headers})
+}
+
+fn with(mut record: Value, field: &str, value: Value) -> Value {
+    record[field] = value;
+    record
+}
+
+#[test]
+fn a_cookie_is_followed_from_the_response_that_sets_it_and_through_its_renewal() {
+    let visit = |who: &str| {
+        let set = |value: &str| json!({"Set-Cookie": format!("app={value}-{who}-0123456789; Path=/")});
+        let send = |value: &str| json!({"Cookie": format!("lang=en; app={value}-{who}-0123456789")});
+        [
+            with(request("/home", json!({})), "response_headers", set("guest")),
+            with(request("/login", send("guest")), "response_headers", set("member")),
+            with(request("/logout", send("member")), "response_headers", json!({"Set-Cookie": "app=deleted"})),
+        ]
+    };
+    let interleaved = visit("a").into_iter().zip(visit("b")).flat_map(<[Value; 2]>::from);
+    assert_eq!(sessions(&read(lines(interleaved))), ["GET /home, GET /login, GET /logout"; 2]);
+}
+
+#[test]
+fn tokens_chain_by_rule_or_by_themselves_and_the_rest_is_counted() {
+    let shop = |who: &str| {
+        let (cart, login) = (format!("cart-token-{who}-0123456789"), format!("login-token-{who}-0123456789"));
+        [
+            request("/products", json!({"X-Api-Key": "shared-by-all-0123456789"})),
+            with(request("/cart", json!({})), "response", json!({"data": {"token": cart}})),
+            with(request("/oauth", json!({})), "response", json!({"access_token": login})),
+            request("/associate", json!({"X-Order-Token": cart, "Authorization": format!("Bearer {login}")})),
+            request("/account", json!({"Authorization": format!("Bearer {login}")})),
+        ]
+    };
+    let text = lines(shop("a").into_iter().chain(shop("b")));
+    let rules = "session.keys = ['header:X-Order-Token = response:data.token', 'header:Authorization = response:access_token']";
+    for settings in ["", rules] {
+        let log = read_with(settings, text.clone()).unwrap();
+        assert_eq!(sessions(&log), ["GET /cart, GET /oauth, GET /associate, GET /account"; 2], "{settings}");
+        assert_eq!(log.summary().left_out[&LeftOut::Unlinked], 2);
+    }
+    let log = read_with(&format!("{rules}\nsession.fallback = 'X-Api-Key'"), text).unwrap();
+    assert_eq!(sessions(&log)[0], "GET /products, GET /products");
+}
+
+#[test]
+fn keys_combine_and_pauses_split() {
+    let text = "user,device,time,activity\nNA,1,1800000000,a\nNA,2,1800000001,b\nNA,1,1800000060,c\nNA,1,1800000121,d\n";
+    assert_eq!(sessions(&read_with("session.keys = ['user + device']", text).unwrap()), ["a, c, d", "b"]);
+    assert_eq!(sessions(&read_with("session = {keys = ['1'], gap_seconds = 60}", text).unwrap()), ["a, b, c", "d"]);
+}
+
+#[test]
+fn only_a_clients_address_has_a_gap_by_default() {
+    let line = |client: &str, user: &str, hour: u32| format!(r#"{client} - {user} [31/Jan/2026:{hour}:00:00 +0000] "GET /a HTTP/1.1" 200 1"#);
+    let text = lines([line("10.0.0.1, 10.9.9.9", "u", 10), line("10.0.0.1", "u", 11), line("10.0.0.2", "v", 11)]);
+    assert_eq!(sessions(&read_with("session.keys = ['client']", text.clone()).unwrap()).len(), 3);
+    assert_eq!(sessions(&read_with("session.keys = ['user']", text).unwrap()).len(), 2);
+}
+
+#[test]
+fn long_numbers_stay_apart() {
+    let text = lines((0..2).map(|last| format!(r#"{{"session_id": 30293430767166753141325785354864348564{last}, "action": "a"}}"#)));
+    assert_eq!(sessions(&read(text)).len(), 2);
+}
+
+#[test]
+fn noise_is_left_out_and_counted() {
+    let record = |method: &str, path: &str, agent: &str| json!({"session": "s", "method": method, "path": path, "user_agent": agent});
+    let text = lines([
+        record("GET", "/app.CSS?v=1", "Firefox"),
+        record("GET", "/api/healthz", "Firefox"),
+        record("OPTIONS", "/orders", "Firefox"),
+        record("GET", "/orders", "Mozilla/5.0 (compatible; Examplebot/2.1)"),
+        record("GET", "/api/files/logo.png", "python-requests/2"),
+        record("GET", "/patients/7/health", "curl/8"),
+    ]);
+    let log = read(text.clone());
+    assert_eq!(sessions(&log), ["GET /api/files/logo.png, GET /patients/{id}/health"]);
+    assert_eq!(Vec::from_iter(log.summary().left_out.clone()), [LeftOut::StaticAsset, LeftOut::HealthCheck, LeftOut::Preflight, LeftOut::Crawler].map(|why| (why, 1)));
+    assert_eq!(read_with("routes.raw = true", text).unwrap().variants().events(), 6);
+}
+
+#[test]
+fn filters_choose_by_time_host_user_and_type() {
+    let text = "time,session,user,type,url\n\
+        2026-01-01,s,ann,view,https://a.example/1st\n2026-01-02,s,ann,click,https://a.example:8443/2nd\n2026-01-03,s,ben,view,https://b.example/3rd\n";
+    for (filter, expected) in [
+        ("from = '2 Jan 2026'\nuntil = '2026-01-03'", "/2nd"),
+        ("hosts = ['A.example']", "/1st, /2nd"),
+        ("users = ['b*']", "/3rd"),
+        ("only.Type = ['view']\nexcept.user = ['ben']", "/1st"),
+    ] {
+        assert_eq!(sessions(&read_with(&format!("[filter]\n{filter}"), text).unwrap()), [expected], "{filter}");
+    }
+}
+
+#[test]
+fn usage_and_tests_share_routes_but_not_format_key_or_base_path() {
+    let usage = lines(["red-hat", "scarf"].map(|slug| json!({"visit": slug, "method": "GET", "url": format!("/shop/{slug}"), "response": {"slug": slug}})));
+    let tests = "Test Name,Method,Path\nbrowse,get,/staging/shop/gloves\n";
+    let settings: Settings = toml::from_str("session.keys = ['visit']\nroutes.base_paths = ['/staging']").unwrap();
+    let run = || Input::bytes("tests", tests);
+    let (usage, tests) = Reader::new(settings).read_with_tests([Input::bytes("usage", usage.clone() + &usage)], [run(), run()]).unwrap();
+    assert_eq!(usage.variants().activities(), ["GET /shop/{id}"]);
+    assert_eq!(sessions(&tests), ["GET /shop/{id}"; 2], "two builds are two runs of one test");
+}
+
+#[test]
+fn graphql_operations_are_activities() {
+    let call = |name: &str| json!({"session": "s", "method": "POST", "url": "/graphql", "body": {"operationName": name}});
+    assert_eq!(sessions(&read(lines(["Cart", "Pay"].map(call)))), ["POST /graphql Cart, POST /graphql Pay"]);
+}
+
+#[test]
+fn callers_bring_their_own_key_and_names() {
+    struct Tenant;
+    impl SessionKey for Tenant {
+        fn keys(&self, event: &Event<'_>, found: &mut dyn FnMut(&str)) {
+            event.path().and_then(|path| path.split('/').nth(1)).into_iter().for_each(found);
+        }
+    }
+    impl ActivityNamer for Tenant {
+        fn name(&self, event: &Event<'_>, name: &mut String) {
+            *name = event.field("kind").unwrap_or_default().to_uppercase();
+        }
+        fn fields(&self) -> Vec<String> {
+            vec!["kind".into()]
+        }
+    }
+    let reader = Reader::default().with_session_key(Tenant).with_activity_namer(Tenant);
+    let log = reader.read([Input::bytes("log", "path,kind\n/x/1,a\n/y/1,b\n/x/2,\n/x/3,c\n")]).unwrap();
+    assert_eq!(sessions(&log), ["A, C", "B"]);
+}
+
+#[test]
+fn detail_comes_back_for_chosen_sessions_and_debug_shows_none_of_it() {
+    let record = |session: &str| json!({"method": "POST", "url": "https://h/login?pin=hush", "headers": {"X-Session-Id": session, "Authorization": "Bearer hush"}, "body": {"password": "hush", "who": session}});
+    let log = read(lines(["hush-a", "hush-b"].map(record)));
+    let second = log.sessions().nth(1).unwrap().0;
+    let recordings = log.recordings(&[second]).unwrap();
+    let exchange = recordings[0].steps[0].exchange.as_ref().unwrap();
+    assert_eq!(exchange.request.body.text(), r#"{"password":"hush","who":"hush-b"}"#);
+    assert_eq!(recordings[0].marker.as_ref().unwrap().to_string(), "header:x-session-id");
+    let shown = format!("{log:?} {recordings:?} {:?} {:?} {}", exchange.request, trace_core::values::of_request(exchange), json!(log.variants()));
+    assert!(!shown.contains("hush"), "{shown}");
+}

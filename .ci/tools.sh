@@ -32,6 +32,16 @@ node_package() {
     npm install --silent --save-exact --prefix "$TOOLS/node" "$1"
 }
 
+# Servers that refuse to run as root cannot reach into its home.
+CONDA_HOME=$([ "$(id -u)" = 0 ] && echo /opt/regression-kit || echo "$TOOLS/conda")
+export CONDA_HOME
+
+# conda_package NAME VERSION: from conda-forge, into $CONDA_HOME/NAME.
+conda_package() {
+  compgen -G "$CONDA_HOME/$1/conda-meta/$1-$2-*" >/dev/null ||
+    micromamba create --yes --quiet --prefix "$CONDA_HOME/$1" --channel conda-forge "$1=$2"
+}
+
 # The names of the crates that users depend on.
 libraries() {
   cargo metadata --no-deps --format-version 1 | jq -r '.packages[] | select(.publish != []) | .name'

@@ -5,5 +5,5 @@ python_program kinto kinto==26.5.0
 node_package newman@6.2.2
 node_package json-server@0.17.4
 conda_package opensearch 3.5.0
-mkdir -p "$TOOLS/conda/opensearch/libexec/opensearch/plugins"
+mkdir -p "$CONDA_HOME/opensearch/libexec/opensearch/plugins"
 ln -sf "$PWD/.ci/opensearch-on-loopback.sh" "$TOOLS/bin/opensearch-on-loopback"

@@ -7,7 +7,7 @@ const FIRST_ROWS = 25;
  * @returns {T[]}
  */
 function all(selector, kind) {
-  return [...document.querySelectorAll(selector)].filter((element) => element instanceof kind);
+  return [...document.querySelectorAll(selector)].flatMap((element) => (element instanceof kind ? [element] : []));
 }
 
 const clusters = all(".scenarios button", HTMLButtonElement);

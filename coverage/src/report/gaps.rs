@@ -30,7 +30,8 @@ struct Row {
     accepted: Option<String>,
     is_new: bool,
     example: VariantId,
-    nearest: String, nearest_steps: String,
+    nearest: String,
+    nearest_steps: String,
     /// Steps, each with whether it is users who take it.
     changes: Vec<(bool, String)>,
     more_changes: usize,
@@ -92,7 +93,11 @@ impl Report<'_> {
                 changes.newly_uncovered.iter().any(|new| new.subject == gap.subject)
             }),
             example: usage.id(&usage.variants()[gap.example]),
-            nearest: nearest.unwrap_or_default(), nearest_steps: coverage.nearest(gap.example).map(|nearest| outline(coverage.tests(), nearest.test)).unwrap_or_default(),
+            nearest: nearest.unwrap_or_default(),
+            nearest_steps: coverage
+                .nearest(gap.example)
+                .map(|nearest| outline(coverage.tests(), nearest.test))
+                .unwrap_or_default(),
             changes,
             more_changes,
         }

@@ -45,7 +45,8 @@ impl Report<'_> {
     }
 }
 
-pub(super) fn outline(set: &trace_core::VariantSet, variant: usize) -> String { let runs: Vec<_> = set.variants()[variant].steps.chunk_by(|a, b| a == b).collect();
+pub(super) fn outline(set: &trace_core::VariantSet, variant: usize) -> String {
+    let runs: Vec<_> = set.variants()[variant].steps.chunk_by(|a, b| a == b).collect();
     let shown = runs
         .iter()
         .take(RUNS_SHOWN)

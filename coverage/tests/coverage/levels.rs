@@ -22,20 +22,33 @@ fn word(set: &VariantSet, variant: usize) -> String {
 }
 
 fn plain_level(level: Level, usage: &[String], tests: &[String]) -> (u64, u64) {
-    let pieces = |width: usize| usage.iter().flat_map(|session| (width..=session.len()).map(move |end| &session[end - width..end])).collect::<Vec<_>>();
+    let pieces = |width: usize| {
+        usage
+            .iter()
+            .flat_map(|session| (width..=session.len()).map(move |end| &session[end - width..end]))
+            .collect::<Vec<_>>()
+    };
     let distinct = |items: Vec<_>| Vec::from_iter(BTreeSet::from_iter(items));
     let sessions: Vec<&str> = usage.iter().map(String::as_str).collect();
-    let collapsed = |session: &str| session.as_bytes().chunk_by(|a, b| a == b).map(|run| run[0]).collect::<Vec<_>>();
-    let (items, covers): (Vec<&str>, &dyn Fn(&str, &str) -> bool) = match level {
+    let collapsed = |session: &str| {
+        session.as_bytes().chunk_by(|a, b| a == b).map(|run| run[0]).collect::<Vec<_>>()
+    };
+    type Covers<'a> = &'a dyn Fn(&str, &str) -> bool;
+    let (items, covers): (Vec<&str>, Covers<'_>) = match level {
         Level::Activities => (distinct(pieces(1)), &|test, item| test.contains(item)),
         Level::Edges => (distinct(pieces(2)), &|test, item| test.contains(item)),
         Level::EdgeOccurrences => (pieces(2), &|test, item| test.contains(item)),
         Level::Variants => (distinct(sessions), &|test, item| test == item),
         Level::Sessions => (sessions, &|test, item| test == item),
         Level::CollapsedSessions => (sessions, &|test, item| collapsed(test) == collapsed(item)),
-        Level::SimilarSessions => (sessions, &|test, item| 5 * strsim::levenshtein(test, item) <= test.len().max(item.len())),
+        Level::SimilarSessions => (sessions, &|test, item| {
+            5 * strsim::levenshtein(test, item) <= test.len().max(item.len())
+        }),
     };
-    (items.iter().filter(|item| tests.iter().any(|test| covers(test, item))).count() as u64, items.len() as u64)
+    (
+        items.iter().filter(|item| tests.iter().any(|test| covers(test, item))).count() as u64,
+        items.len() as u64,
+    )
 }
 
 proptest! {
@@ -101,19 +114,35 @@ proptest! {
 
 #[test]
 fn each_other_selector_chooses_what_it_says() {
-    let (usage, tests) = (set(["a,b", "a,b", "a,b", "a,b,b", "a,b,b", "x,y,z", "x,y"]), set(["a,b"]));
+    let (usage, tests) =
+        (set(["a,b", "a,b", "a,b", "a,b,b", "a,b,b", "x,y,z", "x,y"]), set(["a,b"]));
     let coverage = Coverage::new(&usage, &tests);
-    let words = |selection: coverage::Selection| selection.variants.iter().map(|&variant| word(&usage, variant)).collect::<Vec<_>>();
+    let words = |selection: coverage::Selection| {
+        selection.variants.iter().map(|&variant| word(&usage, variant)).collect::<Vec<_>>()
+    };
     assert_eq!(words(coverage.select_with(&Choose::Variants)), ["abb", "xy", "xyz"]);
     assert_eq!(words(coverage.select_with(&Choose::Best(1))), ["xyz"]);
-    assert_eq!(words(coverage.select_with(&Clusterer::default().cut(Cut::Count(2)).cluster(&usage).unwrap())), ["xy"]);
-    let Subject::Variant(id) = coverage.missing_variants().last().unwrap().subject else { panic!() };
+    assert_eq!(
+        words(
+            coverage.select_with(&Clusterer::default().cut(Cut::Count(2)).cluster(&usage).unwrap())
+        ),
+        ["xy"]
+    );
+    let Subject::Variant(id) = coverage.missing_variants().last().unwrap().subject else {
+        panic!()
+    };
     assert_eq!(words(coverage.select_with(&Choose::Picked(vec![id]))), ["xyz"]);
 }
 
 #[test]
 fn a_limit_keeps_the_most_valuable_and_says_what_remains() {
     let (usage, tests) = (set(["a,b", "a,b", "a,c", "a,d"]), set(["a"]));
-    let selection = Coverage::new(&usage, &tests).with_config(config(json!({"max_tests": 1}))).unwrap().select();
-    assert_eq!((selection.variants, selection.beyond_limit, selection.remaining_gaps), (vec![0], 2, 4));
+    let selection = Coverage::new(&usage, &tests)
+        .with_config(config(json!({"max_tests": 1})))
+        .unwrap()
+        .select();
+    assert_eq!(
+        (selection.variants, selection.beyond_limit, selection.remaining_gaps),
+        (vec![0], 2, 4)
+    );
 }

@@ -11,7 +11,11 @@ use coverage::trace_core::VariantSet;
 
 /// Each session is its steps, separated by commas.
 fn set<S: AsRef<str>>(sessions: impl IntoIterator<Item = S>) -> VariantSet {
-    VariantSet::from_sequences(sessions.into_iter().map(|session| session.as_ref().split(',').map(String::from).collect::<Vec<_>>()))
+    VariantSet::from_sequences(
+        sessions
+            .into_iter()
+            .map(|session| session.as_ref().split(',').map(String::from).collect::<Vec<_>>()),
+    )
 }
 
 fn config(json: serde_json::Value) -> coverage::Config {

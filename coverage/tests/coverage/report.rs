@@ -10,10 +10,16 @@ use crate::set;
 const MARKUP: &str = "</script><img src=x onerror=\"document.title='hit'\">";
 
 fn page() -> String {
-    let usage = set([format!("open,{MARKUP},pay"), "open,pay".into(), "help,mail one@mail.example".into(), "help,GET /reset?token=hush".into()]);
+    let usage = set([
+        format!("open,{MARKUP},pay"),
+        "open,pay".into(),
+        "help,mail one@mail.example".into(),
+        "help,GET /reset?token=hush".into(),
+    ]);
     let tests = set(["open,pay"]);
     let coverage = Coverage::new(&usage, &tests);
-    let (selection, clustering) = (coverage.select(), Clusterer::default().cut(Cut::Count(2)).cluster(&usage).unwrap());
+    let (selection, clustering) =
+        (coverage.select(), Clusterer::default().cut(Cut::Count(2)).cluster(&usage).unwrap());
     let mut report = Report::new(&coverage, &selection);
     report.clustering = Some(&clustering);
     report.html()
@@ -48,14 +54,30 @@ fn in_a_browser_markup_stays_text_and_the_controls_work() {
     std::fs::write(&path, page().replace("</body>", drive)).unwrap();
 
     let mut chromium = Command::new("chromium");
-    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--dump-dom"]);
+    chromium.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--dump-dom",
+    ]);
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::uid(&path.metadata().unwrap()) == 0 {
         chromium.arg("--no-sandbox");
     }
-    let output = chromium.arg(format!("--user-data-dir={}", folder.path().display())).arg(&path).output().expect("chromium is installed");
+    let output = chromium
+        .arg(format!("--user-data-dir={}", folder.path().display()))
+        .arg(&path)
+        .output()
+        .expect("chromium is installed");
     let dom = String::from_utf8_lossy(&output.stdout);
-    let result = dom.rsplit_once("RESULT ").and_then(|(_, rest)| rest.split_once(" END")).map(|(result, _)| result);
+    let result = dom
+        .rsplit_once("RESULT ")
+        .and_then(|(_, rest)| rest.split_once(" END"))
+        .map(|(result, _)| result);
     let id = coverage::trace_core::VariantId::of(["open", MARKUP, "pay"]);
     assert_eq!(result, Some(format!("8|1|true|2|--pick {id}|001|0|Usage coverage").as_str()));
 }

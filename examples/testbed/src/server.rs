@@ -34,7 +34,9 @@ impl Server {
         let output = File::create(&log)?;
         command.current_dir(&home).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         let program = command.get_program().display().to_string();
-        let process = command.spawn().with_context(|| format!("cannot run {program}; install it, as .ci/install does"))?;
+        let process = command
+            .spawn()
+            .with_context(|| format!("cannot run {program}; install it, as .ci/install does"))?;
         let mut server = Self { url: format!("http://127.0.0.1:{port}"), process, _home: home };
         let started = Instant::now();
         while TcpStream::connect(("127.0.0.1", port)).is_err() {
@@ -48,14 +50,20 @@ impl Server {
     /// Kinto, empty but for [`KINTO_USERS`]. `settings` are further lines of its configuration.
     pub fn kinto(settings: &str) -> Result<Self> {
         let server = Self::start(|home, port| {
-            fs::write(home.join("kinto.ini"), include_str!("kinto.ini").replace("# settings", settings))?;
+            fs::write(
+                home.join("kinto.ini"),
+                include_str!("kinto.ini").replace("# settings", settings),
+            )?;
             let mut command = Command::new("kinto");
             command.args(["start", "--ini", "kinto.ini", "--port", &port.to_string()]);
             Ok(command)
         })?;
         for user in KINTO_USERS {
             let account = serde_json::json!({"data": {"password": KINTO_PASSWORD}}).to_string();
-            let response = agent().put(format!("{}/v1/accounts/{user}", server.url)).content_type("application/json").send(account)?;
+            let response = agent()
+                .put(format!("{}/v1/accounts/{user}", server.url))
+                .content_type("application/json")
+                .send(account)?;
             ensure!(response.status().is_success(), "Kinto refused the account {user}");
         }
         Ok(server)
@@ -71,5 +79,10 @@ impl Drop for Server {
 
 /// A client that uses no proxy, follows no redirect, and takes any status for an answer.
 pub fn agent() -> ureq::Agent {
-    ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false).build().into()
+    ureq::Agent::config_builder()
+        .proxy(None)
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .build()
+        .into()
 }

@@ -11,7 +11,7 @@ use trace_core::Recording;
 use trace_core::values::{self, Carrier, Place, Shape};
 
 use crate::draft::Secrets;
-use crate::link::tokens;
+use crate::link::{is_account_name, tokens};
 use crate::plan::{Check, Text};
 use crate::trace::{Call, Offer, Source, Standing};
 
@@ -50,6 +50,8 @@ pub(crate) struct Checker<'a> {
     own: HashSet<&'a str>,
     /// Recorded texts that are different in a run.
     changing: HashSet<&'a str>,
+    /// The recorded names of the accounts that the test logs in as, and what it sends for each.
+    accounts: HashMap<&'a str, Text>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,6 +88,7 @@ impl<'a> Checker<'a> {
             sent: HashMap::default(),
             own: HashSet::default(),
             changing,
+            accounts: HashMap::default(),
         }
     }
 
@@ -133,16 +136,26 @@ impl<'a> Checker<'a> {
                     .strip_prefix(hidden)
                     .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             });
-            if is_shared || !self.secrets.is_harmless(&Place::Body, pointer) {
-                return None;
-            }
+
             let stayed = (!runs.is_empty())
                 .then(|| runs.iter().all(|run| run.get(pointer) == Some(&offer.text)));
-            let is_known = || self.depth == Depth::Values && stayed.unwrap_or_else(|| self.norms.is_constant(call, &pattern));
+            // A run shows that a list in the test's own resource does not depend on others.
+            if is_shared && !(stayed == Some(true) && (is_scoped || call.wrote()))
+                || !self.secrets.is_harmless(&Place::Body, pointer)
+            {
+                return None;
+            }
+            let is_known = || {
+                self.depth == Depth::Values
+                    && stayed.unwrap_or_else(|| self.norms.is_constant(call, &pattern))
+            };
             let is_set = offer.text.contains(',') || offer.place.name().starts_with("scope");
             let check = match self.echo(number, offer, is_scoped) {
                 Some(sent) => Check::Field(pattern, sent),
-                None if !is_known() || !self.is_lasting(call, offer, is_scoped) => return None,
+                None if !is_known() => return None,
+                None if !self.is_lasting(call, offer, is_scoped) => {
+                    Check::Field(pattern, self.own_account(&offer.text)?)
+                }
                 None if is_set => Check::Words(pattern, offer.text.clone()),
                 None => Check::Field(pattern, offer.text.as_str().into()),
             };
@@ -155,8 +168,11 @@ impl<'a> Checker<'a> {
     fn remember(&mut self, number: usize, now: &[Option<Text>]) {
         let call = &self.calls[number];
         for (index, value) in call.sent.iter().enumerate() {
-            if now[index].is_some() {
+            if let Some(now) = &now[index] {
                 self.changing.insert(&value.text);
+                if is_account_name(value.place.name()) {
+                    self.accounts.insert(&value.text, now.clone());
+                }
             }
             let is_data = matches!(value.carrier, Carrier::Body | Carrier::Query)
                 || call.is_parameter(index)
@@ -213,6 +229,22 @@ impl<'a> Checker<'a> {
             }
         };
         self.sent.get(offer.text.as_str())?.iter().rfind(fits).map(|sent| sent.now.clone())
+    }
+
+    /// A text such as `account:ann`, with the variable in place of the name.
+    fn own_account(&self, recorded: &str) -> Option<Text> {
+        let (kind, name) = recorded.split_at(recorded.find(':').map_or(0, |at| at + 1));
+        let mut text = Text::from(kind);
+        text.append(
+            self.accounts
+                .get(name)
+                .filter(|_| {
+                    values::shape(kind) == Shape::Word
+                        && self.secrets.is_harmless(&Place::Body, kind)
+                })?
+                .clone(),
+        );
+        Some(text)
     }
 
     /// Whether a recorded value can be expected of another server at another time.

@@ -35,16 +35,28 @@ impl Secrets {
             let sent = values::of_request(exchange);
             let has_password = sent.iter().any(|value| is_password(value.place.name()));
             let (worked, registers) = (exchange.status != Some(401), exchange.status == Some(201));
-            sent.into_iter().filter_map(move |Value { place, text, .. }| {
+            sent.into_iter().flat_map(move |Value { place, text, .. }| {
                 let is_account = place == Place::BasicUser
                     || has_password && !registers && is_account_name(place.name());
-                let name = values::words(place.name()).join("_");
-                let is_secret = !text.is_empty()
+                if !text.is_empty()
                     && (is_account
-                        || values::sensitivity(&place, &text) == Some(Sensitivity::Credential));
-                is_secret.then(|| {
-                    (text, Known { name: name.trim_start_matches("x_").into(), is_account, worked })
-                })
+                        || values::sensitivity(&place, &text) == Some(Sensitivity::Credential))
+                {
+                    let name =
+                        values::words(place.name()).join("_").trim_start_matches("x_").into();
+                    return vec![(text, Known { name, is_account, worked })];
+                }
+                let inside = values::find_sensitive(&text)
+                    .into_iter()
+                    .filter(|(_, kind)| *kind == Sensitivity::Credential);
+                inside
+                    .map(|(range, _)| {
+                        (
+                            text[range].into(),
+                            Known { name: "secret".into(), is_account: false, worked: true },
+                        )
+                    })
+                    .collect()
             })
         };
         let mut known = HashMap::<String, Known>::default();

@@ -40,7 +40,9 @@ impl<'a, 'r> Creations<'a, 'r> {
                 };
                 let issued = call.offers.iter().enumerate().filter(|(_, offer)| {
                     is_new(offer)
-                        && call.sent[..call.segments()].last().is_none_or(|last| last.text != offer.text)
+                        && call.sent[..call.segments()]
+                            .last()
+                            .is_none_or(|last| last.text != offer.text)
                 });
                 let issued = issued.filter_map(|(index, offer)| {
                     Some((

@@ -29,9 +29,11 @@ interface Tag {
   attribs: Record<string, string>;
 }
 
-declare function require(name: "cheerio"): {
-  load(text: string, options?: { xmlMode: boolean }): (what: string | Tag) => Found;
-};
+declare function require(name: string): unknown;
+
+declare module "cheerio" {
+  export function load(text: string, options?: { xmlMode: boolean }): (what: string | Tag) => Found;
+}
 
 /** Literals, and lists of a value's name and its encodings. */
 type Parts = (string | string[])[];

@@ -58,7 +58,7 @@ pub(super) fn after(step: &Step) -> Event {
         ),
         Check::ContentType(kind) => format!("kit.contentType({});", json!(kind)),
         Check::Words(pointer, text) => format!("kit.words({}, {});", json!(pointer), json!(text)),
- Check::Shape(expected) => format!("kit.shape({});", shape(expected)),
+        Check::Shape(expected) => format!("kit.shape({});", shape(expected)),
         Check::Field(pointer, text) => format!(
             "kit.field({}, {});",
             json!(pointer),

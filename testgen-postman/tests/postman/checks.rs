@@ -17,13 +17,24 @@ fn fields(plan: &Plan, test: usize, step: usize) -> Vec<String> {
 
 fn order(id: i64, total: u32) -> testgen_postman::trace_core::Recording {
     let stored = json!({"id": id, "item": "tea", "state": "open", "allow": "GET, PUT", "price": total, "made": "2026-01-31T10:00:00Z", "self": "https://shop.example/x", "node": "5f3a9c1e77"});
-    session_at(id, [call("POST https://shop.example/orders 201").json(json!({"item": "tea"})).answers(stored.clone()), call(&format!("GET https://shop.example/orders/{id} 200")).answers(stored)])
+    session_at(
+        id,
+        [
+            call("POST https://shop.example/orders 201")
+                .json(json!({"item": "tea"}))
+                .answers(stored.clone()),
+            call(&format!("GET https://shop.example/orders/{id} 200")).answers(stored),
+        ],
+    )
 }
 
 #[test]
 fn echoes_are_checked_always_and_constants_once_three_sessions_agree() {
     assert_eq!(fields(&plan(&[order(1, 5), order(2, 6)]), 0, 1), ["/id=<order_id>", "/item=tea"]);
-    assert_eq!(fields(&plan(&[order(1, 5), order(2, 6), order(3, 5)]), 0, 1), ["/allow~GET, PUT", "/id=<order_id>", "/item=tea", "/state=open"]);
+    assert_eq!(
+        fields(&plan(&[order(1, 5), order(2, 6), order(3, 5)]), 0, 1),
+        ["/allow~GET, PUT", "/id=<order_id>", "/item=tea", "/state=open"]
+    );
 }
 
 #[test]
@@ -33,8 +44,14 @@ fn calibration_pins_what_stayed_the_same() {
     run.name = Some(plan(&sessions).tests[0].name.clone());
     let runs = [run];
     let calibrated = Planner::default().calibration(&runs).plan(&sessions).unwrap();
-    assert_eq!(fields(&calibrated, 0, 0), ["/allow~GET, PUT", "/item=tea", "/price=5", "/state=open"]);
-    assert_eq!(Planner::default().calibration(&sessions).plan(&sessions), Err(PlanError::ForeignCalibration));
+    assert_eq!(
+        fields(&calibrated, 0, 0),
+        ["/allow~GET, PUT", "/item=tea", "/price=5", "/state=open"]
+    );
+    assert_eq!(
+        Planner::default().calibration(&sessions).plan(&sessions),
+        Err(PlanError::ForeignCalibration)
+    );
 }
 
 #[test]
@@ -46,16 +63,27 @@ fn only_a_list_that_the_test_filled_has_a_length() {
         call("GET /books/7/notes 200").answers(notes.clone()),
         call("GET /notes 200").answers(notes),
     ])]);
-    let length = |step: usize| plan.tests[0].steps[step].checks.iter().find_map(|check| if let Check::Shape(Shape::List(_, length)) = check { Some(*length) } else { None });
+    let length = |step: usize| {
+        plan.tests[0].steps[step].checks.iter().find_map(|check| {
+            if let Check::Shape(Shape::List(_, length)) = check { Some(*length) } else { None }
+        })
+    };
     assert_eq!([length(2), length(3)], [Some(Some(1)), Some(None)]);
     assert_eq!(fields(&plan, 0, 3), [""; 0]);
 }
 
 #[test]
 fn a_table_drives_a_copy_of_one_test() {
-    let table = [Column { activity: "POST /orders".into(), parameter: "json:/item".into(), values: vec!["".into(), "Größe".into()] }];
+    let table = [Column {
+        activity: "POST /orders".into(),
+        parameter: "json:/item".into(),
+        values: vec!["".into(), "Größe".into()],
+    }];
     let plan = Planner::default().table(&table).plan(&[order(1, 5)]).unwrap();
     assert!(plan.tests[1].id.ends_with("-table"));
     assert_eq!(fields(&plan, 1, 0), ["/item=<POST /orders json:/item>"]);
-    assert_eq!(json!(plan.table), Value::from_iter(["", "Größe"].map(|item| json!({"POST /orders json:/item": item}))));
+    assert_eq!(
+        json!(plan.table),
+        Value::from_iter(["", "Größe"].map(|item| json!({"POST /orders json:/item": item})))
+    );
 }

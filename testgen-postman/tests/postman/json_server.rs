@@ -14,7 +14,10 @@ const SESSIONS: u64 = 18;
 fn json_server() -> Server {
     Server::start(|home, port| {
         let users = json!([{"id": 1, "nick": "first"}, {"id": 2, "nick": "second"}]);
-        std::fs::write(home.join("db.json"), json!({"users": users, "posts": [], "comments": []}).to_string())?;
+        std::fs::write(
+            home.join("db.json"),
+            json!({"users": users, "posts": [], "comments": []}).to_string(),
+        )?;
         let mut command = Command::new("json-server");
         command.args(["db.json", "--quiet", "--host", "127.0.0.1", "--port", &port.to_string()]);
         Ok(command)
@@ -31,13 +34,27 @@ struct User<'a> {
 impl User<'_> {
     /// Sends a request and logs it. Returns the log's record.
     fn send(&mut self, method: &str, path: &str, body: Value, etag: Option<&str>) -> Value {
-        let (url, text) = (format!("{}{path}", self.server.url), if body.is_null() { String::new() } else { body.to_string() });
+        let (url, text) = (
+            format!("{}{path}", self.server.url),
+            if body.is_null() { String::new() } else { body.to_string() },
+        );
         let mut headers = json!({"Content-Type": "application/json", "X-Session-Id": format!("s{}", self.number)});
         etag.into_iter().for_each(|etag| headers["If-None-Match"] = etag.into());
-        let request = headers.as_object().unwrap().iter().fold(Request::builder().method(method).uri(&url), |request, (name, value)| request.header(name, value.as_str().unwrap()));
+        let request = headers
+            .as_object()
+            .unwrap()
+            .iter()
+            .fold(Request::builder().method(method).uri(&url), |request, (name, value)| {
+                request.header(name, value.as_str().unwrap())
+            });
         let mut response = agent().run(request.body(text).unwrap()).unwrap();
-        let answered: Value = response.headers().iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap())).collect();
-        let answer: Value = serde_json::from_str(&response.body_mut().read_to_string().unwrap()).unwrap_or_default();
+        let answered: Value = response
+            .headers()
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_str().unwrap()))
+            .collect();
+        let answer: Value = serde_json::from_str(&response.body_mut().read_to_string().unwrap())
+            .unwrap_or_default();
         let record = json!({
             "time": std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() as u64, "method": method, "url": url, "headers": headers, "body": body,
             "status": response.status().as_u16(), "response_headers": answered, "response_body": answer,
@@ -62,15 +79,25 @@ impl User<'_> {
         if number == 7 {
             self.get("/posts/1");
         }
-        let post = self.create("/posts", json!({"title": format!("{}", number % 3), "userId": user, "stars": 1 + number % 4}));
-        let first = self.create(&format!("/posts/{post}/comments"), json!({"body": "v1", "likes": 1}));
+        let post = self.create(
+            "/posts",
+            json!({"title": format!("{}", number % 3), "userId": user, "stars": 1 + number % 4}),
+        );
+        let first =
+            self.create(&format!("/posts/{post}/comments"), json!({"body": "v1", "likes": 1}));
         if takes(2) {
-            let reply = self.create("/comments", json!({"body": "2", "postId": post, "replyTo": first}));
+            let reply =
+                self.create("/comments", json!({"body": "2", "postId": post, "replyTo": first}));
             self.send("PATCH", &format!("/comments/{reply}"), json!({"likes": 2}), None);
         }
         let read = self.get(&format!("/posts/{post}"));
         if takes(3) {
-            let unchanged = self.send("GET", &format!("/posts/{post}"), Value::Null, read["response_headers"]["etag"].as_str());
+            let unchanged = self.send(
+                "GET",
+                &format!("/posts/{post}"),
+                Value::Null,
+                read["response_headers"]["etag"].as_str(),
+            );
             assert_eq!(unchanged["status"], 304);
         }
         self.get(&format!("/comments?postId={post}&_limit=3"));
@@ -94,7 +121,10 @@ fn every_session_replays_in_another_order_and_again() {
     // Backwards, no id is the recorded one.
     sessions.reverse();
     let plan = plan(&sessions);
-    assert_eq!(plan.variables.iter().map(|variable| variable.name.as_str()).collect::<Vec<_>>(), ["user_id", "user_id_2"]);
+    assert_eq!(
+        plan.variables.iter().map(|variable| variable.name.as_str()).collect::<Vec<_>>(),
+        ["user_id", "user_id_2"]
+    );
 
     let (fresh, folder) = (json_server(), written(&plan));
     for _ in 0..2 {

@@ -9,31 +9,48 @@ use crate::{RECORDED_AT, call, plan, requests, session, session_at};
 #[test]
 fn small_numbers_link_only_where_the_names_agree() {
     let plan = plan(&[session([
-        call("POST /api/v1/posts 201").json(json!({"title": "v1", "stars": 1})).answers(json!({"id": 1, "title": "v1", "stars": 1})),
-        call("POST /api/v1/comments 201").json(json!({"postId": 1, "userId": 1, "likes": 1})).answers(json!({"id": 1})),
+        call("POST /api/v1/posts 201")
+            .json(json!({"title": "v1", "stars": 1}))
+            .answers(json!({"id": 1, "title": "v1", "stars": 1})),
+        call("POST /api/v1/comments 201")
+            .json(json!({"postId": 1, "userId": 1, "likes": 1}))
+            .answers(json!({"id": 1})),
         call("GET /api/v1/posts/1/comments/1?page=1 200"),
         call("GET /api/v1/users/1 200"),
     ])]);
-    assert_eq!(requests(&plan.tests[0])[1..], [
-        r#"POST /api/v1/comments {"likes":1,"postId":<post_id>,"userId":<user_id>}"#,
-        "GET /api/v1/posts/<post_id>/comments/<comment_id>?page=1",
-        "GET /api/v1/users/<user_id>",
-    ]);
-    assert_eq!((plan.variables.len(), plan.variables[0].need, plan.variables[0].recorded()), (1, Need::ExistingData, "1"));
+    assert_eq!(
+        requests(&plan.tests[0])[1..],
+        [
+            r#"POST /api/v1/comments {"likes":1,"postId":<post_id>,"userId":<user_id>}"#,
+            "GET /api/v1/posts/<post_id>/comments/<comment_id>?page=1",
+            "GET /api/v1/users/<user_id>",
+        ]
+    );
+    assert_eq!(
+        (plan.variables.len(), plan.variables[0].need, plan.variables[0].recorded()),
+        (1, Need::ExistingData, "1")
+    );
 }
 
 #[test]
 fn a_vote_settles_between_an_id_and_a_number_and_under_unknown_names() {
     let visit = |id: u32, number: u32| {
         session([
-            call("POST /issues 201").answers(json!({"id": id, "number": number, "queue": {"ticket": id + 50}})),
+            call("POST /issues 201")
+                .answers(json!({"id": id, "number": number, "queue": {"ticket": id + 50}})),
             call(&format!("POST /issues/{number}/close 200")).json(json!({"slip": id + 50})),
         ])
     };
     let plan = plan(&[visit(1, 1), visit(2, 1), visit(3, 2), visit(4, 1), visit(5, 2)]);
     let links = &plan.tests[0].steps[1].links;
-    assert_eq!((links[0].from.to_string(), links[0].evidence), ("POST /issues json:/number".into(), Evidence::Names));
-    assert_eq!((links[1].from.to_string(), links[1].evidence), ("POST /issues json:/queue/ticket".into(), Evidence::Vote(5, 5)));
+    assert_eq!(
+        (links[0].from.to_string(), links[0].evidence),
+        ("POST /issues json:/number".into(), Evidence::Names)
+    );
+    assert_eq!(
+        (links[1].from.to_string(), links[1].evidence),
+        ("POST /issues json:/queue/ticket".into(), Evidence::Vote(5, 5))
+    );
 }
 
 #[test]
@@ -59,27 +76,55 @@ fn a_stale_etag_stays_stale() {
 
 #[test]
 fn a_chosen_name_is_unique_in_every_use_and_a_duplicate_stays_one() {
-    let create = |status| call(&format!("POST /tags {status}")).json(json!({"name": "work", "kind": "work"}));
-    let plan = plan(&[session([call("GET /tags/work 404").route("/tags/{id}"), create(201), create(409), call("GET /notes?tag=work 200")])]);
+    let create = |status| {
+        call(&format!("POST /tags {status}")).json(json!({"name": "work", "kind": "work"}))
+    };
+    let plan = plan(&[session([
+        call("GET /tags/work 404").route("/tags/{id}"),
+        create(201),
+        create(409),
+        call("GET /notes?tag=work 200"),
+    ])]);
     let post = r#"POST /tags {"kind":"work","name":"work<unique>"}"#;
-    assert_eq!(requests(&plan.tests[0]), ["GET /tags/work<unique>", post, post, "GET /notes?tag=work<unique>"]);
+    assert_eq!(
+        requests(&plan.tests[0]),
+        ["GET /tags/work<unique>", post, post, "GET /notes?tag=work<unique>"]
+    );
 }
 
 #[test]
 fn a_login_or_a_search_chooses_no_name() {
     let plan = plan(&[session([
-        call("POST /login 200").json(json!({"username": "ann", "password": "p"})).answers(json!({"username": "ann"})),
+        call("POST /login 200")
+            .json(json!({"username": "ann", "password": "p"}))
+            .answers(json!({"username": "ann"})),
         call("POST /search 200").json(json!({"name": "tea"})).answers(json!({"name": "tea"})),
     ])]);
-    assert_eq!(requests(&plan.tests[0]), [r#"POST /login {"password":"<password>","username":"<username>"}"#, r#"POST /search {"name":"tea"}"#]);
+    assert_eq!(
+        requests(&plan.tests[0]),
+        [
+            r#"POST /login {"password":"<password>","username":"<username>"}"#,
+            r#"POST /search {"name":"tea"}"#
+        ]
+    );
 }
 
 #[test]
 fn times_near_the_recording_stay_relative() {
-    let plan = plan(&[session([call("POST /events?since=1769853000 200").json(json!({"at": "2026-02-03T09:30:00+01:00", "born": "1980-05-01"}))])]);
-    assert_eq!(requests(&plan.tests[0]), [r#"POST /events?since=<time> {"at":"<time_2>T09:30:00+01:00","born":"1980-05-01"}"#]);
+    let plan = plan(&[session([call("POST /events?since=1769853000 200")
+        .json(json!({"at": "2026-02-03T09:30:00+01:00", "born": "1980-05-01"}))])]);
+    assert_eq!(
+        requests(&plan.tests[0]),
+        [r#"POST /events?since=<time> {"at":"<time_2>T09:30:00+01:00","born":"1980-05-01"}"#]
+    );
     let definitions: Vec<_> = plan.tests[0].definitions.values().collect();
-    assert_eq!(definitions, [&Definition::Time(-600_000, TimeFormat::Seconds), &Definition::Time(3 * 86_400_000, TimeFormat::Date)]);
+    assert_eq!(
+        definitions,
+        [
+            &Definition::Time(-600_000, TimeFormat::Seconds),
+            &Definition::Time(3 * 86_400_000, TimeFormat::Date)
+        ]
+    );
 }
 
 #[test]
@@ -90,7 +135,10 @@ fn what_another_session_created_is_set_up_first() {
         call("POST /blogs/4/posts 201").answers(json!({"id": 9})),
     ]);
     let sessions = [author, session_at(RECORDED_AT + 1, [call("DELETE /posts/9 204")])];
-    assert_eq!(requests(&plan(&sessions).tests[1]), ["POST /blogs", "POST /blogs/<blog_id>/posts", "DELETE /posts/<post_id>"]);
+    assert_eq!(
+        requests(&plan(&sessions).tests[1]),
+        ["POST /blogs", "POST /blogs/<blog_id>/posts", "DELETE /posts/<post_id>"]
+    );
 
     let mut config = Config::default();
     config.set_up = false;
@@ -99,21 +147,49 @@ fn what_another_session_created_is_set_up_first() {
 
 #[test]
 fn users_add_and_forbid_links() {
-    let sessions = [session([call("POST /a 201").answers(json!({"id": "k9Xq27LmZ0", "x": 3})), call("GET /b?ref=k9Xq27LmZ0&y=4&z=3 200")])];
+    let sessions = [session([
+        call("POST /a 201").answers(json!({"id": "k9Xq27LmZ0", "x": 3})),
+        call("GET /b?ref=k9Xq27LmZ0&y=4&z=3 200"),
+    ])];
     let config = json!({"add": [{"from": "POST /a json:/x", "to": "* query:y"}], "forbid": [{"from": "* json:/id", "to": "GET /b query:ref"}]});
-    let planner = Planner::new(serde_json::from_value(config).unwrap()).rule(|link: &Proposal<'_>| (link.to.1.name() == "z").then_some(true));
-    assert_eq!(requests(&planner.plan(&sessions).unwrap().tests[0])[1], "GET /b?ref=k9Xq27LmZ0&y=<x>&z=<x>");
-    assert!(serde_json::from_value::<Config>(json!({"add": [{"from": "POST /a id", "to": "* query:y"}]})).is_err());
+    let planner = Planner::new(serde_json::from_value(config).unwrap())
+        .rule(|link: &Proposal<'_>| (link.to.1.name() == "z").then_some(true));
+    assert_eq!(
+        requests(&planner.plan(&sessions).unwrap().tests[0])[1],
+        "GET /b?ref=k9Xq27LmZ0&y=<x>&z=<x>"
+    );
+    assert!(
+        serde_json::from_value::<Config>(
+            json!({"add": [{"from": "POST /a id", "to": "* query:y"}]})
+        )
+        .is_err()
+    );
 }
 
 #[test]
 fn tests_have_unique_ids_and_the_same_bytes_on_any_number_of_threads() {
-    let visit = |id: u32| session([call("POST /a 201").header("X-Api-Key", &format!("key-{id}")).answers(json!({"id": id})), call(&format!("GET /a/{id} 200"))]);
+    let visit = |id: u32| {
+        session([
+            call("POST /a 201")
+                .header("X-Api-Key", &format!("key-{id}"))
+                .answers(json!({"id": id})),
+            call(&format!("GET /a/{id} 200")),
+        ])
+    };
     let sessions: Vec<_> = (0..40).map(visit).collect();
-    let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| Postman::default().collection(&plan(&sessions)));
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| Postman::default().collection(&plan(&sessions)))
+    };
     assert_eq!(on(1), on(3));
     let id = sessions[0].variant_id();
-    assert_eq!(plan(&sessions[..2]).tests.iter().map(|test| test.name.clone()).collect::<Vec<_>>(), [format!("{id} post a, get a"), format!("{id}-2 post a, get a")]);
+    assert_eq!(
+        plan(&sessions[..2]).tests.iter().map(|test| test.name.clone()).collect::<Vec<_>>(),
+        [format!("{id} post a, get a"), format!("{id}-2 post a, get a")]
+    );
 }
 
 #[test]

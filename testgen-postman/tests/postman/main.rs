@@ -103,7 +103,13 @@ fn requests(test: &Test) -> Vec<String> {
         let request = &step.request;
         let mut line = format!("{} {}", request.method, shown(&request.path));
         line.extend(request.query.iter().map(|query| format!("?{}", shown(query))));
-        line.extend(request.headers.iter().filter(|(name, _)| name != "Content-Type").map(|(name, value)| format!(" {name}: {}", shown(value))));
+        line.extend(
+            request
+                .headers
+                .iter()
+                .filter(|(name, _)| name != "Content-Type")
+                .map(|(name, value)| format!(" {name}: {}", shown(value))),
+        );
         line.extend(request.body.iter().map(|(_, body)| format!(" {}", shown(body))));
         line
     };
@@ -113,7 +119,9 @@ fn requests(test: &Test) -> Vec<String> {
 /// A folder that newman can run.
 fn written(plan: &Plan) -> TempDir {
     let (folder, postman) = (tempfile::tempdir().unwrap(), Postman::default());
-    for (name, contents) in postman.emit(plan).into_iter().chain([("secrets.json".into(), postman.secrets(plan))]) {
+    for (name, contents) in
+        postman.emit(plan).into_iter().chain([("secrets.json".into(), postman.secrets(plan))])
+    {
         std::fs::write(folder.path().join(name), contents).unwrap();
     }
     folder

@@ -11,7 +11,8 @@ use crate::{Recorded, call, plan, requests, session};
 /// The ways in which a request sends a credential that is known for one.
 fn carriers(secret: &str) -> Vec<Recorded> {
     let base = || call("POST /a 200");
-    let encoded = percent_encoding::utf8_percent_encode(secret, percent_encoding::NON_ALPHANUMERIC).to_string();
+    let encoded = percent_encoding::utf8_percent_encode(secret, percent_encoding::NON_ALPHANUMERIC)
+        .to_string();
     vec![
         base().header("Authorization", &format!("Basic {}", BASE64_STANDARD.encode(format!("ann:{secret}")))),
         base().header("Authorization", &format!("Bearer {secret}")),
@@ -30,8 +31,18 @@ fn carriers(secret: &str) -> Vec<Recorded> {
 /// The ways in which it turns up again, under no telling name.
 fn reappearances(secret: &str) -> Vec<Recorded> {
     let hex: String = secret.bytes().map(|byte| format!("{byte:02x}")).collect();
-    let forms = [secret.to_owned(), format!("it is {secret}, see"), BASE64_STANDARD.encode(format!("x:{secret}")), hex];
-    let anywhere = |form: &String| call("PUT /b 200").header("X-Note", form).json(json!({"again": form})).answers(json!({"again": form, "other": form, form: 1}));
+    let forms = [
+        secret.to_owned(),
+        format!("it is {secret}, see"),
+        BASE64_STANDARD.encode(format!("x:{secret}")),
+        hex,
+    ];
+    let anywhere = |form: &String| {
+        call("PUT /b 200")
+            .header("X-Note", form)
+            .json(json!({"again": form}))
+            .answers(json!({"again": form, "other": form, form: 1}))
+    };
     forms.iter().map(anywhere).collect()
 }
 
@@ -61,20 +72,40 @@ fn personal_values_are_replaced_consistently() {
         let body = json!({"card": "4539 1488 0343 6467", "contact": mail, "lastName": "Realname", "note": format!("write to {mail}."), "phone": "+49 30 901820"});
         call("POST /orders 200").json(body.clone()).answers(body)
     };
-    let plan = plan(&[session([order("one@mail.example"), order("two@mail.example")]), session([order("one@mail.example")])]);
-    let sent = |number| format!(r#"POST /orders {{"card":"4242424242424242","contact":"person{number}@example.com","lastName":"Exampled","note":"write to person{number}@example.com.","phone":"+49 35 550104"}}"#);
+    let plan = plan(&[
+        session([order("one@mail.example"), order("two@mail.example")]),
+        session([order("one@mail.example")]),
+    ]);
+    let sent = |number| {
+        format!(
+            r#"POST /orders {{"card":"4242424242424242","contact":"person{number}@example.com","lastName":"Exampled","note":"write to person{number}@example.com.","phone":"+49 35 550104"}}"#
+        )
+    };
     assert_eq!(requests(&plan.tests[0]), [sent(2), sent(5)]);
     assert_eq!(requests(&plan.tests[1]), [sent(2)]);
     let collection = Postman::default().collection(&plan);
-    assert!(["mail.example", "4539", "Realname", "901820"].iter().all(|personal| !collection.contains(personal)));
+    assert!(
+        ["mail.example", "4539", "Realname", "901820"]
+            .iter()
+            .all(|personal| !collection.contains(personal))
+    );
 }
 
 #[test]
 fn the_environment_starts_blank_and_a_wrong_password_needs_nobody() {
-    let login = |password: &str, status| call(&format!("POST /login {status}")).json(json!({"email": "one@mail.example", "password": password}));
+    let login = |password: &str, status| {
+        call(&format!("POST /login {status}"))
+            .json(json!({"email": "one@mail.example", "password": password}))
+    };
     let plan = plan(&[session([login("nearly-right", 401), login("right", 200)])]);
-    let environment: serde_json::Value = serde_json::from_str(&Postman::default().environment(&plan)).unwrap();
-    let values: Vec<_> = environment["values"].as_array().unwrap().iter().map(|entry| format!("{}={}", entry["key"], entry["value"])).collect();
+    let environment: serde_json::Value =
+        serde_json::from_str(&Postman::default().environment(&plan)).unwrap();
+    let values: Vec<_> = environment["values"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| format!("{}={}", entry["key"], entry["value"]))
+        .collect();
     assert_eq!(values, [r#""baseUrl"="""#, r#""email"="""#, r#""password"="""#]);
     assert!(!Postman::default().secrets(&plan).contains("nearly"));
 }

@@ -112,7 +112,8 @@ pub(super) fn best_count(set: &VariantSet, tree: &Dendrogram, distance: &dyn Dis
         let divides = sessions.iter().all(|&size| 2 * size <= set.sessions());
         (count, sample.silhouette(&labels), divides)
     };
-    let mut scores: Vec<(usize, f64, bool)> = (2..=MOST_CLUSTERS.min(tree.count_at(0.0))).map(score).collect();
+    let mut scores: Vec<(usize, f64, bool)> =
+        (2..=MOST_CLUSTERS.min(tree.count_at(0.0))).map(score).collect();
     // A few outliers against all the rest have a fine silhouette, and tell nobody anything.
     if scores.iter().any(|&(_, score, divides)| divides && score > 0.0) {
         scores.retain(|&(.., divides)| divides);
@@ -198,7 +199,8 @@ impl Usage {
             taken.iter().take(2).filter(|activity| lead(activity) >= DISTINCTIVE).count(),
         );
         taken.sort_by_key(|activity| path.iter().position(|step| step == activity));
-        let name = |activity: &Activity| crate::values::redact(&short_name(set, *activity)).into_owned();
+        let name =
+            |activity: &Activity| crate::values::redact(&short_name(set, *activity)).into_owned();
         if !taken.is_empty() {
             return taken.iter().map(name).collect::<Vec<_>>().join(", ");
         }
@@ -219,7 +221,10 @@ fn short_name(set: &VariantSet, activity: Activity) -> String {
     let name = &set.activities()[activity as usize];
     let short = name.split_once(" /").and_then(|(method, path)| {
         let (at, _) = path.rmatch_indices('/').find(|(at, _)| !path[at + 1..].starts_with('{'))?;
-        let alike = set.activities().iter().filter(|other| other.starts_with(method) && other.ends_with(&path[at..]));
+        let alike = set
+            .activities()
+            .iter()
+            .filter(|other| other.starts_with(method) && other.ends_with(&path[at..]));
         (at > 8 && alike.count() == 1).then(|| format!("{method} …{}", &path[at..]))
     });
     short.unwrap_or_else(|| name.clone())

@@ -32,9 +32,9 @@ pub use tree::{Dendrogram, Merge};
 use crate::distance::{self, Distance, Measure};
 use crate::{Activity, VariantSet};
 
-/// Up to this many variants are clustered exactly.
-pub const EXACT_VARIANTS: usize = 25_000;
-/// Beyond that, this many stand for all.
+/// By default, up to this many variants are clustered exactly.
+const EXACT_VARIANTS: usize = 25_000;
+/// Beyond that, at most this many stand for all.
 const STAND_INS: usize = 8_000;
 
 /// How far apart two clusters are.
@@ -57,7 +57,7 @@ pub enum Linkage {
 #[serde(rename_all = "kebab-case")]
 pub enum Cut {
     /// Into the most clusters, up to 12, whose silhouette is within a tenth of the best. Cuts that
-/// leave most sessions in one cluster count only if all do.
+    /// leave most sessions in one cluster count only if all do.
     #[default]
     Auto,
     /// Into this many clusters, or one for each variant if there are fewer.
@@ -102,7 +102,7 @@ pub struct Clustering {
     pub clusters: Vec<Cluster>,
     /// The whole tree.
     pub dendrogram: Dendrogram,
-    /// False beyond [`EXACT_VARIANTS`]. Then each rare variant first joined the nearest of 8,000.
+    /// False beyond [`Clusterer::exact_up_to`].
     pub exact: bool,
 }
 
@@ -114,6 +114,7 @@ pub struct Clusterer {
     distance: Arc<dyn Distance>,
     linkage: Linkage,
     cut: Cut,
+    exact_up_to: usize,
     progress: Arc<Progress>,
 }
 
@@ -123,6 +124,7 @@ impl Default for Clusterer {
             distance: Arc::new(Measure::default()),
             linkage: Linkage::default(),
             cut: Cut::default(),
+            exact_up_to: EXACT_VARIANTS,
             progress: Arc::new(|_, _| ControlFlow::Continue(())),
         }
     }
@@ -147,6 +149,14 @@ impl Clusterer {
         Self { cut, ..self }
     }
 
+    /// Clusters exactly up to this many variants, by default 25,000. Memory may grow with its square.
+    ///
+    /// Beyond that the 8,000 most used variants are clustered, and each other joins the nearest.
+    #[must_use]
+    pub fn exact_up_to(self, variants: usize) -> Self {
+        Self { exact_up_to: variants.max(1), ..self }
+    }
+
     /// Reports `(done, total)` merges. Breaking cancels.
     #[must_use]
     pub fn progress(
@@ -163,8 +173,9 @@ impl Clusterer {
         {
             return Err(ClusterError::InvalidCut);
         }
-        let exact = set.variants().len() <= EXACT_VARIANTS;
-        let leaves = self.leaves(set, if exact { EXACT_VARIANTS } else { STAND_INS });
+        let exact = set.variants().len() <= self.exact_up_to;
+        let leaves = self
+            .leaves(set, if exact { self.exact_up_to } else { self.exact_up_to.min(STAND_INS) });
         let sessions =
             |leaf: &Vec<usize>| leaf.iter().map(|&variant| set.variants()[variant].sessions).sum();
         let points = leaves.iter().map(|leaf| (steps(set, leaf[0]), sessions(leaf))).collect();

@@ -122,8 +122,13 @@ impl Evidence {
         });
         if 2 * issued.union(&values).count() >= total {
             // Where the server issues words, the few that it did not are most likely of their kind.
- let are_words = 2 * issued.iter().filter(|name| shape(name) == Shape::Word).count() > issued.len();
- values.extend(if are_words && 3 * issued.len() >= 2 * total { names().collect() } else { issued });
+            let are_words =
+                2 * issued.iter().filter(|name| shape(name) == Shape::Word).count() > issued.len();
+            values.extend(if are_words && 3 * issued.len() >= 2 * total {
+                names().collect()
+            } else {
+                issued
+            });
         }
 
         let unclear = select(&|name| shape(name) == Shape::Unclear);

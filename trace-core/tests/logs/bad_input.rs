@@ -12,35 +12,79 @@ const GOOD: &str = r#"{"session": "s", "time": "2026-01-31 10:00", "action": "a"
 
 #[test]
 fn each_unusable_log_says_why() {
-    let one_proxy = lines((0..20).map(|_| r#"10.0.0.1 - - [31/Jan/2026:10:00:00 +0000] "GET /a HTTP/1.1" 200 1"#));
-    let one_key = lines((0..20).map(|_| r#"{"url": "/a", "headers": {"X-Api-Key": "k9Xq27LmZ04pTt8a"}}"#));
+    let one_proxy = lines(
+        (0..20).map(|_| r#"10.0.0.1 - - [31/Jan/2026:10:00:00 +0000] "GET /a HTTP/1.1" 200 1"#),
+    );
+    let one_key =
+        lines((0..20).map(|_| r#"{"url": "/a", "headers": {"X-Api-Key": "k9Xq27LmZ04pTt8a"}}"#));
     for (settings, text, message) in [
         ("", " \n", "log: holds no records"),
         ("", "session,activity\n", "log: holds no records"),
         ("", r#"{"log": {"entries": []}}"#, "log: holds no records"),
         ("", "just some words", "log, line 1: is not HAR, JSON, XES, a table or an access log"),
         ("", "{\"log\": {\"entries\": [\n{\"request\": {", "log, line 2: is cut off or damaged"),
-        ("", "<log><trace><event><string key='concept:name' value='a'/></event></trace>", "</log> is missing"),
-        ("", "session,activity\ns,\"a\ns,b\n", "log, line 2: is cut off or damaged (a quote is never closed)"),
-        ("", &one_proxy, "log, line 1: no header, cookie or field tells sessions apart; log a session id"),
+        (
+            "",
+            "<log><trace><event><string key='concept:name' value='a'/></event></trace>",
+            "</log> is missing",
+        ),
+        (
+            "",
+            "session,activity\ns,\"a\ns,b\n",
+            "log, line 2: is cut off or damaged (a quote is never closed)",
+        ),
+        (
+            "",
+            &one_proxy,
+            "log, line 1: no header, cookie or field tells sessions apart; log a session id",
+        ),
         ("", &one_key, "tells sessions apart"),
-        ("", "session,colour\n1,red\n", "has no URL or activity field; name the activity, from: session, colour"),
-        ("", "time,session,activity\n01/02/2026 10:00,s,a\n", r#"log, line 2: "01/02/2026 10:00" can be read with the day or the month first"#),
-        ("", "time,session,activity\nnoon,s,a\nlater,s,b\n", "log, line 2: has a time that is not a date"),
-        ("", &format!("{GOOD}\n{{\"a\n{{\"b\n"), "log, line 2: is not a JSON object, and 2 of 3 records cannot be read"),
-        ("session.keys = ['sesion']", GOOD, r#"log: has no field "sesion"; choose one of: session, time, action"#),
+        (
+            "",
+            "session,colour\n1,red\n",
+            "has no URL or activity field; name the activity, from: session, colour",
+        ),
+        (
+            "",
+            "time,session,activity\n01/02/2026 10:00,s,a\n",
+            r#"log, line 2: "01/02/2026 10:00" can be read with the day or the month first"#,
+        ),
+        (
+            "",
+            "time,session,activity\nnoon,s,a\nlater,s,b\n",
+            "log, line 2: has a time that is not a date",
+        ),
+        (
+            "",
+            &format!("{GOOD}\n{{\"a\n{{\"b\n"),
+            "log, line 2: is not a JSON object, and 2 of 3 records cannot be read",
+        ),
+        (
+            "session.keys = ['sesion']",
+            GOOD,
+            r#"log: has no field "sesion"; choose one of: session, time, action"#,
+        ),
         ("filter.from = '2030-01-01'", GOOD, "log: gives no session (1 filtered)"),
         ("source.format.pattern = '(x)'", GOOD, "settings: the pattern needs named groups"),
     ] {
         let error = read_with(settings, text).map(|log| sessions(&log)).unwrap_err().to_string();
         assert!(error.contains(message), "{text}\n{error}");
     }
-    assert!(Input::path("no/such.log").unwrap_err().to_string().starts_with("no/such.log: No such file"));
+    assert!(
+        Input::path("no/such.log")
+            .unwrap_err()
+            .to_string()
+            .starts_with("no/such.log: No such file")
+    );
 }
 
 #[test]
 fn a_few_bad_lines_are_counted_and_shown_without_their_secrets() {
-    let deep = format!(r#"{{"session": "s", "action": "deep", "a": {}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
+    let deep = format!(
+        r#"{{"session": "s", "action": "deep", "a": {}{}}}"#,
+        "[".repeat(100_000),
+        "]".repeat(100_000)
+    );
     let bad = [r#"{"session": "s", "password": "hush"#, "[1]", &deep];
     let log = read(lines([GOOD; 4].into_iter().chain(bad)));
     assert_eq!((log.variants().events(), log.summary().left_out[&LeftOut::Unreadable]), (5, 2));
@@ -51,7 +95,9 @@ fn a_few_bad_lines_are_counted_and_shown_without_their_secrets() {
 #[test]
 fn a_later_date_settles_the_order_of_day_and_month() {
     let filler = "02/01/2026 10:00,x,a\n".repeat(5000);
-    let text = format!("time,session,activity\n01/02/2026 10:00,s,february\n02/01/2026 10:00,s,january\n{filler}13/01/2026 10:00,x,a\n");
+    let text = format!(
+        "time,session,activity\n01/02/2026 10:00,s,february\n02/01/2026 10:00,s,january\n{filler}13/01/2026 10:00,x,a\n"
+    );
     assert_eq!(sessions(&read(text))[0], "january, february");
 }
 
@@ -61,14 +107,20 @@ fn an_archive_cut_anywhere_is_an_error() {
     gzip.write_all(lines([GOOD; 9000]).as_bytes()).unwrap();
     let whole = gzip.finish().unwrap();
     for end in [5, whole.len() / 2, whole.len() - 1] {
-        assert!(matches!(*read_with("", &whole[..end]).unwrap_err().problem, Problem::Damaged(_)), "{end}");
+        assert!(
+            matches!(*read_with("", &whole[..end]).unwrap_err().problem, Problem::Damaged(_)),
+            "{end}"
+        );
     }
 }
 
 #[test]
 fn a_cancelled_read_and_a_changed_log_are_errors() {
     let cancelling = Reader::default().with_progress(|_, _| ControlFlow::Break(()));
-    assert!(matches!(*cancelling.read([Input::bytes("log", GOOD)]).unwrap_err().problem, Problem::Cancelled));
+    assert!(matches!(
+        *cancelling.read([Input::bytes("log", GOOD)]).unwrap_err().problem,
+        Problem::Cancelled
+    ));
 
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, lines([GOOD; 2])).unwrap();
@@ -82,8 +134,16 @@ fn newer_misspelt_or_damaged_stored_data_is_refused() {
     assert!(toml::from_str::<Settings>("version = 2").unwrap_err().to_string().contains("upgrade"));
     assert!(toml::from_str::<Settings>("session.gap = 1").is_err());
     let stored = r#"{"version":1,"settings":"0000000000000000","activities":["a"],"variants":[{"steps":[0],"sessions":2}]}"#;
-    assert_eq!(serde_json::from_str::<VariantSet>(stored).unwrap(), VariantSet::from_sequences([["a"], ["a"]]));
-    for (good, bad) in [("\"version\":1", "\"version\":2"), ("[0]", "[1]"), ("[0]", "[]"), (":2", ":18446744073709551615")] {
+    assert_eq!(
+        serde_json::from_str::<VariantSet>(stored).unwrap(),
+        VariantSet::from_sequences([["a"], ["a"]])
+    );
+    for (good, bad) in [
+        ("\"version\":1", "\"version\":2"),
+        ("[0]", "[1]"),
+        ("[0]", "[]"),
+        (":2", ":18446744073709551615"),
+    ] {
         assert!(serde_json::from_str::<VariantSet>(&stored.replace(good, bad)).is_err(), "{bad}");
     }
 }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use trace_core::cluster::{Clusterer, Cut, EXACT_VARIANTS, Linkage};
+use trace_core::cluster::{Clusterer, Cut, Linkage};
 use trace_core::distance::{Distance, Measure, collapse};
 use trace_core::workflow::{Workflow, WorkflowConfig};
 use trace_core::{Activity, VariantSet};
@@ -13,7 +13,9 @@ use trace_core::{Activity, VariantSet};
 use crate::seeded;
 
 fn set_of(sessions: &[Vec<u32>]) -> VariantSet {
-    VariantSet::from_sequences(sessions.iter().map(|steps| steps.iter().map(|step| format!("{step:03}"))))
+    VariantSet::from_sequences(
+        sessions.iter().map(|steps| steps.iter().map(|step| format!("{step:03}"))),
+    )
 }
 
 /// A symmetric distance under which no two pairs tie.
@@ -23,9 +25,13 @@ fn scattered(a: &[Activity], b: &[Activity]) -> f32 {
 }
 
 fn plain_distance(measure: Measure, a: &[u32], b: &[u32]) -> f32 {
-    let edit = |a: Vec<u32>, b: Vec<u32>| strsim::generic_levenshtein(&a, &b) as f32 / a.len().max(b.len()).max(1) as f32;
+    let edit = |a: Vec<u32>, b: Vec<u32>| {
+        strsim::generic_levenshtein(&a, &b) as f32 / a.len().max(b.len()).max(1) as f32
+    };
     let jaccard = |widest: usize| {
-        let [a, b] = [a, b].map(|steps| (1..=widest).flat_map(|width| steps.windows(width)).collect::<BTreeSet<_>>());
+        let [a, b] = [a, b].map(|steps| {
+            (1..=widest).flat_map(|width| steps.windows(width)).collect::<BTreeSet<_>>()
+        });
         a.symmetric_difference(&b).count() as f32 / a.union(&b).count().max(1) as f32
     };
     match measure {
@@ -111,10 +117,21 @@ proptest! {
 
 #[test]
 fn the_automatic_cut_and_a_height_find_separate_scenarios() {
-    let family = |base: u32| (0..6).map(move |extra| vec![base, base + 1, base + 2, base + 3, base + 4 + extra]);
+    let family = |base: u32| {
+        (0..6).map(move |extra| vec![base, base + 1, base + 2, base + 3, base + 4 + extra])
+    };
     let set = set_of(&[0, 100, 200].into_iter().flat_map(family).collect::<Vec<_>>());
-    for clusterer in [Clusterer::default(), Clusterer::default().linkage(Linkage::Complete).cut(Cut::Height(0.5))] {
-        let names: Vec<String> = clusterer.cluster(&set).unwrap().clusters.into_iter().map(|cluster| cluster.name).collect();
+    for clusterer in [
+        Clusterer::default(),
+        Clusterer::default().linkage(Linkage::Complete).cut(Cut::Height(0.5)),
+    ] {
+        let names: Vec<String> = clusterer
+            .cluster(&set)
+            .unwrap()
+            .clusters
+            .into_iter()
+            .map(|cluster| cluster.name)
+            .collect();
         assert_eq!(names, ["000, 001", "100, 101", "200, 201"]);
     }
 }
@@ -129,10 +146,17 @@ fn rare_paths_are_hidden_on_request_and_counted() {
 }
 
 #[test]
-#[ignore = "takes a while without optimisation"]
-fn beyond_the_exact_size_it_says_that_it_approximated() {
-    let sessions: Vec<Vec<u32>> = (0..=EXACT_VARIANTS as u32).map(|number| vec![number % 2, 2 + number / 200, 200 + number % 200]).collect();
-    let clustering = Clusterer::default().cut(Cut::Count(2)).cluster(&set_of(&sessions)).unwrap();
-    assert!(!clustering.exact);
-    assert_eq!(clustering.clusters.iter().map(|cluster| cluster.variants.len()).sum::<usize>(), sessions.len());
+fn beyond_the_exact_size_it_approximates_and_says_so() {
+    let sessions: Vec<Vec<u32>> =
+        (0..200).map(|number| vec![number % 2, number % 2, 2 + number]).collect();
+    let clustering = Clusterer::default()
+        .exact_up_to(50)
+        .cut(Cut::Count(2))
+        .cluster(&set_of(&sessions))
+        .unwrap();
+    assert_eq!((clustering.exact, clustering.dendrogram.leaves.len()), (false, 50));
+    assert_eq!(
+        clustering.clusters.iter().map(|cluster| cluster.sessions).collect::<Vec<_>>(),
+        [100, 100]
+    );
 }

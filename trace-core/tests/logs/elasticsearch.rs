@@ -21,9 +21,20 @@ fn against(answers: Vec<(u16, Value)>) -> (Result<Log, ReadError>, String) {
         let serving = scope.spawn(|| {
             let (mut answers, mut login) = (answers.into_iter(), String::new());
             for request in server.incoming_requests() {
-                login = request.headers().iter().find(|header| header.field.equiv("authorization")).unwrap().value.to_string();
+                login = request
+                    .headers()
+                    .iter()
+                    .find(|header| header.field.equiv("authorization"))
+                    .unwrap()
+                    .value
+                    .to_string();
                 let (status, body) = answers.next().unwrap_or((200, json!({})));
-                request.respond(tiny_http::Response::from_string(format!("{body:#}")).with_status_code(status)).unwrap();
+                request
+                    .respond(
+                        tiny_http::Response::from_string(format!("{body:#}"))
+                            .with_status_code(status),
+                    )
+                    .unwrap();
             }
             login
         });
@@ -39,7 +50,8 @@ fn page(hits: usize) -> Value {
 
 #[test]
 fn a_busy_cluster_is_asked_again() {
-    let (log, login) = against(vec![(503, json!({})), (200, page(2)), (429, json!({})), (200, page(1))]);
+    let (log, login) =
+        against(vec![(503, json!({})), (200, page(2)), (429, json!({})), (200, page(1))]);
     assert_eq!((log.unwrap().variants().events(), login.as_str()), (3, "ApiKey hush"));
 }
 
@@ -64,7 +76,8 @@ fn a_partial_answer_is_an_error_and_never_a_shorter_log() {
 
 #[test]
 fn credentials_are_refused_in_an_address() {
-    let error = read(&Elasticsearch::new("http://user:hush@127.0.0.1:1", "logs")).unwrap_err().to_string();
+    let error =
+        read(&Elasticsearch::new("http://user:hush@127.0.0.1:1", "logs")).unwrap_err().to_string();
     assert!(error.contains("not in the cluster's address") && !error.contains("hush"), "{error}");
 }
 
@@ -81,17 +94,28 @@ fn real_opensearch_gives_a_time_range_whole_though_times_tie() {
         let document = json!({"@timestamp": format!("2026-01-{:02}T00:00:00Z", 1 + number / 100), "session": format!("s{}", number % 10), "action": "a", "password": "hush"});
         [json!({"index": {"_index": format!("logs-{}", number % 2)}}), document]
     });
-    let ready = agent().get(format!("{}/_cluster/health?wait_for_status=yellow&timeout=90s", server.url)).call().unwrap();
+    let ready = agent()
+        .get(format!("{}/_cluster/health?wait_for_status=yellow&timeout=90s", server.url))
+        .call()
+        .unwrap();
     assert_eq!(ready.status(), 200);
-    let stored = agent().post(format!("{}/_bulk?refresh=true", server.url)).content_type("application/x-ndjson").send(crate::lines(documents)).unwrap();
+    let stored = agent()
+        .post(format!("{}/_bulk?refresh=true", server.url))
+        .content_type("application/x-ndjson")
+        .send(crate::lines(documents))
+        .unwrap();
     assert_eq!(stored.status(), 200);
 
     let mut query = Elasticsearch::new(&server.url, "logs-*");
-    (query.from, query.until, query.page_size) = (Some("2026-01-02".into()), Some("2026-01-09".into()), 37);
+    (query.from, query.until, query.page_size) =
+        (Some("2026-01-02".into()), Some("2026-01-09".into()), 37);
     query.fields = ["@timestamp", "session", "action"].map(String::from).into();
     let log = read(&query).unwrap();
     assert_eq!((log.variants().events(), log.variants().sessions()), (700, 10));
-    assert!(log.recordings(&log.sample(1, 0)).unwrap()[0].steps[0].fields.is_empty(), "other fields stay in the cluster");
+    assert!(
+        log.recordings(&log.sample(1, 0)).unwrap()[0].steps[0].fields.is_empty(),
+        "other fields stay in the cluster"
+    );
 
     query.index = "missing".into();
     assert!(read(&query).unwrap_err().to_string().contains("index_not_found"));

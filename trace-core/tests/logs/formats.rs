@@ -15,7 +15,8 @@ const EVENTS: [(u32, &str, &str, &str); 5] = [
     (3, "b", "GET", "/items/333"),
     (5, "b", "DELETE", "/items/333"),
 ];
-const EXPECTED: [&str; 2] = ["GET /items/{id}, GET /items/{id}, POST /cart", "GET /items/{id}, DELETE /items/{id}"];
+const EXPECTED: [&str; 2] =
+    ["GET /items/{id}, GET /items/{id}, POST /cart", "GET /items/{id}, DELETE /items/{id}"];
 
 struct Event {
     iso: String,
@@ -29,7 +30,14 @@ struct Event {
 fn each<T>(write: impl Fn(&Event) -> T) -> Vec<T> {
     let event = |(second, session, method, path)| {
         let address = if session == "a" { "203.0.113.1" } else { "203.0.113.2" };
-        Event { iso: format!("2026-01-31T10:00:0{second}Z"), second, session, address, method, path }
+        Event {
+            iso: format!("2026-01-31T10:00:0{second}Z"),
+            second,
+            session,
+            address,
+            method,
+            path,
+        }
     };
     EVENTS.map(event).iter().map(write).collect()
 }
@@ -43,27 +51,50 @@ fn ecs(e: &Event) -> Value {
 }
 
 fn combined(e: &Event) -> String {
-    format!(r#"{} - - [31/Jan/2026:10:00:0{} +0000] "{} {} HTTP/1.1" 200 5 "-" "curl/8""#, e.address, e.second, e.method, e.path)
+    format!(
+        r#"{} - - [31/Jan/2026:10:00:0{} +0000] "{} {} HTTP/1.1" 200 5 "-" "curl/8""#,
+        e.address, e.second, e.method, e.path
+    )
 }
 
 fn span(e: &Event, kind: u32) -> Value {
     let attribute = |key: &str, value: &str| json!({"key": key, "value": {"stringValue": value}});
-    let url = if kind == 2 { attribute("url.path", e.path) } else { attribute("url.full", &format!("http://h{}", e.path)) };
+    let url = if kind == 2 {
+        attribute("url.path", e.path)
+    } else {
+        attribute("url.full", &format!("http://h{}", e.path))
+    };
     let span = json!({"kind": kind, "name": e.method, "startTimeUnixNano": format!("176985360{}000000000", e.second), "attributes": [attribute("http.request.method", e.method), url]});
     json!({"resource": {"attributes": [attribute("session.id", e.session)]}, "scopeSpans": [{"spans": [span]}]})
 }
 
 pub(crate) fn samples() -> Vec<(&'static str, String)> {
     let har = each(|e| {
-        let headers = json!([{"name": "baggage", "value": format!("x=1,session.id={}", e.session)}]);
+        let headers =
+            json!([{"name": "baggage", "value": format!("x=1,session.id={}", e.session)}]);
         json!({"startedDateTime": e.iso, "request": {"method": e.method, "url": format!("https://h{}", e.path), "headers": headers}, "response": {"status": 200}})
     });
     let hits = each(|e| json!({"_source": ecs(e)}));
-    let page = |hits: &[Value]| json!({"timed_out": false, "hits": {"total": {"value": 5}, "hits": hits}});
-    let columns = ["timestamp", "name", "url", "resultCode", "session_Id"].map(|name| json!({"name": name}));
-    let insights = each(|e| json!([e.iso, format!("{} Items/Any", e.method), format!("https://h{}", e.path), "200", e.session]));
+    let page =
+        |hits: &[Value]| json!({"timed_out": false, "hits": {"total": {"value": 5}, "hits": hits}});
+    let columns =
+        ["timestamp", "name", "url", "resultCode", "session_Id"].map(|name| json!({"name": name}));
+    let insights = each(|e| {
+        json!([
+            e.iso,
+            format!("{} Items/Any", e.method),
+            format!("https://h{}", e.path),
+            "200",
+            e.session
+        ])
+    });
     let preview = json!({"preview": true, "result": {"_raw": each(combined)[0]}});
-    let balancer = |e: &Event| format!(r#"h2 {} app/lb/1 {}:4{} 10.0.0.1:80 0.0 0.0 0.0 200 200 1 2 "{} https://h:443{} HTTP/2.0" "curl/8" - -"#, e.iso, e.address, e.second, e.method, e.path);
+    let balancer = |e: &Event| {
+        format!(
+            r#"h2 {} app/lb/1 {}:4{} 10.0.0.1:80 0.0 0.0 0.0 200 200 1 2 "{} https://h:443{} HTTP/2.0" "curl/8" - -"#,
+            e.iso, e.address, e.second, e.method, e.path
+        )
+    };
     vec![
         ("JSON lines", lines(each(flat))),
         ("JSON", format!("{:#}", json!(each(flat)))),
@@ -88,7 +119,8 @@ pub(crate) fn samples() -> Vec<(&'static str, String)> {
 #[test]
 fn every_format_is_recognised_and_read_alike() {
     for (format, text) in samples() {
-        let log = read_with("", text.clone()).unwrap_or_else(|error| panic!("{format}: {error}\n{text}"));
+        let log =
+            read_with("", text.clone()).unwrap_or_else(|error| panic!("{format}: {error}\n{text}"));
         assert_eq!(sessions(&log), EXPECTED, "{format}\n{text}");
         assert_eq!(log.summary().logs[0].format, format);
         assert_eq!(log.summary().incomplete, [""; 0], "{format}");
@@ -101,7 +133,11 @@ fn saved_settings_read_every_format_again_without_a_survey() {
         let first = read(text.clone());
         assert!(first.settings().complete);
         let again = read_with(&toml::to_string(first.settings()).unwrap(), text).unwrap();
-        assert_eq!((again.variants(), again.settings()), (first.variants(), first.settings()), "{format}");
+        assert_eq!(
+            (again.variants(), again.settings()),
+            (first.variants(), first.settings()),
+            "{format}"
+        );
     }
 }
 
@@ -110,7 +146,10 @@ fn compression_encoding_and_streams_change_nothing() {
     for (format, text) in samples() {
         let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         gzip.write_all(text.as_bytes()).unwrap();
-        let utf16: Vec<u8> = format!("\u{feff}{}", text.trim_start_matches('\u{feff}')).encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16: Vec<u8> = format!("\u{feff}{}", text.trim_start_matches('\u{feff}'))
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         let forms = [
             gzip.finish().unwrap(),
             utf16,
@@ -118,7 +157,8 @@ fn compression_encoding_and_streams_change_nothing() {
             zstd::encode_all(text.as_bytes(), 1).unwrap(),
         ];
         for bytes in forms {
-            let log = Reader::default().read([Input::reader("stream", &bytes[..]).unwrap()]).unwrap();
+            let log =
+                Reader::default().read([Input::reader("stream", &bytes[..]).unwrap()]).unwrap();
             assert_eq!(sessions(&log), EXPECTED, "{format}");
         }
     }
@@ -126,12 +166,20 @@ fn compression_encoding_and_streams_change_nothing() {
 
 #[test]
 fn users_describe_their_own_layouts() {
-    let text = lines(each(|e| format!("[{}] {} {}", e.iso, e.session, json!({"verb": e.method, "uri": e.path}))));
+    let text = lines(each(|e| {
+        format!("[{}] {} {}", e.iso, e.session, json!({"verb": e.method, "uri": e.path}))
+    }));
     let pattern = r"source.format.pattern = '^\[(?<time>.*?)\] (?<session>\w+) (?<json>.*)'";
     assert_eq!(sessions(&read_with(pattern, text).unwrap()), EXPECTED);
 
     let text = lines(each(|e| format!("{}|{} {}|sid={}", e.iso, e.method, e.path, e.session)));
-    assert_eq!(sessions(&read_with("source.format.access-log = '$time_iso8601|$request|$http_cookie'", text).unwrap()), EXPECTED);
+    assert_eq!(
+        sessions(
+            &read_with("source.format.access-log = '$time_iso8601|$request|$http_cookie'", text)
+                .unwrap()
+        ),
+        EXPECTED
+    );
 
     let text = json!({"pages": [{"found": each(|e| json!({"t": e.iso, "who": e.session, "what": format!("{} {}", e.method, e.path)}))}]});
     let vendor = "session.keys = ['WHO']\n[source.format.json]\nrecords = 'pages.found'\nfields = {time = 't', request = 'what'}";
@@ -141,23 +189,39 @@ fn users_describe_their_own_layouts() {
 #[test]
 fn xes_traces_are_sessions_whatever_their_names() {
     let event = |name: &str, second: u32| {
-        format!(r#"<event><string key="concept:name" value="{name}"><string key="concept:name" value="nested"/></string><date key="time:timestamp" value="2026-01-31T10:00:0{second}.000+01:00"/></event>"#)
+        format!(
+            r#"<event><string key="concept:name" value="{name}"><string key="concept:name" value="nested"/></string><date key="time:timestamp" value="2026-01-31T10:00:0{second}.000+01:00"/></event>"#
+        )
     };
-    let trace = |events: String| format!(r#"<trace><string key="concept:name" value="same"/>{events}</trace>"#);
+    let trace = |events: String| {
+        format!(r#"<trace><string key="concept:name" value="same"/>{events}</trace>"#)
+    };
     let globals = r#"<global scope="event"><string key="concept:name" value="UNKNOWN"/></global>"#;
-    let xes = format!("<?xml version='1.0'?><log>{globals}{}{}</log>", trace(event("b", 2) + &event("a &amp; c", 1)), trace(event("b", 1)));
+    let xes = format!(
+        "<?xml version='1.0'?><log>{globals}{}{}</log>",
+        trace(event("b", 2) + &event("a &amp; c", 1)),
+        trace(event("b", 1))
+    );
     assert_eq!(sessions(&read(xes)), ["a & c, b", "b"]);
 }
 
 #[test]
 fn a_newman_report_has_one_named_session_for_each_folder_and_iteration() {
-    let execution = |iteration: u32, id: &str, path: &str| {
-        json!({"cursor": {"iteration": iteration}, "item": {"id": id}, "request": {"method": "GET", "url": {"host": ["h"], "path": [path]}}, "response": {"code": 200, "stream": {"data": b"{}"}}})
-    };
+    let execution = |iteration: u32, id: &str, path: &str| json!({"cursor": {"iteration": iteration}, "item": {"id": id}, "request": {"method": "GET", "url": {"host": ["h"], "path": [path]}}, "response": {"code": 200, "stream": {"data": b"{}"}}});
     let folders = json!([{"name": "Group", "item": [{"name": "Buy", "item": [{"id": "1"}, {"id": "2"}]}, {"name": "Browse", "item": [{"id": "3"}]}]}]);
-    let unanswered = json!({"item": {"id": "3"}, "request": {"method": "GET", "url": {"path": ["down"]}}});
-    let executions = [execution(0, "1", "a"), execution(0, "2", "b"), execution(0, "3", "c"), unanswered, execution(1, "1", "a"), execution(1, "2", "b")];
-    let log = read(json!({"collection": {"item": folders}, "run": {"executions": executions}}).to_string());
+    let unanswered =
+        json!({"item": {"id": "3"}, "request": {"method": "GET", "url": {"path": ["down"]}}});
+    let executions = [
+        execution(0, "1", "a"),
+        execution(0, "2", "b"),
+        execution(0, "3", "c"),
+        unanswered,
+        execution(1, "1", "a"),
+        execution(1, "2", "b"),
+    ];
+    let log = read(
+        json!({"collection": {"item": folders}, "run": {"executions": executions}}).to_string(),
+    );
     assert_eq!(sessions(&log), ["GET /a, GET /b", "GET /c", "GET /a, GET /b"]);
     assert_eq!(log.variants().variants()[0].name.as_deref(), Some("Buy"));
 }
@@ -181,7 +245,12 @@ fn an_export_that_admits_to_gaps_is_reported_as_incomplete() {
 #[test]
 fn folders_are_read_in_order_and_each_file_once() {
     let (folder, records) = (tempfile::tempdir().unwrap(), each(flat));
-    for (name, part) in [("1.log", &records[..2]), ("2.log", &records[2..]), ("rotated.log", &[]), (".hidden", &records[..])] {
+    for (name, part) in [
+        ("1.log", &records[..2]),
+        ("2.log", &records[2..]),
+        ("rotated.log", &[]),
+        (".hidden", &records[..]),
+    ] {
         std::fs::write(folder.path().join(name), lines(part)).unwrap();
     }
     let inputs = Input::paths([folder.path(), &folder.path().join("1.log")]).unwrap();

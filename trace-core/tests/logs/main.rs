@@ -26,7 +26,9 @@ fn read(bytes: impl Into<Vec<u8>>) -> Log {
 /// Each session as its activities, in the order of their first records.
 fn sessions(log: &Log) -> Vec<String> {
     let set = log.variants();
-    log.sessions().map(|(_, variant)| set.names(&set.variants()[variant]).collect::<Vec<_>>().join(", ")).collect()
+    log.sessions()
+        .map(|(_, variant)| set.names(&set.variants()[variant]).collect::<Vec<_>>().join(", "))
+        .collect()
 }
 
 fn lines(records: impl IntoIterator<Item = impl ToString>) -> String {

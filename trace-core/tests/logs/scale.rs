@@ -18,7 +18,9 @@ fn log(events: &[Event], padding: usize) -> String {
 fn plainly(events: &[Event]) -> VariantSet {
     let (mut sorted, mut sessions) = (events.to_vec(), BTreeMap::<u32, Vec<String>>::new());
     sorted.sort_by_key(|event| event.1);
-    sorted.into_iter().for_each(|(session, _, activity)| sessions.entry(session).or_default().push(format!("a{activity}")));
+    sorted.into_iter().for_each(|(session, _, activity)| {
+        sessions.entry(session).or_default().push(format!("a{activity}"))
+    });
     VariantSet::from_sequences(sessions.into_values())
 }
 
@@ -47,7 +49,8 @@ proptest! {
 
 #[test]
 fn sets_read_under_different_settings_do_not_merge() {
-    let sets = ["", "session.gap_seconds = 5"].map(|settings| read_with(settings, log(&[(0, 0, 0)], 0)).unwrap().variants().clone());
+    let sets = ["", "session.gap_seconds = 5"]
+        .map(|settings| read_with(settings, log(&[(0, 0, 0)], 0)).unwrap().variants().clone());
     assert_eq!(VariantSet::merge(sets), Err(VariantError::DifferentSettings));
 }
 

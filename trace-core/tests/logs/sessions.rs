@@ -17,12 +17,18 @@ fn with(mut record: Value, field: &str, value: Value) -> Value {
 #[test]
 fn a_cookie_is_followed_from_the_response_that_sets_it_and_through_its_renewal() {
     let visit = |who: &str| {
-        let set = |value: &str| json!({"Set-Cookie": format!("app={value}-{who}-0123456789; Path=/")});
-        let send = |value: &str| json!({"Cookie": format!("lang=en; app={value}-{who}-0123456789")});
+        let set =
+            |value: &str| json!({"Set-Cookie": format!("app={value}-{who}-0123456789; Path=/")});
+        let send =
+            |value: &str| json!({"Cookie": format!("lang=en; app={value}-{who}-0123456789")});
         [
             with(request("/home", json!({})), "response_headers", set("guest")),
             with(request("/login", send("guest")), "response_headers", set("member")),
-            with(request("/logout", send("member")), "response_headers", json!({"Set-Cookie": "app=deleted"})),
+            with(
+                request("/logout", send("member")),
+                "response_headers",
+                json!({"Set-Cookie": "app=deleted"}),
+            ),
         ]
     };
     let interleaved = visit("a").into_iter().zip(visit("b")).flat_map(<[Value; 2]>::from);
@@ -32,12 +38,16 @@ fn a_cookie_is_followed_from_the_response_that_sets_it_and_through_its_renewal()
 #[test]
 fn tokens_chain_by_rule_or_by_themselves_and_the_rest_is_counted() {
     let shop = |who: &str| {
-        let (cart, login) = (format!("cart-token-{who}-0123456789"), format!("login-token-{who}-0123456789"));
+        let (cart, login) =
+            (format!("cart-token-{who}-0123456789"), format!("login-token-{who}-0123456789"));
         [
             request("/products", json!({"X-Api-Key": "shared-by-all-0123456789"})),
             with(request("/cart", json!({})), "response", json!({"data": {"token": cart}})),
             with(request("/oauth", json!({})), "response", json!({"access_token": login})),
-            request("/associate", json!({"X-Order-Token": cart, "Authorization": format!("Bearer {login}")})),
+            request(
+                "/associate",
+                json!({"X-Order-Token": cart, "Authorization": format!("Bearer {login}")}),
+            ),
             request("/account", json!({"Authorization": format!("Bearer {login}")})),
         ]
     };
@@ -45,7 +55,11 @@ fn tokens_chain_by_rule_or_by_themselves_and_the_rest_is_counted() {
     let rules = "session.keys = ['header:X-Order-Token = response:data.token', 'header:Authorization = response:access_token']";
     for settings in ["", rules] {
         let log = read_with(settings, text.clone()).unwrap();
-        assert_eq!(sessions(&log), ["GET /cart, GET /oauth, GET /associate, GET /account"; 2], "{settings}");
+        assert_eq!(
+            sessions(&log),
+            ["GET /cart, GET /oauth, GET /associate, GET /account"; 2],
+            "{settings}"
+        );
         assert_eq!(log.summary().left_out[&LeftOut::Unlinked], 2);
     }
     let log = read_with(&format!("{rules}\nsession.fallback = 'X-Api-Key'"), text).unwrap();
@@ -55,21 +69,35 @@ fn tokens_chain_by_rule_or_by_themselves_and_the_rest_is_counted() {
 #[test]
 fn keys_combine_and_pauses_split() {
     let text = "user,device,time,activity\nNA,1,1800000000,a\nNA,2,1800000001,b\nNA,1,1800000060,c\nNA,1,1800000121,d\n";
-    assert_eq!(sessions(&read_with("session.keys = ['user + device']", text).unwrap()), ["a, c, d", "b"]);
-    assert_eq!(sessions(&read_with("session = {keys = ['1'], gap_seconds = 60}", text).unwrap()), ["a, b, c", "d"]);
+    assert_eq!(
+        sessions(&read_with("session.keys = ['user + device']", text).unwrap()),
+        ["a, c, d", "b"]
+    );
+    assert_eq!(
+        sessions(&read_with("session = {keys = ['1'], gap_seconds = 60}", text).unwrap()),
+        ["a, b, c", "d"]
+    );
 }
 
 #[test]
 fn only_a_clients_address_has_a_gap_by_default() {
-    let line = |client: &str, user: &str, hour: u32| format!(r#"{client} - {user} [31/Jan/2026:{hour}:00:00 +0000] "GET /a HTTP/1.1" 200 1"#);
-    let text = lines([line("10.0.0.1, 10.9.9.9", "u", 10), line("10.0.0.1", "u", 11), line("10.0.0.2", "v", 11)]);
+    let line = |client: &str, user: &str, hour: u32| {
+        format!(r#"{client} - {user} [31/Jan/2026:{hour}:00:00 +0000] "GET /a HTTP/1.1" 200 1"#)
+    };
+    let text = lines([
+        line("10.0.0.1, 10.9.9.9", "u", 10),
+        line("10.0.0.1", "u", 11),
+        line("10.0.0.2", "v", 11),
+    ]);
     assert_eq!(sessions(&read_with("session.keys = ['client']", text.clone()).unwrap()).len(), 3);
     assert_eq!(sessions(&read_with("session.keys = ['user']", text).unwrap()).len(), 2);
 }
 
 #[test]
 fn long_numbers_stay_apart() {
-    let text = lines((0..2).map(|last| format!(r#"{{"session_id": 30293430767166753141325785354864348564{last}, "action": "a"}}"#)));
+    let text = lines((0..2).map(|last| {
+        format!(r#"{{"session_id": 30293430767166753141325785354864348564{last}, "action": "a"}}"#)
+    }));
     assert_eq!(sessions(&read(text)).len(), 2);
 }
 
@@ -86,7 +114,11 @@ fn noise_is_left_out_and_counted() {
     ]);
     let log = read(text.clone());
     assert_eq!(sessions(&log), ["GET /api/files/logo.png, GET /patients/{id}/health"]);
-    assert_eq!(Vec::from_iter(log.summary().left_out.clone()), [LeftOut::StaticAsset, LeftOut::HealthCheck, LeftOut::Preflight, LeftOut::Crawler].map(|why| (why, 1)));
+    assert_eq!(
+        Vec::from_iter(log.summary().left_out.clone()),
+        [LeftOut::StaticAsset, LeftOut::HealthCheck, LeftOut::Preflight, LeftOut::Crawler]
+            .map(|why| (why, 1))
+    );
     assert_eq!(read_with("routes.raw = true", text).unwrap().variants().events(), 6);
 }
 
@@ -100,7 +132,11 @@ fn filters_choose_by_time_host_user_and_type() {
         ("users = ['b*']", "/3rd"),
         ("only.Type = ['view']\nexcept.user = ['ben']", "/1st"),
     ] {
-        assert_eq!(sessions(&read_with(&format!("[filter]\n{filter}"), text).unwrap()), [expected], "{filter}");
+        assert_eq!(
+            sessions(&read_with(&format!("[filter]\n{filter}"), text).unwrap()),
+            [expected],
+            "{filter}"
+        );
     }
 }
 
@@ -108,9 +144,12 @@ fn filters_choose_by_time_host_user_and_type() {
 fn usage_and_tests_share_routes_but_not_format_key_or_base_path() {
     let usage = lines(["red-hat", "scarf"].map(|slug| json!({"visit": slug, "method": "GET", "url": format!("/shop/{slug}"), "response": {"slug": slug}})));
     let tests = "Test Name,Method,Path\nbrowse,get,/staging/shop/gloves\n";
-    let settings: Settings = toml::from_str("session.keys = ['visit']\nroutes.base_paths = ['/staging']").unwrap();
+    let settings: Settings =
+        toml::from_str("session.keys = ['visit']\nroutes.base_paths = ['/staging']").unwrap();
     let run = || Input::bytes("tests", tests);
-    let (usage, tests) = Reader::new(settings).read_with_tests([Input::bytes("usage", usage.clone() + &usage)], [run(), run()]).unwrap();
+    let (usage, tests) = Reader::new(settings)
+        .read_with_tests([Input::bytes("usage", usage.clone() + &usage)], [run(), run()])
+        .unwrap();
     assert_eq!(usage.variants().activities(), ["GET /shop/{id}"]);
     assert_eq!(sessions(&tests), ["GET /shop/{id}"; 2], "two builds are two runs of one test");
 }
@@ -118,7 +157,10 @@ fn usage_and_tests_share_routes_but_not_format_key_or_base_path() {
 #[test]
 fn graphql_operations_are_activities() {
     let call = |name: &str| json!({"session": "s", "method": "POST", "url": "/graphql", "body": {"operationName": name}});
-    assert_eq!(sessions(&read(lines(["Cart", "Pay"].map(call)))), ["POST /graphql Cart, POST /graphql Pay"]);
+    assert_eq!(
+        sessions(&read(lines(["Cart", "Pay"].map(call)))),
+        ["POST /graphql Cart, POST /graphql Pay"]
+    );
 }
 
 #[test]
@@ -138,7 +180,8 @@ fn callers_bring_their_own_key_and_names() {
         }
     }
     let reader = Reader::default().with_session_key(Tenant).with_activity_namer(Tenant);
-    let log = reader.read([Input::bytes("log", "path,kind\n/x/1,a\n/y/1,b\n/x/2,\n/x/3,c\n")]).unwrap();
+    let log =
+        reader.read([Input::bytes("log", "path,kind\n/x/1,a\n/y/1,b\n/x/2,\n/x/3,c\n")]).unwrap();
     assert_eq!(sessions(&log), ["A, C", "B"]);
 }
 
@@ -151,6 +194,11 @@ fn detail_comes_back_for_chosen_sessions_and_debug_shows_none_of_it() {
     let exchange = recordings[0].steps[0].exchange.as_ref().unwrap();
     assert_eq!(exchange.request.body.text(), r#"{"password":"hush","who":"hush-b"}"#);
     assert_eq!(recordings[0].marker.as_ref().unwrap().to_string(), "header:x-session-id");
-    let shown = format!("{log:?} {recordings:?} {:?} {:?} {}", exchange.request, trace_core::values::of_request(exchange), json!(log.variants()));
+    let shown = format!(
+        "{log:?} {recordings:?} {:?} {:?} {}",
+        exchange.request,
+        trace_core::values::of_request(exchange),
+        json!(log.variants())
+    );
     assert!(!shown.contains("hush"), "{shown}");
 }

@@ -23,26 +23,50 @@ fn the_tests_pass_close_every_gap_and_once_calibrated_catch_a_change() {
     assert_eq!(edges["covered"], edges["total"]);
 
     let run = Reader::default().read([Input::path(report).unwrap()]).unwrap();
-    let steps = run.recordings(&run.sample(usize::MAX, 0)).unwrap().into_iter().flat_map(|recording| recording.steps);
-    let answered = steps.flat_map(|step| values::of_response(&step.exchange.unwrap())).filter(|value| matches!(value.place, values::Place::Json(_))).count();
+    let steps = run
+        .recordings(&run.sample(usize::MAX, 0))
+        .unwrap()
+        .into_iter()
+        .flat_map(|recording| recording.steps);
+    let answered = steps
+        .flat_map(|step| values::of_response(&step.exchange.unwrap()))
+        .filter(|value| matches!(value.place, values::Place::Json(_)))
+        .count();
     ask(folder, &[&LOGS[..], &["--calibrate", report]].concat());
     let collection = fs::read_to_string(folder.join("collection.json")).unwrap();
-    let checked = collection.matches("kit.field(").count() + collection.matches("kit.words(").count();
+    let checked =
+        collection.matches("kit.field(").count() + collection.matches("kit.words(").count();
     assert!(100 * checked >= 60 * answered, "{checked} of {answered} values are checked exactly");
-    assert_eq!(newman(folder, &server.url, &[]).unwrap().failures(), [""; 0], "again, on the same server");
+    assert_eq!(
+        newman(folder, &server.url, &[]).unwrap().failures(),
+        [""; 0],
+        "again, on the same server"
+    );
 
     let changed = Server::kinto("kinto.batch_max_requests = 10").unwrap();
     let failures = newman(folder, &changed.url, &[]).unwrap().failures();
-    assert!(!failures.is_empty() && failures.iter().all(|failure| failure.ends_with(r#"batch_max_requests: expected "25", got "10""#)), "{failures:?}");
+    assert!(
+        !failures.is_empty()
+            && failures
+                .iter()
+                .all(|failure| failure.ends_with(r#"batch_max_requests: expected "25", got "10""#)),
+        "{failures:?}"
+    );
 }
 
 #[test]
 #[ignore = "needs Kinto and newman"]
 fn an_access_log_borrows_enough_from_the_test_log_and_a_table_drives_a_test() {
-    let (usage, mut access_log) = (Reader::default().read([Input::path(USAGE).unwrap()]).unwrap(), String::new());
-    for (user, session) in usage.recordings(&usage.sample(usize::MAX, 0)).unwrap().into_iter().enumerate() {
+    let (usage, mut access_log) =
+        (Reader::default().read([Input::path(USAGE).unwrap()]).unwrap(), String::new());
+    for (user, session) in
+        usage.recordings(&usage.sample(usize::MAX, 0)).unwrap().into_iter().enumerate()
+    {
         for exchange in session.steps.into_iter().filter_map(|step| step.exchange) {
-            let (query, status) = (exchange.query.map_or(String::new(), |query| format!("?{query}")), exchange.status.unwrap());
+            let (query, status) = (
+                exchange.query.map_or(String::new(), |query| format!("?{query}")),
+                exchange.status.unwrap(),
+            );
             writeln!(access_log, r#"10.0.0.{user} - - [31/Jan/2026:10:00:00 +0000] "{} {}{query} HTTP/1.1" {status} 1"#, exchange.method, exchange.path).unwrap();
         }
     }
@@ -51,9 +75,16 @@ fn an_access_log_borrows_enough_from_the_test_log_and_a_table_drives_a_test() {
     fs::write(folder.join("access.log"), access_log).unwrap();
     ask(folder, &["--usage", "access.log", "--tests", TESTS, "--all-variants"]);
     let run = newman(folder, &server.url, &[]).unwrap();
-    let lacks_donor = |failures: &&Vec<String>| failures.iter().any(|failure| failure.contains("_body in the environment"));
+    let lacks_donor = |failures: &&Vec<String>| {
+        failures.iter().any(|failure| failure.contains("_body in the environment"))
+    };
     let with_donors = run.tests.values().filter(|failures| !lacks_donor(failures)).count();
-    assert!(with_donors >= 20 && 5 * run.passed() >= 4 * with_donors, "{} of {with_donors}: {:#?}", run.passed(), run.failures());
+    assert!(
+        with_donors >= 20 && 5 * run.passed() >= 4 * with_donors,
+        "{} of {with_donors}: {:#?}",
+        run.passed(),
+        run.failures()
+    );
     println!("{} of {with_donors} pass, of {} in all", run.passed(), run.tests.len());
 
     ask(folder, &[&LOGS[..], &["--table"]].concat());

@@ -3,19 +3,22 @@
 /// Splits at spaces, commas, semicolons, brackets and `=`. Where a line has semicolons, its
 /// commas are decimal marks.
 pub(super) fn fields(line: &str) -> Vec<&str> {
-    let commas_separate = !line.contains(';');
-    let is_gap = |letter: char| match letter {
-        ',' => commas_separate,
-        ';' | '=' | '(' | ')' | '[' | ']' | '"' => true,
-        _ => letter.is_whitespace(),
-    };
+    let separator = if line.contains(';') { ';' } else { ',' };
+    let is_gap = |letter: char| letter.is_whitespace() || "=()[]\"".contains(letter);
     let mut fields = Vec::new();
-    for mut field in line.split(is_gap).filter(|field| !field.is_empty()) {
-        while let Some((first, rest)) = split_touching(field) {
-            fields.push(first);
-            field = rest;
+    for cell in line.split(separator) {
+        let before = fields.len();
+        for mut field in cell.split(is_gap).filter(|field| !field.is_empty()) {
+            while let Some((first, rest)) = split_touching(field) {
+                fields.push(first);
+                field = rest;
+            }
+            fields.push(field);
         }
-        fields.push(field);
+        // An empty cell keeps its place, or a value could move to another column unnoticed.
+        if fields.len() == before {
+            fields.push("");
+        }
     }
     fields
 }

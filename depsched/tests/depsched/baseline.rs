@@ -55,6 +55,13 @@ fn a_column_has_its_own_tolerance_by_heading_or_number() {
 }
 
 #[test]
+fn a_value_in_another_column_differs() {
+    for (found, expected) in [("1,,2", "1,2,"), (";1", "1;"), ("1, ,2", "1,2")] {
+        assert_ne!(compared(found, expected, Some(&within(9.0, 9.0))).differences, 0, "{found}");
+    }
+}
+
+#[test]
 fn exact_means_all_but_line_endings_and_a_missing_part_never_passes() {
     assert_eq!(compared("a 1\r\nb\r\n", "a 1\nb", None).differences, 0);
     for found in ["a 1.0\nb", "a  1\nb", "a 1\n\nb"] {

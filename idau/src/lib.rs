@@ -1,0 +1,46 @@
+//! What can a change break through the data that it shares with other tasks?
+//!
+//! IDAU (Impact Data All Used) is Tsuyoshi Yumoto's answer. A CRUD [`Matrix`] says which tasks
+//! create, read, update and delete which stores. Each ordered pair of operations on one store that
+//! starts with a changed task, and that the [`Rule`] allows, is a test [`Case`].
+//!
+//! ```
+//! use idau::{Change, Matrix, Rule};
+//!
+//! let matrix = Matrix::from_rows([
+//!     ("place order", "order", "C"),
+//!     ("change address", "order", "RU"),
+//!     ("print invoice", "order", "R"),
+//! ])?;
+//! let impact = matrix.impact(&Change::tasks(["change address"]), Rule::PUBLISHED)?;
+//! let cases: Vec<String> = impact.cases().map(|case| case.to_string()).collect();
+//! assert!(cases.contains(&"order: change address (U), then print invoice (R)".into()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A matrix can be typed, or come from the [`source`]s.
+//!
+//! # Limits
+//!
+//! A store is a whole table or resource, so two tasks that use different columns of it still make a
+//! pair. Effects that pass through a second store are not followed.
+
+mod change;
+mod evidence;
+mod exercised;
+mod impact;
+mod matrix;
+mod names;
+mod op;
+mod rule;
+pub mod source;
+
+pub use change::Change;
+pub use evidence::{Basis, Evidence, Position, Unclassified};
+pub use exercised::Exercised;
+pub use impact::{Case, Impact};
+pub use matrix::{Cell, Matrix};
+pub use names::UnknownName;
+pub use op::{Op, Ops, UnknownOp};
+pub use rule::{InvalidRule, Rule};
+pub use source::{CrudSource, SourceError};

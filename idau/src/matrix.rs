@@ -1,0 +1,171 @@
+//! Which task does what to which store.
+
+use std::collections::BTreeMap;
+
+use serde::ser::{Serialize, Serializer};
+
+use crate::names::Names;
+use crate::{Basis, CrudSource, Evidence, Ops, Position, SourceError, Unclassified, UnknownOp};
+
+/// A CRUD matrix, with the evidence for each cell. Tasks and stores keep the order in which they
+/// were first mentioned. It serialises as its [`cells`](Self::cells).
+///
+/// HTTP tasks are named `METHOD /path/{template}`. Two such names that differ only in their
+/// parameters are one task.
+#[derive(Debug, Clone, Default)]
+pub struct Matrix {
+    pub(crate) tasks: Names,
+    pub(crate) stores: Names,
+    /// For each task, its claims by store.
+    rows: Vec<BTreeMap<usize, Claims>>,
+    unclassified: Vec<Unclassified>,
+}
+
+/// All evidence for one cell, and its verdict.
+#[derive(Debug, Clone)]
+struct Claims {
+    operations: Ops,
+    basis: Basis,
+    evidence: Vec<Evidence>,
+}
+
+/// What one task does to one store.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Cell<'a> {
+    /// The task's name.
+    pub task: &'a str,
+    /// The store's name.
+    pub store: &'a str,
+    /// Every operation that the strongest kind of evidence claims.
+    pub operations: Ops,
+    /// That kind.
+    pub basis: Basis,
+    /// All claims, the overridden ones too.
+    pub evidence: &'a [Evidence],
+}
+
+impl Matrix {
+    /// Combines sources. Where they disagree, the stronger [`Basis`] wins.
+    pub fn from_sources<'a>(
+        sources: impl IntoIterator<Item = &'a dyn CrudSource>,
+    ) -> Result<Self, SourceError> {
+        let mut matrix = Self::default();
+        sources.into_iter().try_for_each(|source| source.fill(&mut matrix))?;
+        Ok(matrix)
+    }
+
+    /// Takes rows of a task, a store and letters such as `"CR"`.
+    pub fn from_rows<S: AsRef<str>>(
+        rows: impl IntoIterator<Item = (S, S, S)>,
+    ) -> Result<Self, UnknownOp> {
+        let mut matrix = Self::default();
+        for (task, store, letters) in rows {
+            let evidence = Evidence::stated(letters.as_ref().parse::<Ops>()?, Position::default());
+            matrix.add(task.as_ref(), store.as_ref(), evidence);
+        }
+        Ok(matrix)
+    }
+
+    /// Adds a claim about one cell. Claims of equal [`Basis`] add up.
+    pub fn add(&mut self, task: &str, store: &str, evidence: Evidence) {
+        let (task, store) = (self.intern_task(task), self.stores.intern(store));
+        let claims = self.rows[task].entry(store).or_insert_with(|| Claims {
+            operations: Ops::NONE,
+            basis: evidence.basis,
+            evidence: Vec::with_capacity(1),
+        });
+        if evidence.basis > claims.basis {
+            (claims.basis, claims.operations) = (evidence.basis, Ops::NONE);
+        }
+        if evidence.basis == claims.basis {
+            claims.operations = claims.operations | evidence.operations;
+        }
+        if claims.evidence.last() != Some(&evidence) {
+            claims.evidence.push(evidence);
+        }
+    }
+
+    /// Makes a task known, even if it touches no store.
+    pub fn add_task(&mut self, task: &str) {
+        self.intern_task(task);
+    }
+
+    /// Makes a store known, even if no task touches it.
+    pub fn add_store(&mut self, store: &str) {
+        self.stores.intern(store);
+    }
+
+    /// Notes something for the user to classify.
+    pub fn add_unclassified(&mut self, subject: &str, reason: impl Into<String>, at: Position) {
+        let item = Unclassified { subject: subject.into(), reason: reason.into(), position: at };
+        if self.unclassified.last() != Some(&item) {
+            self.unclassified.push(item);
+        }
+    }
+
+    /// Lets [`find_task`](Self::find_task) ignore a prefix of HTTP paths, such as `/shop/v1`.
+    pub fn add_base_path(&mut self, path: &str) {
+        self.tasks.add_base_path(path);
+    }
+
+    /// The tasks' names.
+    pub fn tasks(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.tasks.iter()
+    }
+
+    /// The stores' names.
+    pub fn stores(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.stores.iter()
+    }
+
+    /// The matrix's name for a task. For an HTTP task, parameter names and the base path may differ.
+    pub fn find_task(&self, name: &str) -> Option<&str> {
+        self.tasks.find(name).map(|task| self.tasks.get(task))
+    }
+
+    /// The cells that hold an operation, task by task.
+    pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
+        self.entries().filter_map(|(task, store, _)| self.cell_at(task, store))
+    }
+
+    /// One cell, if there is any evidence for it.
+    pub fn cell(&self, task: &str, store: &str) -> Option<Cell<'_>> {
+        self.cell_at(self.tasks.find(task)?, self.stores.find(store)?)
+    }
+
+    /// What the sources could not classify.
+    pub fn unclassified(&self) -> &[Unclassified] {
+        &self.unclassified
+    }
+
+    /// The stores that a task touches, and how.
+    pub(crate) fn row(&self, task: usize) -> impl Iterator<Item = (usize, Ops)> + '_ {
+        let cells = self.rows[task].iter().map(|(&store, claims)| (store, claims.operations));
+        cells.filter(|(_, ops)| !ops.is_empty())
+    }
+
+    /// The task, store and operations of every filled cell.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (usize, usize, Ops)> + '_ {
+        (0..self.rows.len())
+            .flat_map(|task| self.row(task).map(move |(store, ops)| (task, store, ops)))
+    }
+
+    fn cell_at(&self, task: usize, store: usize) -> Option<Cell<'_>> {
+        let &Claims { operations, basis, ref evidence } = self.rows[task].get(&store)?;
+        let (task, store) = (self.tasks.get(task), self.stores.get(store));
+        Some(Cell { task, store, operations, basis, evidence })
+    }
+
+    fn intern_task(&mut self, name: &str) -> usize {
+        let task = self.tasks.intern(name);
+        self.rows.resize_with(self.tasks.len(), BTreeMap::new);
+        task
+    }
+}
+
+impl Serialize for Matrix {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.cells())
+    }
+}

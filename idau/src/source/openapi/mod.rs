@@ -1,0 +1,67 @@
+//! Matrices from OpenAPI documents.
+
+mod endpoint;
+mod label;
+mod resources;
+
+use std::io::Read;
+
+use regkit_openapi::Document;
+
+use self::endpoint::Endpoint;
+use self::resources::Resources;
+use super::{CrudSource, SourceError, read_all};
+use crate::{Evidence, Matrix, Position};
+
+/// An OpenAPI 2.0, 3.0 or 3.1 document. Its operations are the tasks, and its resources the stores.
+///
+/// ```
+/// use idau::{CrudSource, source::OpenApi};
+///
+/// let yaml = "
+/// openapi: 3.0.0
+/// paths:
+///   /orders: {post: {}}
+///   /orders/{id}/cancel: {post: {}}
+/// ";
+/// let matrix = OpenApi::read("shop.yaml", yaml.as_bytes())?.matrix()?;
+/// let cell = matrix.cell("POST /orders/{id}/cancel", "orders").unwrap();
+/// assert_eq!(cell.operations.to_string(), "U");
+/// # Ok::<(), idau::SourceError>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct OpenApi {
+    name: String,
+    document: Document,
+}
+
+impl OpenApi {
+    /// Reads JSON or YAML. `name` stands in evidence and errors.
+    pub fn read(name: &str, input: impl Read) -> Result<Self, SourceError> {
+        let document = Document::parse(&read_all(name, input)?)
+            .map_err(|error| SourceError::in_input(name, error))?;
+        Ok(Self { name: name.into(), document })
+    }
+}
+
+impl CrudSource for OpenApi {
+    fn fill(&self, matrix: &mut Matrix) -> Result<(), SourceError> {
+        let endpoints = Endpoint::all(&self.document)
+            .map_err(|error| SourceError::in_input(&self.name, error))?;
+        let resources = Resources::new(&endpoints);
+        matrix.add_base_path(&self.document.base_path());
+        for endpoint in &endpoints {
+            let position = Position::new(&self.name, &endpoint.place);
+            let labels = label::labels(endpoint, &resources);
+            matrix.add_task(&endpoint.task);
+            if labels.is_empty() {
+                matrix.add_unclassified(&endpoint.task, "it names no resource", position.clone());
+            }
+            for label in labels {
+                let evidence = Evidence::inferred(label.ops, label.reason, position.clone());
+                matrix.add(&endpoint.task, &label.store, evidence);
+            }
+        }
+        Ok(())
+    }
+}

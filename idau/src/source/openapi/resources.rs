@@ -1,0 +1,189 @@
+//! Which segments of an API's paths name stores.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::endpoint::{Endpoint, PARAMETER};
+use crate::Op;
+use crate::source::words::{self, Phrase};
+
+/// Prefixes that group operations, and own no data.
+const NAMESPACES: [&str; 4] = ["admin", "internal", "private", "public"];
+
+/// What is offered at and below one prefix of the paths.
+#[derive(Debug, Default)]
+pub(super) struct Offer<'a> {
+    /// The methods of the prefix itself.
+    pub(super) methods: BTreeSet<&'a str>,
+    /// The methods of the prefix with parameters after it.
+    pub(super) item_methods: BTreeSet<&'a str>,
+    /// A parameter follows it in some path.
+    has_items: bool,
+    /// A procedure or an action follows it.
+    has_actions: bool,
+    /// A POST to it, or an action such as `create` or `add`, makes a new one.
+    pub(super) has_creator: bool,
+    schemas: BTreeSet<&'a str>,
+}
+
+/// A prefix that names a store.
+#[derive(Debug)]
+pub(super) struct Resource<'a> {
+    pub(super) store: String,
+    pub(super) offer: Offer<'a>,
+}
+
+/// The resources of an API, by their segments.
+#[derive(Debug)]
+pub(super) struct Resources<'a> {
+    by_path: BTreeMap<&'a [&'a str], Resource<'a>>,
+    /// The store that a noun, or the name of a schema, stands for.
+    by_stem: BTreeMap<String, String>,
+}
+
+impl<'a> Resources<'a> {
+    pub(super) fn new(endpoints: &'a [Endpoint<'a>]) -> Self {
+        let mut resources = Self { by_path: BTreeMap::new(), by_stem: BTreeMap::new() };
+        // A prefix sorts before its extensions, so each is judged after its parents.
+        for (path, offer) in offers(endpoints) {
+            if is_resource(path, &offer, resources.along(path).next().is_some()) {
+                resources.by_path.insert(path, Resource { store: String::new(), offer });
+            }
+        }
+        resources.name_stores();
+        // Stores that only the names of procedures mention, as in `/createUser`.
+        for endpoint in endpoints {
+            if resources.along(&endpoint.segments).next().is_none() {
+                let command = endpoint.segments.iter().rev().find_map(|name| Phrase::command(name));
+                let noun = command.map(|phrase| phrase.object).filter(|noun| !noun.is_empty());
+                noun.into_iter().for_each(|noun| resources.mention(&noun, &noun));
+            }
+        }
+        resources
+    }
+
+    /// The resources on a path, innermost first, each with the segments after it.
+    pub(super) fn along<'p>(
+        &self,
+        path: &'p [&'a str],
+    ) -> impl Iterator<Item = (&Resource<'a>, &'p [&'a str])> {
+        (1..=path.len())
+            .rev()
+            .filter_map(|end| Some((self.by_path.get(&path[..end])?, &path[end..])))
+    }
+
+    /// The store that a noun stands for, in the singular or the plural.
+    pub(super) fn store_called(&self, noun: &str) -> Option<&str> {
+        self.store_of_stem(&words::stem(noun))
+    }
+
+    pub(super) fn store_of_stem(&self, stem: &str) -> Option<&str> {
+        self.by_stem.get(stem).map(String::as_str)
+    }
+
+    fn mention(&mut self, noun: &str, store: &str) {
+        self.by_stem.entry(words::stem(noun)).or_insert_with(|| store.into());
+    }
+
+    /// Resources of one name share a store, unless [`is_same_store`] tells them apart.
+    fn name_stores(&mut self) {
+        let mut paths: Vec<_> = self.by_path.keys().copied().collect();
+        paths.sort_by_key(|path| path.len());
+        let mut namesakes = BTreeMap::<String, Vec<&[&str]>>::new();
+        for path in paths {
+            let name = path[path.len() - 1];
+            let earlier = namesakes.entry(words::stem(name)).or_default();
+            let twin = earlier.iter().find(|other| self.is_same_store(path, other));
+            let store = match twin {
+                Some(twin) => self.by_path[twin].store.clone(),
+                None if earlier.is_empty() => name.into(),
+                None => {
+                    path.iter().filter(|&&s| s != PARAMETER).copied().collect::<Vec<_>>().join("/")
+                }
+            };
+            if twin.is_none() {
+                earlier.push(path);
+            }
+            self.mention(name, &store);
+            self.by_path.entry(path).and_modify(|resource| resource.store = store);
+        }
+    }
+
+    /// The schemas decide. Without them, only stores that each have a parent and a creator differ.
+    fn is_same_store(&self, path: &[&'a str], other: &[&'a str]) -> bool {
+        let [a, b] = [path, other].map(|path| &self.by_path[path].offer);
+        let related = |a: &str, b: &str| a.contains(b) || b.contains(a);
+        if a.schemas.is_empty() || b.schemas.is_empty() {
+            let is_nested = |path| self.along(path).nth(1).is_some();
+            !(is_nested(path) && is_nested(other) && a.has_creator && b.has_creator)
+        } else {
+            a.schemas.iter().any(|a| b.schemas.iter().any(|b| related(a, b)))
+        }
+    }
+}
+
+/// What is offered at each prefix that ends in a literal segment.
+fn offers<'a>(endpoints: &'a [Endpoint<'a>]) -> BTreeMap<&'a [&'a str], Offer<'a>> {
+    let mut offers = BTreeMap::<_, Offer<'_>>::new();
+    for endpoint in endpoints {
+        let Endpoint { segments, method, .. } = endpoint;
+        // A procedure's own name is never a resource.
+        let nouns = segments.len() - usize::from(endpoint.is_procedure);
+        for end in (1..=nouns).filter(|&end| segments[end - 1] != PARAMETER) {
+            let (path, rest) = segments.split_at(end);
+            let offer = offers.entry(path).or_default();
+            offer.has_items |= rest.first() == Some(&PARAMETER);
+            if rest.iter().all(|&segment| segment == PARAMETER) {
+                let methods =
+                    if rest.is_empty() { &mut offer.methods } else { &mut offer.item_methods };
+                methods.insert(method);
+                offer.schemas.extend(endpoint.schema.as_deref().filter(|_| endpoint.is_safe()));
+                offer.has_creator |= rest.is_empty() && posts_new(endpoint, path[end - 1]);
+            } else if let [action] = rest {
+                let command = Phrase::command(action);
+                offer.has_actions |= command.is_some() || endpoint.is_procedure;
+                offer.has_creator |=
+                    command.is_some_and(|it| it.op == Op::Create && it.object.is_empty());
+            }
+        }
+    }
+    offers
+}
+
+/// Whether a request to a path that ends in `name` adds to a collection of that name.
+fn posts_new(endpoint: &Endpoint<'_>, name: &str) -> bool {
+    let says_so = |intent: &Phrase| {
+        intent.op == Op::Create && words::stem(&intent.object).ends_with(&words::stem(name))
+    };
+    endpoint.method == "post"
+        && (endpoint.answers_created
+            || words::is_plural(name)
+            || endpoint.intent.as_ref().is_some_and(says_so))
+}
+
+fn is_resource(path: &[&str], offer: &Offer<'_>, has_parent: bool) -> bool {
+    let name = path[path.len() - 1];
+    let has = |method: &str| offer.methods.contains(method);
+    let is_collection = has("delete") && (has("post") || has("put") && !has("get"))
+        || has("post")
+            && (has("get") && words::is_plural(name) || offer.item_methods.contains("get"))
+        || has("get") && offer.item_methods.contains("get");
+    if super::label::session_op(name).is_some() {
+        return false;
+    }
+    if is_collection {
+        return true;
+    }
+    if let Some(command) = Phrase::command(name) {
+        // At the top, a lone verb that has parts of its own is a noun: `/checkout/complete`.
+        let is_noun = offer.has_actions || offer.has_items || has("get") && has("post");
+        return !has_parent && command.object.is_empty() && command.op != Op::Read && is_noun;
+    }
+    if has_parent {
+        let is_lookup = words::split(name).first().is_some_and(|word| word == "by");
+        let is_listed = words::is_plural(name) && (has("get") || offer.has_items);
+        !is_lookup && (offer.has_creator || is_listed || offer.item_methods.contains("delete"))
+    } else {
+        !NAMESPACES.contains(&name)
+            && (offer.has_items || offer.has_actions || !offer.methods.is_empty())
+    }
+}

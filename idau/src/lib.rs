@@ -26,6 +26,8 @@
 //! pair. Effects that pass through a second store are not followed.
 
 mod change;
+#[cfg(feature = "code")]
+pub mod code;
 mod evidence;
 mod exercised;
 mod impact;

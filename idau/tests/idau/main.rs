@@ -1,3 +1,5 @@
 //! Tests of the public API.
 
 mod cases;
+#[cfg(feature = "code")]
+mod code;

@@ -1,0 +1,1 @@
+//! IDAU on code.

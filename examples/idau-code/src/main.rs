@@ -1,0 +1,81 @@
+//! Lists the pairs of writes and reads to test in JVM class files and jars.
+
+mod across;
+mod features;
+mod input;
+mod method;
+mod report;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use common::Outcome;
+use idau::Rule;
+use idau::code::jvm::Loaded;
+
+use input::Input;
+use report::Report;
+
+/// Lists the pairs of writes and reads to test in JVM class files and jars.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    /// Jars, class files, or folders of them, analysed as one program
+    #[arg(required = true, value_name = "JAR|CLASS")]
+    inputs: Vec<PathBuf>,
+    /// published, read-after-delete, or pairs such as CR,UR,DC
+    #[arg(long, default_value = "published")]
+    rule: Rule,
+    /// Let no statement or method follow itself
+    #[arg(long)]
+    no_self_pairs: bool,
+    /// Print one JSON object, with every case that was asked for
+    #[arg(long)]
+    json: bool,
+    /// The most lines that the summary prints of each list
+    #[arg(long, default_value_t = 20, value_name = "LINES")]
+    top: usize,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten, next_help_heading = "Within one method")]
+    method: method::Options,
+    #[command(flatten, next_help_heading = "Across methods")]
+    across: across::Options,
+    #[command(flatten, next_help_heading = "Graph metrics")]
+    features: features::Options,
+}
+
+fn main() -> ExitCode {
+    common::exit(run(&Arguments::parse()))
+}
+
+fn run(arguments: &Arguments) -> Result<Outcome> {
+    let Arguments { rule, no_self_pairs, .. } = *arguments;
+    let rule = if no_self_pairs { rule.without_self_pairs() } else { rule };
+    let loaded = arguments.input.load(&arguments.inputs)?;
+    let mut report = Report::new(arguments.json, arguments.top);
+    summarise(&loaded, rule, &mut report)?;
+    arguments.method.run(&loaded.program, rule, &mut report)?;
+    arguments.across.run(&loaded.program, &arguments.input, rule, &mut report)?;
+    arguments.features.run(&loaded.program, &mut report)?;
+    report.print()?;
+    Ok(Outcome::Done)
+}
+
+fn summarise(loaded: &Loaded, rule: Rule, report: &mut Report) -> Result<()> {
+    let mut counts = loaded.program.counts(rule);
+    counts.classes += loaded.failed.len();
+    report.merge(&counts)?;
+    report.value("failed", loaded.failed.len())?;
+    report.line(format!(
+        "{} classes, {} methods with code, {} statements\n\
+         {} store-to-load pairs of locals\n\
+         {} cases within methods ({rule}); the published variant flags {} edges",
+        counts.classes, counts.methods, counts.statements, counts.local_pairs, counts.cases, counts.flagged_edges,
+    ));
+    report.warnings("failures", "Classes that could not be read", &loaded.failed)?;
+    report.warnings("too_complex", "Methods too complex to pair", &counts.too_complex)?;
+    report.warnings("nested_jars", "Jars inside the input; unpack them to include them", &loaded.nested_jars)
+}

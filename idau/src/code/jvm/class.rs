@@ -1,0 +1,57 @@
+//! One class file.
+
+use noak::AccessFlags;
+use noak::reader::attributes::Code;
+
+use super::pool::Pool;
+use super::{Defect, lower};
+use crate::code::{Class, Member};
+
+pub(super) const MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
+
+/// A class file's major version, less this, is its Java release.
+const VERSION_OFFSET: u16 = 44;
+const NEWEST_JAVA: u16 = 27;
+
+pub(super) fn read(bytes: &[u8]) -> Result<Class, Defect> {
+    // The version comes first, since a newer format may not parse.
+    if let Some(&[_, _, high, low, ..]) = bytes.strip_prefix(MAGIC) {
+        let java = u16::from_be_bytes([high, low]).saturating_sub(VERSION_OFFSET);
+        if java > NEWEST_JAVA {
+            return Err(Defect(format!(
+                "too new (Java {java}); compile it for Java {NEWEST_JAVA} or earlier"
+            )));
+        }
+    }
+    // With overflow checks on, the parser panics at a switch whose last key is `i32::MAX`.
+    std::panic::catch_unwind(|| parse(bytes))
+        .unwrap_or_else(|_| Err(Defect("the class-file parser failed on it".into())))
+}
+
+fn parse(bytes: &[u8]) -> Result<Class, Defect> {
+    let file = noak::reader::Class::new(bytes)?;
+    let mut pool = Pool::new(&file)?;
+    let owner = pool.class(file.this_class())?;
+    let mut class = Class { name: owner.to_string(), ..Class::default() };
+    for supertype in file.super_class().map(Ok).into_iter().chain(file.interfaces()) {
+        class.supertypes.push(pool.class(supertype?)?.to_string());
+    }
+    for field in file.fields() {
+        class.fields.push(pool.text(field?.name())?.into());
+    }
+    for method in file.methods() {
+        let method = method?;
+        let Some(code) = method.attributes().find_attribute::<Code<'_>>(file.pool())? else {
+            continue;
+        };
+        let signature = pool.signature(method.name(), method.descriptor())?;
+        let head = lower::Head {
+            name: Member::new(owner.clone(), signature.name.clone()),
+            parameter_words: signature.parameter_words,
+            has_this: !method.access_flags().contains(AccessFlags::STATIC),
+        };
+        let in_method = |Defect(problem)| Defect(format!("{}: {problem}", signature.name));
+        class.methods.push(lower::method(head, &code, &mut pool).map_err(in_method)?);
+    }
+    Ok(class)
+}

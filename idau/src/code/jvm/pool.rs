@@ -1,0 +1,205 @@
+//! A class's constant pool, read as names and text.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use noak::MStr;
+use noak::descriptor::{BaseType, MethodDescriptor, TypeDescriptor};
+use noak::reader::attributes::{BootstrapMethod, BootstrapMethods};
+use noak::reader::cpool::{self, ConstantPool, Index, Item, MethodKind, Utf8};
+
+use super::Defect;
+use crate::code::{Member, Operation};
+
+/// Dynamic constants can nest, and damaged ones can contain themselves.
+const MAX_CONSTANT_PARTS: usize = 10_000;
+const MAX_CONSTANT_DEPTH: usize = 16;
+
+/// Sizes are in the JVM's words: two for a `long` or `double`, one for any other value.
+pub(super) struct Signature {
+    /// Such as `add(shop.Item,int):boolean`.
+    pub(super) name: Arc<str>,
+    pub(super) parameter_words: Vec<usize>,
+    pub(super) result_words: usize,
+}
+
+/// A field or method as an instruction refers to it.
+#[derive(Clone)]
+pub(super) struct Reference {
+    pub(super) member: Member,
+    /// The words of a method's arguments, without its receiver.
+    pub(super) takes: usize,
+    /// The words of the method's result, or of the field.
+    pub(super) yields: usize,
+}
+
+pub(super) struct Pool<'c, 'a> {
+    pub(super) items: &'c ConstantPool<'a>,
+    bootstraps: Vec<BootstrapMethod<'a>>,
+    classes: HashMap<u16, Arc<str>>,
+    references: HashMap<u16, Reference>,
+}
+
+impl<'c, 'a> Pool<'c, 'a> {
+    pub(super) fn new(class: &'c noak::reader::Class<'a>) -> Result<Self, Defect> {
+        let table = class.attributes().find_attribute::<BootstrapMethods<'_>>(class.pool())?;
+        let bootstraps = table.iter().flat_map(|table| table.methods()).collect::<Result<_, _>>()?;
+        let (classes, references) = Default::default();
+        Ok(Self { items: class.pool(), bootstraps, classes, references })
+    }
+
+    pub(super) fn text(&self, index: Index<Utf8<'_>>) -> Result<Cow<'a, str>, Defect> {
+        Ok(decode(self.items.retrieve(Index::<Utf8<'a>>::new(index.as_u16())?)?))
+    }
+
+    /// A class's name with dots.
+    pub(super) fn class(&mut self, index: Index<cpool::Class<'a>>) -> Result<Arc<str>, Defect> {
+        if let Some(known) = self.classes.get(&index.as_u16()) {
+            return Ok(known.clone());
+        }
+        let name: Arc<str> = dotted(self.items.retrieve(index)?.name).into();
+        self.classes.insert(index.as_u16(), name.clone());
+        Ok(name)
+    }
+
+    pub(super) fn signature(
+        &self,
+        name: Index<Utf8<'a>>,
+        descriptor: Index<Utf8<'a>>,
+    ) -> Result<Signature, Defect> {
+        let descriptor = MethodDescriptor::parse(self.items.retrieve(descriptor)?)?;
+        let types: Vec<_> = descriptor.parameters().map(|kind| type_name(&kind)).collect();
+        let result = descriptor.return_type();
+        let suffix = result.as_ref().map_or(String::new(), |kind| format!(":{}", type_name(kind)));
+        Ok(Signature {
+            name: format!("{}({}){suffix}", self.text(name)?, types.join(",")).into(),
+            parameter_words: descriptor.parameters().map(|kind| words(&kind)).collect(),
+            result_words: result.as_ref().map_or(0, words),
+        })
+    }
+
+    /// The field, method or dynamic call site at an index.
+    pub(super) fn reference<I>(&mut self, index: Index<I>) -> Result<Reference, Defect> {
+        let index = index.as_u16();
+        if let Some(known) = self.references.get(&index) {
+            return Ok(known.clone());
+        }
+        let reference = match *self.item(index)? {
+            Item::FieldRef(cpool::FieldRef { class, name_and_type }) => {
+                let field = self.items.retrieve(name_and_type)?;
+                let member = Member::new(self.class(class)?, decode(field.name));
+                let yields = words(&TypeDescriptor::parse(field.descriptor)?);
+                Reference { member, takes: 0, yields }
+            }
+            Item::MethodRef(cpool::MethodRef { class, name_and_type })
+            | Item::InterfaceMethodRef(cpool::InterfaceMethodRef { class, name_and_type }) => {
+                let owner = self.class(class)?;
+                self.method(owner, name_and_type)?
+            }
+            Item::InvokeDynamic(ref site) => self.method("dynamic".into(), site.name_and_type)?,
+            _ => return Err(Defect::damaged(format!("constant {index} is no field or method"))),
+        };
+        self.references.insert(index, reference.clone());
+        Ok(reference)
+    }
+
+    /// What an `invokedynamic` does. Making a lambda counts as a call of its body.
+    pub(super) fn call_site(
+        &mut self,
+        index: Index<cpool::InvokeDynamic<'a>>,
+    ) -> Result<Operation, Defect> {
+        let (factory, arguments) = self.bootstrap(self.items.get(index)?.bootstrap_method_attr)?;
+        if &*factory.owner == "java.lang.invoke.LambdaMetafactory"
+            && let Some(&body) = arguments.get(1)
+            && let Item::MethodHandle(handle) = self.item(body)?
+        {
+            let dynamic =
+                matches!(handle.kind, MethodKind::InvokeVirtual | MethodKind::InvokeInterface);
+            return Ok(Operation::Call { callee: self.reference(handle.reference)?.member, dynamic });
+        }
+        Ok(Operation::Compute(self.constant(index)?.into()))
+    }
+
+    /// A constant in full, so that a changed value makes a changed method.
+    pub(super) fn constant<I>(&mut self, index: Index<I>) -> Result<String, Defect> {
+        self.spell(index.as_u16(), 0, &mut 0)
+    }
+
+    fn spell(&mut self, index: u16, depth: usize, parts: &mut usize) -> Result<String, Defect> {
+        *parts += 1;
+        if depth > MAX_CONSTANT_DEPTH || *parts > MAX_CONSTANT_PARTS {
+            return Err(Defect::damaged("a dynamic constant does not end"));
+        }
+        Ok(match *self.item(index)? {
+            Item::Integer(ref number) => number.value.to_string(),
+            Item::Long(ref number) => format!("{}L", number.value),
+            Item::Float(ref number) => format!("{:?}f", number.value),
+            Item::Double(ref number) => format!("{:?}", number.value),
+            Item::String(ref string) => format!("{:?}", self.text(string.string)?),
+            Item::Class(ref class) => format!("{}.class", self.text(class.name)?),
+            Item::MethodType(ref kind) => self.text(kind.descriptor)?.into(),
+            Item::MethodHandle(ref handle) => self.reference(handle.reference)?.member.to_string(),
+            Item::Dynamic(cpool::Dynamic { bootstrap_method_attr, name_and_type })
+            | Item::InvokeDynamic(cpool::InvokeDynamic { bootstrap_method_attr, name_and_type }) => {
+                let (_, arguments) = self.bootstrap(bootstrap_method_attr)?;
+                let arguments = arguments.iter().map(|&part| self.spell(part, depth + 1, parts));
+                let arguments = arguments.collect::<Result<Vec<_>, _>>()?.join(", ");
+                format!("{}[{arguments}]", decode(self.items.retrieve(name_and_type)?.name))
+            }
+            _ => return Err(Defect::damaged(format!("constant {index} is no value"))),
+        })
+    }
+
+    fn item(&self, index: u16) -> Result<&'c Item<'a>, Defect> {
+        Ok(self.items.get(Index::<Item<'a>>::new(index)?)?)
+    }
+
+    fn method(
+        &self,
+        owner: Arc<str>,
+        index: Index<cpool::NameAndType<'a>>,
+    ) -> Result<Reference, Defect> {
+        let method = self.items.get(index)?;
+        let Signature { name, parameter_words, result_words } =
+            self.signature(method.name, method.descriptor)?;
+        let takes = parameter_words.iter().sum();
+        Ok(Reference { member: Member { owner, name }, takes, yields: result_words })
+    }
+
+    /// A bootstrap method, and the indices of its arguments.
+    fn bootstrap(&mut self, number: u16) -> Result<(Member, Vec<u16>), Defect> {
+        let missing = || Defect::damaged(format!("bootstrap method {number} is missing"));
+        let bootstrap = self.bootstraps.get(usize::from(number)).ok_or_else(missing)?.clone();
+        let arguments = bootstrap.arguments().into_iter().map(|index| index.map(Index::as_u16));
+        let factory = self.reference(self.items.get(bootstrap.method_ref())?.reference)?;
+        Ok((factory.member, arguments.collect::<Result<_, _>>()?))
+    }
+}
+
+fn decode(text: &MStr) -> Cow<'_, str> {
+    text.to_str().map_or_else(|| text.chars_lossy().collect(), Cow::Borrowed)
+}
+
+fn dotted(class: &MStr) -> String {
+    decode(class).replace('/', ".")
+}
+
+fn words(kind: &TypeDescriptor<'_>) -> usize {
+    if kind.dimensions == 0 && matches!(kind.base, BaseType::Long | BaseType::Double) { 2 } else { 1 }
+}
+
+fn type_name(kind: &TypeDescriptor<'_>) -> String {
+    let base = match kind.base {
+        BaseType::Object(class) => dotted(class),
+        BaseType::Boolean => "boolean".into(),
+        BaseType::Byte => "byte".into(),
+        BaseType::Short => "short".into(),
+        BaseType::Integer => "int".into(),
+        BaseType::Long => "long".into(),
+        BaseType::Float => "float".into(),
+        BaseType::Double => "double".into(),
+        BaseType::Char => "char".into(),
+    };
+    base + &"[]".repeat(kind.dimensions.into())
+}

@@ -1,0 +1,157 @@
+//! Pairs of accesses within one method.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Member, Method, Operation, Statement, Variable};
+use crate::{Op, Rule};
+
+const MAX_STEPS: usize = 200_000_000;
+const MAX_PAIRS: usize = 2_000_000;
+
+/// One statement's use of one local or field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Access {
+    /// Its place in [`Method::statements`].
+    pub statement: usize,
+    /// Its place in [`Method::variables`].
+    pub variable: usize,
+    /// What is done to the variable.
+    pub op: Op,
+    /// Whether the earlier value is gone afterwards.
+    pub replaces: bool,
+    /// The line in the source file.
+    pub line: Option<u32>,
+}
+
+/// Two accesses to one variable, joined by a path on which nothing replaces its value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Pair {
+    /// Where the path starts.
+    pub first: Access,
+    /// Where it ends.
+    pub second: Access,
+}
+
+/// A method whose pairs would take too long to find, or too much memory to hold.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0} needs more than {MAX_STEPS} steps or {MAX_PAIRS} pairs; split the method")]
+pub struct TooComplex(pub Member);
+
+impl Method {
+    /// Every access, in the order of the statements. Within one, reads come first.
+    pub fn accesses(&self) -> Vec<Access> {
+        accesses(self.statements())
+    }
+
+    /// The pairs that the rule allows, in the order of their statements.
+    ///
+    /// Paths are never listed: each first access costs at most one walk over the graph.
+    pub fn cases(&self, rule: Rule) -> Result<Vec<Pair>, TooComplex> {
+        let leads = |access: &Access| Op::ALL.iter().any(|&op| rule.allows(access.op, op));
+        let mut cases = self.pairs(leads)?;
+        cases.retain(|Pair { first, second }| {
+            rule.allows(first.op, second.op)
+                && (rule.allows_self_pairs() || first.statement != second.statement)
+        });
+        Ok(cases)
+    }
+
+    /// How many pairs join an assignment to a local with a load of that value, whatever the rule.
+    /// Receiving a parameter is no assignment, and `x * x` loads twice.
+    pub fn store_to_load_pairs(&self) -> Result<usize, TooComplex> {
+        let statements = self.statements();
+        let is_store = |access: &Access| {
+            access.replaces
+                && matches!(self.variables()[access.variable], Variable::Local(_))
+                && statements[access.statement].operation != Operation::Parameter
+        };
+        let loads = |read: Access| {
+            statements[read.statement].reads().filter(|&variable| variable == read.variable).count()
+        };
+        let reached = self.pairs(is_store)?.into_iter().map(|pair| pair.second);
+        Ok(reached.filter(|access| access.op == Op::Read).map(loads).sum())
+    }
+
+    /// Takeda's published variant: the control-flow edges whose two
+    /// [labels](Statement::published_label) the rule allows, whether or not they share a variable.
+    pub fn flagged_edges(&self, rule: Rule) -> impl Iterator<Item = (usize, usize)> {
+        let label = |statement: usize| self.statements()[statement].published_label();
+        self.edges().filter(move |&(from, to)| rule.allows(label(from), label(to)))
+    }
+
+    /// One of its pairs as text, such as `total: line 12 (U), then line 15 (R)`.
+    pub fn describe(&self, pair: Pair) -> String {
+        let [first, second] = [pair.first, pair.second]
+            .map(|access| format!("{} ({})", self.place(access.statement), access.op));
+        format!("{}: {first}, then {second}", self.variables()[pair.first.variable])
+    }
+
+    fn pairs(&self, leads: impl Fn(&Access) -> bool) -> Result<Vec<Pair>, TooComplex> {
+        pairs(self.statements(), leads, |a, b| a == b)
+            .ok_or_else(|| TooComplex(self.name().clone()))
+    }
+}
+
+fn accesses(statements: &[Statement]) -> Vec<Access> {
+    let mut accesses = Vec::with_capacity(statements.len());
+    for (at, statement) in statements.iter().enumerate() {
+        let access =
+            |variable, op, replaces| Access { statement: at, variable, op, replaces, line: statement.line };
+        let start = accesses.len();
+        for read in statement.reads().map(|variable| access(variable, Op::Read, false)) {
+            if !accesses[start..].contains(&read) {
+                accesses.push(read);
+            }
+        }
+        accesses.extend(statement.modifies.map(|variable| access(variable, Op::Update, false)));
+        accesses.extend(statement.write().map(|(variable, op)| access(variable, op, true)));
+    }
+    accesses
+}
+
+/// Pairs each access that `leads` with those that it reaches in the `same` storage.
+/// Gives `None` past the limits.
+pub(super) fn pairs(
+    statements: &[Statement],
+    leads: impl Fn(&Access) -> bool,
+    same: impl Fn(usize, usize) -> bool,
+) -> Option<Vec<Pair>> {
+    let accesses = accesses(statements);
+    let mut by_statement: Vec<&[Access]> = vec![&[]; statements.len()];
+    for group in accesses.chunk_by(|a, b| a.statement == b.statement) {
+        by_statement[group[0].statement] = group;
+    }
+    let (mut pairs, mut pending, mut steps) = (Vec::new(), Vec::new(), 0);
+    let mut last_walk = vec![usize::MAX; statements.len()];
+    for (walk, &first) in accesses.iter().enumerate().filter(|(_, access)| leads(access)) {
+        let mut pass = |at: usize, accesses: &[Access], pending: &mut Vec<usize>| {
+            let mut survives = true;
+            for &second in accesses.iter().filter(|other| same(first.variable, other.variable)) {
+                pairs.push(Pair { first, second });
+                survives &= !second.replaces;
+            }
+            pending.extend(&statements[at].handlers);
+            pending.extend(if survives { &statements[at].next[..] } else { &[] });
+        };
+        if first.replaces {
+            pending.extend(&statements[first.statement].next);
+        } else {
+            let later = accesses[walk + 1..].partition_point(|a| a.statement == first.statement);
+            pass(first.statement, &accesses[walk + 1..][..later], &mut pending);
+        }
+        while let Some(at) = pending.pop() {
+            steps += 1;
+            if std::mem::replace(&mut last_walk[at], walk) != walk {
+                pass(at, by_statement[at], &mut pending);
+            }
+        }
+        if steps > MAX_STEPS || pairs.len() > MAX_PAIRS {
+            return None;
+        }
+    }
+    // A read can meet its own statement's write twice: at once, and again round a loop.
+    pairs.sort_unstable();
+    pairs.dedup();
+    Some(pairs)
+}

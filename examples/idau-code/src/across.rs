@@ -1,10 +1,10 @@
 //! The cases between methods that share a field.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use idau::code::{CALL_DEPTH, Program};
-use idau::{Change, CrudSource, Matrix, Rule};
+use idau::{Change, CrudSource, Rule};
 
 use crate::input::{Input, find};
 use crate::report::Report;
@@ -18,49 +18,66 @@ pub(crate) struct Options {
     /// A method that has changed, with all overloads that the name fits (repeatable)
     #[arg(long, value_name = "NAME")]
     changed: Vec<String>,
+    /// Take every method as changed
+    #[arg(long, conflicts_with_all = ["old", "changed"])]
+    all_changed: bool,
     /// How many calls deep a method's use of fields is followed
     #[arg(long, default_value_t = CALL_DEPTH, value_name = "CALLS")]
     depth: usize,
-    /// Write the matrix of methods and fields to this CSV file, which idau-cases reads
-    #[arg(long, value_name = "FILE")]
-    matrix: Option<PathBuf>,
 }
 
 impl Options {
-    pub(crate) fn run(&self, program: &Program, input: &Input, rule: Rule, report: &mut Report) -> Result<()> {
-        let change = self.change(program, input, report)?;
-        if change.is_none() && self.matrix.is_none() {
-            return Ok(());
-        }
+    pub(crate) fn run(
+        &self,
+        program: &Program,
+        input: &Input,
+        rule: Rule,
+        report: &mut Report,
+    ) -> Result<()> {
+        let Some(change) = self.change(program, input, report)? else { return Ok(()) };
         let matrix = program.fields(self.depth).matrix()?;
-        if let Some(change) = change {
-            let impact = matrix.impact(&change, rule)?;
-            report.list("changed_methods", "Changed methods", change.tasks.iter())?;
-            report.list("changed_fields", "Fields that lost a writer", change.stores.iter())?;
-            report.list("change_cases", "Cases that start with a change", impact.cases())?;
-            report.list("incoming_cases", "Cases that end in one", impact.incoming())?;
+        let impact = matrix.impact(&change, rule)?;
+        let cells = matrix.cells().count();
+        report.line(format!(
+            "\n{} fields, in {cells} cells at a call depth of {}",
+            matrix.stores().len(),
+            self.depth
+        ));
+        report.value("cells", cells)?;
+        report.list_if_any("changed_methods", "Changed methods", &Vec::from_iter(&change.tasks))?;
+        report.list_if_any(
+            "changed_fields",
+            "Fields that lost a writer",
+            &Vec::from_iter(&change.stores),
+        )?;
+        if change == Change::default() {
+            report.line("No method's code has changed.");
         }
-        if let Some(path) = &self.matrix {
-            write_matrix(&matrix, path)?;
-            report.line(format!("\nWrote {} cells to {}", matrix.cells().count(), path.display()));
-        }
-        Ok(())
+        report.list("change_cases", "Cases that start with a change", impact.cases())?;
+        report.list("incoming_cases", "Cases that end in one", impact.incoming())
     }
 
-    fn change(&self, program: &Program, input: &Input, report: &mut Report) -> Result<Option<Change>> {
+    fn change(
+        &self,
+        program: &Program,
+        input: &Input,
+        report: &mut Report,
+    ) -> Result<Option<Change>> {
         if self.old.is_empty() && self.changed.is_empty() {
-            return Ok(None);
+            return Ok(self.all_changed.then(Change::everything));
         }
         let mut change = Change::default();
         if !self.old.is_empty() {
             let old = input.load(&self.old)?;
             ensure!(!old.program.classes.is_empty(), "the old version has no classes");
             let heading = "Old classes that could not be read, and so count as new";
-            report.warnings("old_failures", heading, &old.failed)?;
+            report.list_if_any("old_failures", heading, &old.failed)?;
             change = program.changed_since(&old.program);
         }
         for name in &self.changed {
-            change.tasks.extend(find(program, name)?.iter().map(|method| method.name().to_string()));
+            change
+                .tasks
+                .extend(find(program, name)?.iter().map(|method| method.name().to_string()));
         }
         Ok(Some(change))
     }

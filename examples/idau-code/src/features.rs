@@ -49,7 +49,7 @@ impl Options {
             auc(evaluation.with_metrics),
             auc(evaluation.size_alone),
         ));
-        report.warnings("unused_labels", "Labels without a complete row", &evaluation.unused)?;
+        report.list_if_any("unused_labels", "Labels without a complete row", &evaluation.unused)?;
         report.value("defects", evaluation)
     }
 }

@@ -38,7 +38,8 @@ impl Input {
         let mut loader = Loader::default();
         loader.max_expanded_bytes = self.max_expanded.saturating_mul(1 << 20);
         let (bytes, bar) = (std::fs::read(path)?, ProgressBar::new("Reading"));
-        Ok(loader.read(&path.display().to_string(), &bytes, |done, total| bar.update(done, total))?)
+        Ok(loader
+            .read(&path.display().to_string(), &bytes, |done, total| bar.update(done, total))?)
     }
 }
 

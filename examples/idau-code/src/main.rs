@@ -73,9 +73,18 @@ fn summarise(loaded: &Loaded, rule: Rule, report: &mut Report) -> Result<()> {
         "{} classes, {} methods with code, {} statements\n\
          {} store-to-load pairs of locals\n\
          {} cases within methods ({rule}); the published variant flags {} edges",
-        counts.classes, counts.methods, counts.statements, counts.local_pairs, counts.cases, counts.flagged_edges,
+        counts.classes,
+        counts.methods,
+        counts.statements,
+        counts.local_pairs,
+        counts.cases,
+        counts.flagged_edges,
     ));
-    report.warnings("failures", "Classes that could not be read", &loaded.failed)?;
-    report.warnings("too_complex", "Methods too complex to pair", &counts.too_complex)?;
-    report.warnings("nested_jars", "Jars inside the input; unpack them to include them", &loaded.nested_jars)
+    report.list_if_any("failures", "Classes that could not be read", &loaded.failed)?;
+    report.list_if_any("too_complex", "Methods too complex to pair", &counts.too_complex)?;
+    report.list_if_any(
+        "nested_jars",
+        "Jars inside the input; unpack them to include them",
+        &loaded.nested_jars,
+    )
 }

@@ -50,7 +50,11 @@ impl Options {
         found.sort_by_key(|method| method.name());
         found.dedup_by_key(|method| method.name());
         let [method] = found[..] else {
-            bail!("{name:?} fits {} methods; give more of the name:{}", found.len(), candidates(&found));
+            bail!(
+                "{name:?} fits {} methods; give more of the name:{}",
+                found.len(),
+                candidates(&found)
+            );
         };
         let mut ranking = method.rank(&method.cases(rule)?, self.rank).context(name.clone())?;
         if self.per_community {

@@ -49,7 +49,7 @@ impl Report {
             let listed: Vec<_> = items.by_ref().take(MAX_JSON_ITEMS).collect();
             ensure!(
                 items.next().is_none(),
-                "{key} has more than {MAX_JSON_ITEMS} items; lower --depth, or write them with --cases"
+                "{key} has more than {MAX_JSON_ITEMS} items; lower --depth, or name fewer changes"
             );
             return self.value(key, listed);
         }
@@ -62,11 +62,24 @@ impl Report {
     }
 
     /// A list that the summary leaves out when it is empty.
-    pub(crate) fn warnings(&mut self, key: &str, heading: &str, items: &[impl Serialize + Display]) -> Result<()> {
-        if items.is_empty() { self.value(key, items) } else { self.list(key, heading, items.iter()) }
+    pub(crate) fn list_if_any(
+        &mut self,
+        key: &str,
+        heading: &str,
+        items: &[impl Serialize + Display],
+    ) -> Result<()> {
+        if items.is_empty() {
+            self.value(key, items)
+        } else {
+            self.list(key, heading, items.iter())
+        }
     }
 
     pub(crate) fn print(self) -> std::io::Result<()> {
-        if self.json { common::print_json(&self.object) } else { common::print(self.lines.join("\n")) }
+        if self.json {
+            common::print_json(&self.object)
+        } else {
+            common::print(self.lines.join("\n"))
+        }
     }
 }

@@ -30,7 +30,8 @@ impl Program {
         }
         if !change.stores.is_empty() {
             let variables = self.methods().flat_map(Method::variables);
-            let in_use: BTreeSet<_> = variables.filter_map(|v| Some(now.field(field(v)?))).collect();
+            let in_use: BTreeSet<_> =
+                variables.filter_map(|v| Some(now.field(field(v)?))).collect();
             change.stores.retain(|store| in_use.contains(store));
         }
         change

@@ -46,7 +46,9 @@ pub fn of_classes(methods: &[Row]) -> Vec<Row> {
     methods.iter().for_each(|row| classes.entry(&row.class).or_default().push(row));
     let merge = |(class, methods): (&str, Vec<&Row>)| {
         let mean = |column: usize| {
-            let known = methods.iter().filter_map(|row| Some((row.metrics[column]?, row.statements as f64)));
+            let known = methods
+                .iter()
+                .filter_map(|row| Some((row.metrics[column]?, row.statements as f64)));
             let (sum, size) = known.fold((0.0, 0.0), |(sum, size), (x, n)| (sum + x * n, size + n));
             (size > 0.0).then_some(sum / size)
         };

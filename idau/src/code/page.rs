@@ -11,7 +11,8 @@ use super::{Access, Ranking};
 const STATEMENTS_PER_DRAWING: usize = 60;
 const MAX_LABEL_CHARS: usize = 70;
 const MAX_CASE_ROWS: usize = 1_000;
-const TONES: [Tone; 6] = [Tone::Violet, Tone::Green, Tone::Amber, Tone::Blue, Tone::Pink, Tone::Red];
+const TONES: [Tone; 6] =
+    [Tone::Violet, Tone::Green, Tone::Amber, Tone::Blue, Tone::Pink, Tone::Red];
 
 impl Ranking<'_> {
     /// A single HTML file with the cases, and the method's graph with its labels, weights and
@@ -62,7 +63,8 @@ impl Ranking<'_> {
         let mut node = |at: usize, graph: &mut Graph| {
             *nodes[at].get_or_insert_with(|| {
                 let text = format!("{at}: {}", method.text(&method.statements()[at]));
-                let detail = format!("{} · {:.3} · {}", method.place(at), self.weights[at], labels[at]);
+                let detail =
+                    format!("{} · {:.3} · {}", method.place(at), self.weights[at], labels[at]);
                 graph.add(Node {
                     label: shortened(&text),
                     detail: shortened(detail.trim_end_matches([' ', '·'])),
@@ -94,7 +96,10 @@ impl Ranking<'_> {
         let mut table = Table::new(["Variable", "First", "Then", "Weight", "Community"]);
         let end = |Access { statement, op, .. }| {
             let text = shortened(&self.method.text(&self.method.statements()[statement]));
-            Html::from_iter([Html::text(format!("{op} at {}: ", self.method.place(statement))), Html::code(text)])
+            Html::from_iter([
+                Html::text(format!("{op} at {}: ", self.method.place(statement))),
+                Html::code(text),
+            ])
         };
         for ranked in self.cases.iter().take(MAX_CASE_ROWS) {
             table.row([

@@ -96,8 +96,13 @@ impl Method {
 fn accesses(statements: &[Statement]) -> Vec<Access> {
     let mut accesses = Vec::with_capacity(statements.len());
     for (at, statement) in statements.iter().enumerate() {
-        let access =
-            |variable, op, replaces| Access { statement: at, variable, op, replaces, line: statement.line };
+        let access = |variable, op, replaces| Access {
+            statement: at,
+            variable,
+            op,
+            replaces,
+            line: statement.line,
+        };
         let start = accesses.len();
         for read in statement.reads().map(|variable| access(variable, Op::Read, false)) {
             if !accesses[start..].contains(&read) {

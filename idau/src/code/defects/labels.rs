@@ -16,7 +16,8 @@ pub type Labels = BTreeMap<String, bool>;
 /// `false`, or a number of defects. An empty one is no label, and a name that is listed twice is
 /// defective if either row says so.
 pub fn read_labels(table: &[u8]) -> Result<Labels, DefectError> {
-    let sheets = regkit_table::read(table).map_err(|error| DefectError::Table(error.to_string()))?;
+    let sheets =
+        regkit_table::read(table).map_err(|error| DefectError::Table(error.to_string()))?;
     let (name, verdict, rows) = (sheets.iter())
         .find_map(|sheet| {
             let (header, rows) = sheet.header(&[NAME, VERDICT])?;
@@ -28,7 +29,9 @@ pub fn read_labels(table: &[u8]) -> Result<Labels, DefectError> {
         let label = row.cell(verdict);
         let defective = is_defective(label).ok_or_else(|| {
             let row = row.number;
-            DefectError::Table(format!("row {row}: {label:?} is not a label; use yes, no or a number of defects"))
+            DefectError::Table(format!(
+                "row {row}: {label:?} is not a label; use yes, no or a number of defects"
+            ))
         })?;
         *labels.entry(row.cell(name).into()).or_default() |= defective;
     }

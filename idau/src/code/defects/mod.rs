@@ -96,14 +96,16 @@ pub fn evaluate(rows: &[Row], labels: &Labels) -> Result<Evaluation, DefectError
         .iter()
         .filter_map(|row| {
             let values = [Some(row.statements as f64)].into_iter().chain(row.metrics);
-            let features = values.map(|value| Some((value? + FLOOR).ln())).collect::<Option<_>>()?;
+            let features =
+                values.map(|value| Some((value? + FLOOR).ln())).collect::<Option<_>>()?;
             Some(Example { class: &row.class, features, defective: unused.remove(&row.name)? })
         })
         .collect();
     let folds = folds(&examples)?;
     let cross_validate = |columns: usize| -> Result<Auc, Failed> {
         let held_out = |fold: usize| {
-            let (test, train): (Vec<_>, Vec<_>) = examples.iter().partition(|e| folds[e.class] == fold);
+            let (test, train): (Vec<_>, Vec<_>) =
+                examples.iter().partition(|e| folds[e.class] == fold);
             Ok(Model::fit(&train, columns)?.auc(&test))
         };
         Ok(Auc::of(&(0..FOLDS).map(held_out).collect::<Result<Vec<_>, Failed>>()?))
@@ -160,7 +162,8 @@ impl Model {
     }
 
     fn auc(&self, examples: &[&Example<'_>]) -> f64 {
-        let score = |example| self.standardised(example).zip(&self.weights).map(|(x, w)| x * w).sum();
+        let score =
+            |example| self.standardised(example).zip(&self.weights).map(|(x, w)| x * w).sum();
         let scores: Vec<f64> = examples.iter().copied().map(score).collect();
         let truth: Vec<f64> = examples.iter().map(|example| example.defective.into()).collect();
         roc_auc_score(&truth, &scores)

@@ -5,7 +5,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use petgraph::{Directed, EdgeType, Undirected};
-use rustworkx_core::centrality::{betweenness_centrality, closeness_centrality, eigenvector_centrality};
+use rustworkx_core::centrality::{
+    betweenness_centrality, closeness_centrality, eigenvector_centrality,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{Graph, GraphError};
@@ -79,7 +81,9 @@ impl FromStr for Centrality {
     fn from_str(text: &str) -> Result<Self, UnknownCentrality> {
         let name = text.to_ascii_lowercase();
         let found = match name.strip_prefix("bonacich=") {
-            Some(exponent) => exponent.parse().ok().filter(|b: &f64| b.is_finite()).map(Self::Bonacich),
+            Some(exponent) => {
+                exponent.parse().ok().filter(|b: &f64| b.is_finite()).map(Self::Bonacich)
+            }
             None => Self::ALL.into_iter().find(|centrality| centrality.to_string() == name),
         };
         found.ok_or_else(|| UnknownCentrality(text.into()))
@@ -94,10 +98,14 @@ impl Graph {
         match centrality {
             _ if self.nodes == 0 => Ok(Vec::new()),
             Centrality::Degree => Ok(self.degrees()),
-            Centrality::Closeness => of_all(closeness_centrality(&directed(), false, NEVER_PARALLEL)),
+            Centrality::Closeness => {
+                of_all(closeness_centrality(&directed(), false, NEVER_PARALLEL))
+            }
             Centrality::Eigenvector => self.eigenvector(),
             Centrality::PageRank => Ok(self.page_rank()),
-            Centrality::Betweenness => of_all(betweenness_centrality(&directed(), false, false, NEVER_PARALLEL)),
+            Centrality::Betweenness => {
+                of_all(betweenness_centrality(&directed(), false, false, NEVER_PARALLEL))
+            }
             Centrality::Bonacich(exponent) => self.power(exponent),
         }
     }

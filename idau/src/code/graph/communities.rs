@@ -72,13 +72,17 @@ impl Graph {
             let next = numbers.len();
             *numbers.entry(leader).or_insert(next)
         };
-        let links = links.into_iter().zip(leaders.into_labeling().into_iter().map(number)).collect();
+        let links =
+            links.into_iter().zip(leaders.into_labeling().into_iter().map(number)).collect();
         Ok(Communities { count: numbers.len(), partition_density: best, links })
     }
 }
 
 /// Each two links that share a node, after their similarity, the most similar first.
-fn similar_links(nodes: usize, links: &[(usize, usize)]) -> Result<Vec<(f64, usize, usize)>, GraphError> {
+fn similar_links(
+    nodes: usize,
+    links: &[(usize, usize)],
+) -> Result<Vec<(f64, usize, usize)>, GraphError> {
     let mut incident = vec![Vec::new(); nodes];
     let mut neighbourhoods: Vec<_> = (0..nodes).map(|node| HashSet::from_iter([node])).collect();
     for (link, &(a, b)) in links.iter().enumerate() {
@@ -128,8 +132,13 @@ impl Cluster {
 
 impl Clusters {
     fn new(links: &[(usize, usize)]) -> Self {
-        let alone = |&(a, b): &(usize, usize)| Cluster { links: 1, nodes: HashSet::from_iter([a, b]) };
-        Self { leaders: UnionFind::new(links.len()), clusters: links.iter().map(alone).collect(), weight: 0.0 }
+        let alone =
+            |&(a, b): &(usize, usize)| Cluster { links: 1, nodes: HashSet::from_iter([a, b]) };
+        Self {
+            leaders: UnionFind::new(links.len()),
+            clusters: links.iter().map(alone).collect(),
+            weight: 0.0,
+        }
     }
 
     fn merge(&mut self, a: usize, b: usize) {

@@ -61,7 +61,10 @@ pub struct Graph {
 impl Graph {
     /// Drops self-loops and repeats. It takes up to 5,000 nodes and 50,000 edges. For an undirected
     /// graph, give each edge both ways.
-    pub fn new(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Result<Self, GraphError> {
+    pub fn new(
+        nodes: usize,
+        edges: impl IntoIterator<Item = (usize, usize)>,
+    ) -> Result<Self, GraphError> {
         at_most(MAX_NODES, "nodes", nodes)?;
         let edges = distinct(edges.into_iter().filter(|(from, to)| from != to));
         at_most(MAX_EDGES, "edges", edges.len())?;

@@ -63,9 +63,8 @@ pub(super) fn split<'a>(
     }
     for (range, handler, caught) in guards {
         let handler = block_at(handler);
-        for guarded in block_at(range.start)..block_at(range.end) {
-            blocks[guarded].handlers.push(handler);
-        }
+        let guarded = blocks.get_mut(block_at(range.start)..block_at(range.end));
+        guarded.into_iter().flatten().for_each(|block| block.handlers.push(handler));
         if !blocks[handler].catches.contains(&caught) {
             blocks[handler].catches.push(caught);
         }

@@ -1,7 +1,7 @@
 //! One class file.
 
 use noak::AccessFlags;
-use noak::reader::attributes::Code;
+use noak::reader::attributes::{AttributeContent, Code};
 
 use super::pool::Pool;
 use super::{Defect, lower};
@@ -12,6 +12,8 @@ pub(super) const MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
 /// A class file's major version, less this, is its Java release.
 const VERSION_OFFSET: u16 = 44;
 const NEWEST_JAVA: u16 = 27;
+/// The sizes of stack, locals and code.
+const CODE_HEADER_BYTES: usize = 8;
 
 pub(super) fn read(bytes: &[u8]) -> Result<Class, Defect> {
     // The version comes first, since a newer format may not parse.
@@ -23,12 +25,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Class, Defect> {
             )));
         }
     }
-    // With overflow checks on, the parser panics at a switch whose last key is `i32::MAX`.
-    std::panic::catch_unwind(|| parse(bytes))
-        .unwrap_or_else(|_| Err(Defect("the class-file parser failed on it".into())))
-}
-
-fn parse(bytes: &[u8]) -> Result<Class, Defect> {
     let file = noak::reader::Class::new(bytes)?;
     let mut pool = Pool::new(&file)?;
     let owner = pool.class(file.this_class())?;
@@ -41,9 +37,7 @@ fn parse(bytes: &[u8]) -> Result<Class, Defect> {
     }
     for method in file.methods() {
         let method = method?;
-        let Some(code) = method.attributes().find_attribute::<Code<'_>>(file.pool())? else {
-            continue;
-        };
+        let Some((code, bytes)) = code(&method, &pool)? else { continue };
         let signature = pool.signature(method.name(), method.descriptor())?;
         let head = lower::Head {
             name: Member::new(owner.clone(), signature.name.clone()),
@@ -51,7 +45,23 @@ fn parse(bytes: &[u8]) -> Result<Class, Defect> {
             has_this: !method.access_flags().contains(AccessFlags::STATIC),
         };
         let in_method = |Defect(problem)| Defect(format!("{}: {problem}", signature.name));
-        class.methods.push(lower::method(head, &code, &mut pool).map_err(in_method)?);
+        class.methods.push(lower::method(head, &code, bytes, &mut pool).map_err(in_method)?);
     }
     Ok(class)
+}
+
+/// A method's code, parsed and as the bytes from its first instruction on.
+fn code<'a>(
+    method: &noak::reader::Method<'a>,
+    pool: &Pool<'_, 'a>,
+) -> Result<Option<(Code<'a>, &'a [u8])>, Defect> {
+    for attribute in method.attributes() {
+        let attribute = attribute?;
+        if pool.text(attribute.name())? == "Code"
+            && let AttributeContent::Code(code) = attribute.read_content(pool.items)?
+        {
+            return Ok(Some((code, &attribute.content()[CODE_HEADER_BYTES..])));
+        }
+    }
+    Ok(None)
 }

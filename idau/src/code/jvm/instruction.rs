@@ -21,14 +21,30 @@ pub(super) enum Instruction {
     Load(u16, usize),
     Store(u16, usize),
     Increment(u16, i32),
-    Get { field: Reference, has_object: bool },
-    Put { field: Reference, has_object: bool },
+    Get {
+        field: Reference,
+        has_object: bool,
+    },
+    Put {
+        field: Reference,
+        has_object: bool,
+    },
     /// With `mutates`, it changes the contents of its first operand.
-    Evaluate { operation: Operation, takes: usize, yields: usize, mutates: bool },
+    Evaluate {
+        operation: Operation,
+        takes: usize,
+        yields: usize,
+        mutates: bool,
+    },
     /// Takes so many words, and puts back those at these places among them.
     Shuffle(usize, &'static [usize]),
     /// `offsets` count from the instruction. A return has none.
-    Jump { test: Text, takes: usize, offsets: Vec<i32>, falls_through: bool },
+    Jump {
+        test: Text,
+        takes: usize,
+        offsets: Vec<i32>,
+        falls_through: bool,
+    },
     /// `jsr`, with which compilers before Java 6 shared the code of a `finally`.
     EnterSubroutine(i32),
     /// `ret`, by the address in this slot.
@@ -37,6 +53,8 @@ pub(super) enum Instruction {
 
 pub(super) fn decode<'a>(
     raw: RawInstruction<'a>,
+    address: u32,
+    code: &[u8],
     pool: &mut Pool<'_, 'a>,
 ) -> Result<Instruction, Defect> {
     use Instruction::{Constant, Increment, Load, Shuffle, Store};
@@ -84,8 +102,14 @@ pub(super) fn decode<'a>(
         IInc { index, value } => Increment(index.into(), value.into()),
         IIncW { index, value } => Increment(index, value.into()),
 
-        GetField { index } | GetStatic { index } => Instruction::Get { field: pool.reference(index)?, has_object: matches!(raw, GetField { .. }) },
-        PutField { index } | PutStatic { index } => Instruction::Put { field: pool.reference(index)?, has_object: matches!(raw, PutField { .. }) },
+        GetField { index } | GetStatic { index } => Instruction::Get {
+            field: pool.reference(index)?,
+            has_object: matches!(raw, GetField { .. }),
+        },
+        PutField { index } | PutStatic { index } => Instruction::Put {
+            field: pool.reference(index)?,
+            has_object: matches!(raw, PutField { .. }),
+        },
         AALoad | BALoad | CALoad | FALoad | IALoad | SALoad => compute("element", 2, 1),
         DALoad | LALoad => compute("element", 2, 2),
         AAStore | BAStore | CAStore | FAStore | IAStore | SAStore => set_element(3),
@@ -151,7 +175,9 @@ pub(super) fn decode<'a>(
         New { index } => allocate(pool.class(index)?.to_string(), 0),
         NewArray { atype } => allocate(format!("{atype:?}[]").to_lowercase(), 1),
         ANewArray { index } => allocate(format!("{}[]", pool.class(index)?), 1),
-        MultiANewArray { index, dimensions } => allocate(pool.class(index)?.to_string(), dimensions.into()),
+        MultiANewArray { index, dimensions } => {
+            allocate(pool.class(index)?.to_string(), dimensions.into())
+        }
 
         InvokeStatic { index } => call(pool.reference(index)?, 0, false),
         InvokeSpecial { index } => call(pool.reference(index)?, 1, false),
@@ -178,10 +204,11 @@ pub(super) fn decode<'a>(
         IfNonNull { offset } => branch("if not null", 1, offset),
         Goto { offset } => jump("goto", 0, vec![offset.into()]),
         GotoW { offset } => jump("goto", 0, vec![offset]),
-        LookupSwitch(table) => switch(table.pairs().map(|case| (case.key(), case.offset())), table.default_offset()),
+        LookupSwitch(table) => {
+            switch(table.pairs().map(|case| (case.key(), case.offset())), table.default_offset())
+        }
         TableSwitch(table) => {
-            // The range ends the pairs, which overrun where the last key is `i32::MAX`.
-            let cases = (table.low()..=table.high()).zip(table.pairs().map(|case| case.offset()));
+            let cases = (table.low()..=table.high()).zip(table_offsets(address, code));
             switch(cases, table.default_offset())
         }
         Return => jump("return", 0, Vec::new()),
@@ -225,7 +252,12 @@ fn is_mutator(method: &Member) -> bool {
 }
 
 fn branch(test: &'static str, takes: usize, offset: i16) -> Instruction {
-    Instruction::Jump { test: test.into(), takes, offsets: vec![offset.into()], falls_through: true }
+    Instruction::Jump {
+        test: test.into(),
+        takes,
+        offsets: vec![offset.into()],
+        falls_through: true,
+    }
 }
 
 fn jump(test: impl Into<Text>, takes: usize, offsets: Vec<i32>) -> Instruction {
@@ -240,4 +272,11 @@ fn switch(cases: impl Iterator<Item = (i32, i32)>, default: i32) -> Instruction 
     }
     let test = format!("switch {:?}", keys.values());
     jump(test, 1, keys.into_keys().chain([default]).collect())
+}
+
+/// The offsets of a `tableswitch`, which follow its padding, default and two bounds. The parser's
+/// own iterator overflows where the last key is `i32::MAX`.
+fn table_offsets(address: u32, code: &[u8]) -> impl Iterator<Item = i32> {
+    let (words, _) = code.as_chunks();
+    words.iter().skip(address as usize / 4 + 4).map(|&word| i32::from_be_bytes(word))
 }

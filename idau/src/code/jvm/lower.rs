@@ -1,13 +1,14 @@
 //! From a method's bytecode to three-address statements.
 
-use noak::reader::attributes::{AttributeContent, Code};
+use noak::reader::attributes::Code;
 
+use super::Defect;
 use super::blocks::{self, Block};
 use super::instruction::{self, Instruction};
+use super::lines::Lines;
 use super::pool::Pool;
 use super::stack::{Origin, Shape, Stack};
 use super::variables::Variables;
-use super::Defect;
 use crate::Op;
 use crate::code::{Member, Method, Operand, Operation, Statement, Target, Text};
 
@@ -22,7 +23,12 @@ pub(super) struct Head {
 }
 
 /// Code that nothing reaches is left out.
-pub(super) fn method<'a>(head: Head, code: &Code<'a>, pool: &mut Pool<'_, 'a>) -> Result<Method, Defect> {
+pub(super) fn method<'a>(
+    head: Head,
+    code: &Code<'a>,
+    bytes: &[u8],
+    pool: &mut Pool<'_, 'a>,
+) -> Result<Method, Defect> {
     let (mut instructions, mut addresses) = (Vec::new(), Vec::new());
     for raw in code.raw_instructions() {
         let (address, raw) = raw?;
@@ -30,17 +36,17 @@ pub(super) fn method<'a>(head: Head, code: &Code<'a>, pool: &mut Pool<'_, 'a>) -
             return Err(Defect::damaged("the code is longer than a JVM allows"));
         }
         addresses.push(address.as_u32());
-        instructions.push(instruction::decode(raw, pool)?);
+        instructions.push(instruction::decode(raw, address.as_u32(), bytes, pool)?);
     }
     let blocks = blocks::split(&instructions, &addresses, code, pool)?;
     // Scala's tail calls overwrite `this`, which makes it a local like any other.
-    let this_is_constant =
-        head.has_this && !instructions.iter().any(|other| matches!(other, Instruction::Store(0, _)));
+    let this_is_constant = head.has_this
+        && !instructions.iter().any(|other| matches!(other, Instruction::Store(0, _)));
     let mut lowering = Lowering {
         head: &head,
         instructions: &instructions,
         addresses: &addresses,
-        lines: lines(code, pool)?,
+        lines: Lines::new(code, pool)?,
         this_is_constant,
         variables: Variables::new(code, pool)?,
         stack: Stack::new(code.max_stack()),
@@ -52,26 +58,12 @@ pub(super) fn method<'a>(head: Head, code: &Code<'a>, pool: &mut Pool<'_, 'a>) -
     Ok(Method::new(head.name, variables, statements)?)
 }
 
-/// The address at which each source line starts, in order.
-fn lines<'a>(code: &Code<'a>, pool: &Pool<'_, 'a>) -> Result<Vec<(u32, u32)>, Defect> {
-    let mut lines = Vec::new();
-    for attribute in code.attributes() {
-        let attribute = attribute?;
-        if pool.text(attribute.name())? == "LineNumberTable"
-            && let AttributeContent::LineNumberTable(table) = attribute.read_content(pool.items)?
-        {
-            for line in table.lines() {
-                let line = line?;
-                lines.push((line.start().as_u32(), line.line_number().into()));
-            }
-        }
-    }
-    lines.sort_by_key(|&(address, _)| address);
-    Ok(lines)
-}
-
 /// Lays the blocks out in the order of the code, and draws the edges between statements.
-fn link(parameters: Vec<Statement>, bodies: Vec<Vec<Statement>>, blocks: &[Block]) -> Vec<Statement> {
+fn link(
+    parameters: Vec<Statement>,
+    bodies: Vec<Vec<Statement>>,
+    blocks: &[Block],
+) -> Vec<Statement> {
     let mut starts = vec![parameters.len()];
     for body in &bodies {
         starts.push(starts[starts.len() - 1] + body.len());
@@ -95,7 +87,7 @@ struct Lowering<'m> {
     head: &'m Head,
     instructions: &'m [Instruction],
     addresses: &'m [u32],
-    lines: Vec<(u32, u32)>,
+    lines: Lines,
     this_is_constant: bool,
     variables: Variables,
     stack: Stack,
@@ -103,7 +95,7 @@ struct Lowering<'m> {
 
 impl Lowering<'_> {
     fn parameters(&mut self) -> Vec<Statement> {
-        self.move_to(0);
+        self.stack.line = self.lines.at(0);
         let mut slot = u16::from(self.this_is_constant);
         let this = (self.head.has_this && !self.this_is_constant).then_some(&1);
         for &words in this.into_iter().chain(&self.head.parameter_words) {
@@ -137,12 +129,16 @@ impl Lowering<'_> {
             self.stack.enter_block(shape);
         } else {
             self.stack.enter_block(&Shape::new());
-            self.move_to(self.addresses[block.instructions.start]);
+            self.stack.line = self.lines.at(self.addresses[block.instructions.start]);
             let caught = self.stack.push_result(Origin::Other, 1)?;
-            self.stack.emit(caught, Operation::Catch(block.catches.join(" or ").into()), Vec::new());
+            self.stack.emit(
+                caught,
+                Operation::Catch(block.catches.join(" or ").into()),
+                Vec::new(),
+            );
         }
         for at in block.instructions.clone() {
-            self.move_to(self.addresses[at]);
+            self.stack.line = self.lines.at(self.addresses[at]);
             if let Some((test, operands)) = self.instruction(at)? {
                 let left = self.stack.hand_over()?;
                 self.stack.emit(None, Operation::Jump(test), operands);
@@ -199,14 +195,17 @@ impl Lowering<'_> {
                 operands.extend(stack.pop(has_object.into())?.0);
                 let initialiser = if has_object { "<init>" } else { "<clinit>" };
                 let method = &self.head.name;
-                let is_first = method.bare_name() == initialiser && method.owner == field.member.owner;
-                let target = Target::Variable(self.variables.field(&field.member), label(is_first, origin));
+                let is_first =
+                    method.bare_name() == initialiser && method.owner == field.member.owner;
+                let target =
+                    Target::Variable(self.variables.field(&field.member), label(is_first, origin));
                 stack.emit(Some(target), Operation::Put, operands);
             }
             Instruction::Evaluate { ref operation, takes, yields, mutates } => {
                 let (operands, receiver) = stack.pop(takes)?;
                 let is_new = matches!(operation, Operation::Allocate(_));
-                let target = stack.push_result(if is_new { Origin::Allocation } else { Origin::Other }, yields)?;
+                let target = stack
+                    .push_result(if is_new { Origin::Allocation } else { Origin::Other }, yields)?;
                 stack.emit(target, operation.clone(), operands).modifies = match receiver {
                     Origin::Field(field) if mutates => Some(field),
                     _ => None,
@@ -220,14 +219,11 @@ impl Lowering<'_> {
                 stack.push(Operand::Constant("return address".into()), Origin::Other, 1)?;
                 return Ok(Some(("enter subroutine".into(), Vec::new())));
             }
-            Instruction::LeaveSubroutine(_) => return Ok(Some(("leave subroutine".into(), Vec::new()))),
+            Instruction::LeaveSubroutine(_) => {
+                return Ok(Some(("leave subroutine".into(), Vec::new())));
+            }
         }
         Ok(None)
-    }
-
-    fn move_to(&mut self, address: u32) {
-        let passed = self.lines.partition_point(|&(start, _)| start <= address);
-        self.stack.line = self.lines[..passed].last().map(|&(_, line)| line);
     }
 }
 

@@ -12,6 +12,7 @@
 mod blocks;
 mod class;
 mod instruction;
+mod lines;
 mod lower;
 mod pool;
 mod stack;
@@ -102,7 +103,9 @@ pub enum LoadError {
     #[error("it is neither a class file nor a whole jar ({0}); build or download it again")]
     NotAnArchive(String),
     /// It exceeds [`Loader::max_expanded_bytes`].
-    #[error("its classes expand to {size} bytes, past the limit of {limit}; raise it if you trust the jar")]
+    #[error(
+        "its classes expand to {size} bytes, past the limit of {limit}; raise it if you trust the jar"
+    )]
     TooLarge {
         /// What the archive declares.
         size: u64,
@@ -173,7 +176,8 @@ impl Loader {
             let verdict = progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
             verdict.is_continue().then_some(class).ok_or(LoadError::Cancelled)
         };
-        let classes: Vec<_> = entries.par_iter().map_with(archive, read).collect::<Result<_, _>>()?;
+        let classes: Vec<_> =
+            entries.par_iter().map_with(archive, read).collect::<Result<_, _>>()?;
         entries.iter().zip(classes).for_each(|((_, file), class)| loaded.add(file, class));
         Ok(loaded)
     }

@@ -44,7 +44,8 @@ pub(super) struct Pool<'c, 'a> {
 impl<'c, 'a> Pool<'c, 'a> {
     pub(super) fn new(class: &'c noak::reader::Class<'a>) -> Result<Self, Defect> {
         let table = class.attributes().find_attribute::<BootstrapMethods<'_>>(class.pool())?;
-        let bootstraps = table.iter().flat_map(|table| table.methods()).collect::<Result<_, _>>()?;
+        let bootstraps =
+            table.iter().flat_map(|table| table.methods()).collect::<Result<_, _>>()?;
         let (classes, references) = Default::default();
         Ok(Self { items: class.pool(), bootstraps, classes, references })
     }
@@ -116,7 +117,10 @@ impl<'c, 'a> Pool<'c, 'a> {
         {
             let dynamic =
                 matches!(handle.kind, MethodKind::InvokeVirtual | MethodKind::InvokeInterface);
-            return Ok(Operation::Call { callee: self.reference(handle.reference)?.member, dynamic });
+            return Ok(Operation::Call {
+                callee: self.reference(handle.reference)?.member,
+                dynamic,
+            });
         }
         Ok(Operation::Compute(self.constant(index)?.into()))
     }
@@ -186,7 +190,11 @@ fn dotted(class: &MStr) -> String {
 }
 
 fn words(kind: &TypeDescriptor<'_>) -> usize {
-    if kind.dimensions == 0 && matches!(kind.base, BaseType::Long | BaseType::Double) { 2 } else { 1 }
+    if kind.dimensions == 0 && matches!(kind.base, BaseType::Long | BaseType::Double) {
+        2
+    } else {
+        1
+    }
 }
 
 fn type_name(kind: &TypeDescriptor<'_>) -> String {

@@ -67,7 +67,11 @@ impl Stack {
                     self.emit(Some(Target::Temporary(depth)), Operation::Copy, vec![operand]);
                 }
                 // Another path into the next block may bring something else.
-                if matches!(origin, Origin::Null | Origin::Local(_)) { Origin::Other } else { origin }
+                if matches!(origin, Origin::Null | Origin::Local(_)) {
+                    Origin::Other
+                } else {
+                    origin
+                }
             }));
         }
         Ok(shape)
@@ -80,18 +84,28 @@ impl Stack {
         operands: Vec<Operand>,
     ) -> &mut Statement {
         self.emitted += 1;
-        let statement = Statement { target, operation, operands, line: self.line, ..Statement::default() };
+        let statement =
+            Statement { target, operation, operands, line: self.line, ..Statement::default() };
         self.statements.push_mut(statement)
     }
 
-    pub(super) fn push(&mut self, operand: Operand, origin: Origin, words: usize) -> Result<(), Defect> {
+    pub(super) fn push(
+        &mut self,
+        operand: Operand,
+        origin: Origin,
+        words: usize,
+    ) -> Result<(), Defect> {
         self.words.push(Some(Value { operand, origin }));
         self.words.extend((words == 2).then_some(None));
         self.check_depth()
     }
 
     /// Pushes a fresh temporary for a result of so many words, if there is one.
-    pub(super) fn push_result(&mut self, origin: Origin, words: usize) -> Result<Option<Target>, Defect> {
+    pub(super) fn push_result(
+        &mut self,
+        origin: Origin,
+        words: usize,
+    ) -> Result<Option<Target>, Defect> {
         if words == 0 {
             return Ok(None);
         }
@@ -103,7 +117,8 @@ impl Stack {
     /// The values in the top `words`, the deepest first, and where that one came from.
     pub(super) fn pop(&mut self, words: usize) -> Result<(Vec<Operand>, Origin), Defect> {
         let start = self.below(words)?;
-        let origin = self.words[start..].iter().flatten().next().map_or(Origin::Other, |v| v.origin);
+        let origin =
+            self.words[start..].iter().flatten().next().map_or(Origin::Other, |v| v.origin);
         Ok((self.words.drain(start..).flatten().map(|value| value.operand).collect(), origin))
     }
 

@@ -45,7 +45,8 @@ impl Variables {
         let table = code.attributes().find_attribute::<LocalVariableTable<'_>>(pool.items)?;
         for local in table.iter().flat_map(|table| table.locals()) {
             let local = local?;
-            let number = variables.intern(Draft::Named(local.index(), pool.text(local.name())?.into()));
+            let number =
+                variables.intern(Draft::Named(local.index(), pool.text(local.name())?.into()));
             let scope = local.range().start.as_u32()..local.range().end.as_u32();
             variables.scopes.entry(local.index()).or_default().push((scope, number));
         }
@@ -110,7 +111,8 @@ impl Variables {
         for flow in flows.ok_or_else(|| Defect("it has too many pairs; split the method".into()))? {
             let operation = &statements[flow.second.statement].operation;
             if flow.second.op == Op::Read || matches!(operation, Operation::Increment(_)) {
-                let [a, b] = [flow.first, flow.second].map(|end| leader(&mut leaders, end.variable));
+                let [a, b] =
+                    [flow.first, flow.second].map(|end| leader(&mut leaders, end.variable));
                 leaders[a.max(b)] = a.min(b);
             }
         }

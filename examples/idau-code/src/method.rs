@@ -16,7 +16,7 @@ use crate::report::Report;
 #[derive(clap::Args)]
 #[group(skip)]
 pub(crate) struct Options {
-    /// List the cases of this method, such as Cart.add or 'Cart.add(shop.Item,'
+    /// List the cases of this method, such as Cart.add or 'Cart.add(Item,'
     #[arg(long, value_name = "NAME")]
     method: Option<String>,
     /// Rank them by degree, closeness, eigenvector, pagerank, betweenness or bonacich[=EXPONENT]

@@ -165,6 +165,8 @@ impl Method {
             (Operation::Compute(sign), [a, b]) if !sign.contains(char::is_alphabetic) => {
                 format!("{a} {sign} {b}")
             }
+            (Operation::If(relation), [a, b]) => format!("if {a} {relation} {b}"),
+            (Operation::If(test), _) => format!("if {list} {test}"),
             (Operation::Compute(name) | Operation::Jump(name), _) => format!("{name} {list}"),
             (Operation::Call { callee, .. }, _) => format!("{}({list})", callee.short()),
             (Operation::Catch(kind), _) => format!("catch {kind}"),

@@ -28,7 +28,8 @@ impl Ranking<'_> {
         let legend = format!(
             "A box gives a statement, its line, its {} and what it does to each variable. An arrow's \
              number and colour are its community, and its thickness is the weight of its ends. Dashed \
-             arrows are exceptions. Dashed boxes are drawn in another part.",
+             arrows are exceptions; each stands for a run of statements with that handler. Dashed \
+             boxes are drawn in another part.",
             self.centrality,
         );
         let labels = self.labels();
@@ -77,7 +78,10 @@ impl Ranking<'_> {
         let heaviest = self.weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         for at in part.clone() {
             let (from, statement) = (node(at, &mut graph), &method.statements()[at]);
-            for successor in statement.successors() {
+            let guarded_before =
+                if at > part.start { &method.statements()[at - 1].handlers[..] } else { &[] };
+            let new_handlers = statement.handlers.iter().filter(|to| !guarded_before.contains(to));
+            for &successor in statement.next.iter().chain(new_handlers) {
                 let community = self.communities.of_link(at, successor);
                 let edge = Edge {
                     label: number(community),

@@ -33,6 +33,13 @@ pub struct Pair {
     pub second: Access,
 }
 
+impl Pair {
+    fn is_case(&self, rule: Rule) -> bool {
+        rule.allows(self.first.op, self.second.op)
+            && (rule.allows_self_pairs() || self.first.statement != self.second.statement)
+    }
+}
+
 /// A method whose pairs would take too long to find, or too much memory to hold.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0} needs more than {MAX_STEPS} steps or {MAX_PAIRS} pairs; split the method")]
@@ -48,29 +55,16 @@ impl Method {
     ///
     /// Paths are never listed: each first access costs at most one walk over the graph.
     pub fn cases(&self, rule: Rule) -> Result<Vec<Pair>, TooComplex> {
-        let leads = |access: &Access| Op::ALL.iter().any(|&op| rule.allows(access.op, op));
-        let mut cases = self.pairs(leads)?;
-        cases.retain(|Pair { first, second }| {
-            rule.allows(first.op, second.op)
-                && (rule.allows_self_pairs() || first.statement != second.statement)
-        });
+        let mut cases = self.pairs(|access| can_lead(access, rule))?;
+        cases.retain(|pair| pair.is_case(rule));
+        cases.sort_unstable();
         Ok(cases)
     }
 
     /// How many pairs join an assignment to a local with a load of that value, whatever the rule.
     /// Receiving a parameter is no assignment, and `x * x` loads twice.
     pub fn store_to_load_pairs(&self) -> Result<usize, TooComplex> {
-        let statements = self.statements();
-        let is_store = |access: &Access| {
-            access.replaces
-                && matches!(self.variables()[access.variable], Variable::Local(_))
-                && statements[access.statement].operation != Operation::Parameter
-        };
-        let loads = |read: Access| {
-            statements[read.statement].reads().filter(|&variable| variable == read.variable).count()
-        };
-        let reached = self.pairs(is_store)?.into_iter().map(|pair| pair.second);
-        Ok(reached.filter(|access| access.op == Op::Read).map(loads).sum())
+        Ok(self.count_pairs(Rule::from_pairs([]))?.0)
     }
 
     /// Takeda's published variant: the control-flow edges whose two
@@ -87,10 +81,30 @@ impl Method {
         format!("{}: {first}, then {second}", self.variables()[pair.first.variable])
     }
 
+    /// The numbers of store-to-load pairs and of cases, from one search.
+    pub(super) fn count_pairs(&self, rule: Rule) -> Result<(usize, usize), TooComplex> {
+        let is_store = |access: &Access| {
+            access.replaces
+                && matches!(self.variables()[access.variable], Variable::Local(_))
+                && self.statements()[access.statement].operation != Operation::Parameter
+        };
+        let loads = |Pair { second, .. }: &Pair| {
+            let reads = self.statements()[second.statement].reads();
+            reads.filter(|&variable| variable == second.variable).count()
+        };
+        let pairs = self.pairs(|access| is_store(access) || can_lead(access, rule))?;
+        let flows = pairs.iter().filter(|pair| is_store(&pair.first) && pair.second.op == Op::Read);
+        Ok((flows.map(loads).sum(), pairs.iter().filter(|pair| pair.is_case(rule)).count()))
+    }
+
     fn pairs(&self, leads: impl Fn(&Access) -> bool) -> Result<Vec<Pair>, TooComplex> {
         pairs(self.statements(), leads, |a, b| a == b)
             .ok_or_else(|| TooComplex(self.name().clone()))
     }
+}
+
+fn can_lead(access: &Access, rule: Rule) -> bool {
+    Op::ALL.iter().any(|&second| rule.allows(access.op, second))
 }
 
 fn accesses(statements: &[Statement]) -> Vec<Access> {
@@ -123,6 +137,9 @@ pub(super) fn pairs(
     same: impl Fn(usize, usize) -> bool,
 ) -> Option<Vec<Pair>> {
     let accesses = accesses(statements);
+    if !accesses.iter().any(&leads) {
+        return Some(Vec::new());
+    }
     let mut by_statement: Vec<&[Access]> = vec![&[]; statements.len()];
     for group in accesses.chunk_by(|a, b| a.statement == b.statement) {
         by_statement[group[0].statement] = group;
@@ -130,33 +147,32 @@ pub(super) fn pairs(
     let (mut pairs, mut pending, mut steps) = (Vec::new(), Vec::new(), 0);
     let mut last_walk = vec![usize::MAX; statements.len()];
     for (walk, &first) in accesses.iter().enumerate().filter(|(_, access)| leads(access)) {
-        let mut pass = |at: usize, accesses: &[Access], pending: &mut Vec<usize>| {
-            let mut survives = true;
-            for &second in accesses.iter().filter(|other| same(first.variable, other.variable)) {
-                pairs.push(Pair { first, second });
-                survives &= !second.replaces;
-            }
+        let home = by_statement[first.statement];
+        let (until_first, after_first) = home.split_at(home.iter().position(|a| *a == first)? + 1);
+        // Control enters a statement, meets some of its accesses, and may leave with the value.
+        let mut pass = |at: usize, met: &[Access], pending: &mut Vec<usize>| {
+            let is_ours = |access: &&Access| same(first.variable, access.variable);
+            pairs.extend(met.iter().filter(is_ours).map(|&second| Pair { first, second }));
             pending.extend(&statements[at].handlers);
-            pending.extend(if survives { &statements[at].next[..] } else { &[] });
+            if !by_statement[at].iter().filter(is_ours).any(|access| access.replaces) {
+                pending.extend(&statements[at].next);
+            }
         };
         if first.replaces {
             pending.extend(&statements[first.statement].next);
         } else {
-            let later = accesses[walk + 1..].partition_point(|a| a.statement == first.statement);
-            pass(first.statement, &accesses[walk + 1..][..later], &mut pending);
+            pass(first.statement, after_first, &mut pending);
         }
         while let Some(at) = pending.pop() {
             steps += 1;
             if std::mem::replace(&mut last_walk[at], walk) != walk {
-                pass(at, by_statement[at], &mut pending);
+                let met = if at == first.statement { until_first } else { by_statement[at] };
+                pass(at, met, &mut pending);
             }
         }
         if steps > MAX_STEPS || pairs.len() > MAX_PAIRS {
             return None;
         }
     }
-    // A read can meet its own statement's write twice: at once, and again round a loop.
-    pairs.sort_unstable();
-    pairs.dedup();
     Some(pairs)
 }

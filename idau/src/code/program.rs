@@ -52,15 +52,16 @@ impl Program {
         self.classes.iter().flat_map(|class| &class.methods)
     }
 
-    /// The methods that a name may mean. The package and the signature can be left out, as in
-    /// `Cart.add`, and the signature can be cut short, as in `Cart.add(shop.Item,`.
+    /// The methods that a name may mean. Packages can be left out, and the signature can be left
+    /// out or cut short: `Cart.add`, `Cart.add(Item,` or `shop.Cart.add(shop.Item,int)`.
     pub fn find(&self, name: &str) -> Vec<&Method> {
         let wanted = name.replace(", ", ",");
         let (path, signature) = wanted.split_at(wanted.find('(').unwrap_or(wanted.len()));
         let suffix = format!(".{path}");
         let fits = |method: &&Method| {
             let (member, bare) = (method.name(), method.name().bare_name());
-            member.name[bare.len()..].starts_with(signature)
+            let own = &member.name[bare.len()..];
+            (own.starts_with(signature) || without_packages(own).starts_with(signature))
                 && format!(".{}.{bare}", member.owner).ends_with(&suffix)
         };
         let (exact, near): (Vec<_>, Vec<_>) =
@@ -71,10 +72,7 @@ impl Program {
     /// Finds the pairs within every method, in parallel, and counts them.
     pub fn counts(&self, rule: Rule) -> Counts {
         let methods: Vec<_> = self.methods().collect();
-        let count = |method: &&Method| -> Result<_, TooComplex> {
-            Ok((method.store_to_load_pairs()?, method.cases(rule)?.len()))
-        };
-        let found: Vec<_> = methods.par_iter().map(count).collect();
+        let found: Vec<_> = methods.par_iter().map(|method| method.count_pairs(rule)).collect();
         let mut counts =
             Counts { classes: self.classes.len(), methods: methods.len(), ..Counts::default() };
         for (method, found) in methods.iter().zip(found) {
@@ -90,4 +88,10 @@ impl Program {
         }
         counts
     }
+}
+
+/// `(shop.Item,int)` as `(Item,int)`.
+fn without_packages(signature: &str) -> String {
+    let types = signature.split_inclusive(['(', ',', ':']);
+    types.map(|name| name.rsplit_once('.').map_or(name, |(_, simple)| simple)).collect()
 }

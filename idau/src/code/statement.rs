@@ -60,7 +60,9 @@ pub enum Operation {
     },
     /// Receives an exception of this type.
     Catch(Text),
-    /// Passes control on, by a test such as `if <`, or leaves the method, as `return` does.
+    /// Branches on a relation of two operands, such as `<`, or a test of one, such as `== null`.
+    If(Text),
+    /// Passes control on in another way, as `goto`, `switch` and `return` do.
     Jump(Text),
 }
 

@@ -40,7 +40,7 @@ pub(super) enum Instruction {
     Shuffle(usize, &'static [usize]),
     /// `offsets` count from the instruction. A return has none.
     Jump {
-        test: Text,
+        operation: Operation,
         takes: usize,
         offsets: Vec<i32>,
         falls_through: bool,
@@ -188,20 +188,20 @@ pub(super) fn decode<'a>(
             evaluate(pool.call_site(index)?, takes, yields)
         }
 
-        IfEq { offset } => branch("if == 0", 1, offset),
-        IfICmpEq { offset } | IfACmpEq { offset } => branch("if ==", 2, offset),
-        IfNe { offset } => branch("if != 0", 1, offset),
-        IfICmpNe { offset } | IfACmpNe { offset } => branch("if !=", 2, offset),
-        IfLt { offset } => branch("if < 0", 1, offset),
-        IfICmpLt { offset } => branch("if <", 2, offset),
-        IfLe { offset } => branch("if <= 0", 1, offset),
-        IfICmpLe { offset } => branch("if <=", 2, offset),
-        IfGt { offset } => branch("if > 0", 1, offset),
-        IfICmpGt { offset } => branch("if >", 2, offset),
-        IfGe { offset } => branch("if >= 0", 1, offset),
-        IfICmpGe { offset } => branch("if >=", 2, offset),
-        IfNull { offset } => branch("if null", 1, offset),
-        IfNonNull { offset } => branch("if not null", 1, offset),
+        IfEq { offset } => branch("== 0", 1, offset),
+        IfICmpEq { offset } | IfACmpEq { offset } => branch("==", 2, offset),
+        IfNe { offset } => branch("!= 0", 1, offset),
+        IfICmpNe { offset } | IfACmpNe { offset } => branch("!=", 2, offset),
+        IfLt { offset } => branch("< 0", 1, offset),
+        IfICmpLt { offset } => branch("<", 2, offset),
+        IfLe { offset } => branch("<= 0", 1, offset),
+        IfICmpLe { offset } => branch("<=", 2, offset),
+        IfGt { offset } => branch("> 0", 1, offset),
+        IfICmpGt { offset } => branch(">", 2, offset),
+        IfGe { offset } => branch(">= 0", 1, offset),
+        IfICmpGe { offset } => branch(">=", 2, offset),
+        IfNull { offset } => branch("== null", 1, offset),
+        IfNonNull { offset } => branch("!= null", 1, offset),
         Goto { offset } => jump("goto", 0, vec![offset.into()]),
         GotoW { offset } => jump("goto", 0, vec![offset]),
         LookupSwitch(table) => {
@@ -252,16 +252,13 @@ fn is_mutator(method: &Member) -> bool {
 }
 
 fn branch(test: &'static str, takes: usize, offset: i16) -> Instruction {
-    Instruction::Jump {
-        test: test.into(),
-        takes,
-        offsets: vec![offset.into()],
-        falls_through: true,
-    }
+    let operation = Operation::If(test.into());
+    Instruction::Jump { operation, takes, offsets: vec![offset.into()], falls_through: true }
 }
 
-fn jump(test: impl Into<Text>, takes: usize, offsets: Vec<i32>) -> Instruction {
-    Instruction::Jump { test: test.into(), takes, offsets, falls_through: false }
+fn jump(kind: impl Into<Text>, takes: usize, offsets: Vec<i32>) -> Instruction {
+    let operation = Operation::Jump(kind.into());
+    Instruction::Jump { operation, takes, offsets, falls_through: false }
 }
 
 /// Groups the keys by where they lead, so that the text tells two different switches apart.

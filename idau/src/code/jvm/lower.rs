@@ -10,7 +10,7 @@ use super::pool::Pool;
 use super::stack::{Origin, Shape, Stack};
 use super::variables::Variables;
 use crate::Op;
-use crate::code::{Member, Method, Operand, Operation, Statement, Target, Text};
+use crate::code::{Member, Method, Operand, Operation, Statement, Target};
 
 /// The format's own limit.
 const MAX_CODE_BYTES: u32 = 65_535;
@@ -74,10 +74,11 @@ fn link(
         statements.push(Statement { next: vec![statements.len() + 1], ..parameter });
     }
     for ((body, block), &end) in bodies.into_iter().zip(blocks).zip(&starts[1..]) {
-        for statement in body {
+        for mut statement in body {
             let following = statements.len() + 1;
-            let next = if following == end { entries(&block.next) } else { vec![following] };
-            statements.push(Statement { next, handlers: entries(&block.handlers), ..statement });
+            statement.next = if following == end { entries(&block.next) } else { vec![following] };
+            statement.handlers = entries(&block.handlers);
+            statements.push(statement);
         }
     }
     statements
@@ -139,9 +140,9 @@ impl Lowering<'_> {
         }
         for at in block.instructions.clone() {
             self.stack.line = self.lines.at(self.addresses[at]);
-            if let Some((test, operands)) = self.instruction(at)? {
+            if let Some((jump, operands)) = self.instruction(at)? {
                 let left = self.stack.hand_over()?;
-                self.stack.emit(None, Operation::Jump(test), operands);
+                self.stack.emit(None, jump, operands);
                 return Ok(left);
             }
         }
@@ -156,7 +157,7 @@ impl Lowering<'_> {
     }
 
     /// Lowers one instruction. A jump is handed back, as it must be its block's last statement.
-    fn instruction(&mut self, at: usize) -> Result<Option<(Text, Vec<Operand>)>, Defect> {
+    fn instruction(&mut self, at: usize) -> Result<Option<(Operation, Vec<Operand>)>, Defect> {
         let (stack, address) = (&mut self.stack, self.addresses[at]);
         match self.instructions[at] {
             Instruction::Null => stack.push(Operand::Constant("null".into()), Origin::Null, 1)?,
@@ -212,15 +213,15 @@ impl Lowering<'_> {
                 };
             }
             Instruction::Shuffle(takes, order) => stack.shuffle(takes, order)?,
-            Instruction::Jump { ref test, takes, .. } => {
-                return Ok(Some((test.clone(), stack.pop(takes)?.0)));
+            Instruction::Jump { ref operation, takes, .. } => {
+                return Ok(Some((operation.clone(), stack.pop(takes)?.0)));
             }
             Instruction::EnterSubroutine(_) => {
                 stack.push(Operand::Constant("return address".into()), Origin::Other, 1)?;
-                return Ok(Some(("enter subroutine".into(), Vec::new())));
+                return Ok(Some((Operation::Jump("enter subroutine".into()), Vec::new())));
             }
             Instruction::LeaveSubroutine(_) => {
-                return Ok(Some(("leave subroutine".into(), Vec::new())));
+                return Ok(Some((Operation::Jump("leave subroutine".into()), Vec::new())));
             }
         }
         Ok(None)

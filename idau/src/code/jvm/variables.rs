@@ -102,12 +102,19 @@ impl Variables {
     /// A union-find forest. The lowest number leads, which is a named local if there is one.
     fn join(&self, statements: &[Statement]) -> Result<Vec<usize>, Defect> {
         let slots: Vec<_> = self.drafts.iter().map(Draft::slot).collect();
+        let mut leaders: Vec<_> = (0..slots.len()).collect();
+        let mut tenants = HashMap::<u16, usize>::default();
+        slots.iter().flatten().for_each(|&slot| *tenants.entry(slot).or_default() += 1);
+        tenants.retain(|_, count| *count > 1);
+        if tenants.is_empty() {
+            return Ok(leaders);
+        }
+        let is_shared = |variable: usize| slots[variable].is_some_and(|s| tenants.contains_key(&s));
         let flows = pairs::pairs(
             statements,
-            |access| access.replaces && slots[access.variable].is_some(),
+            |access| access.replaces && is_shared(access.variable),
             |a, b| slots[a] == slots[b],
         );
-        let mut leaders: Vec<_> = (0..slots.len()).collect();
         for flow in flows.ok_or_else(|| Defect("it has too many pairs; split the method".into()))? {
             let operation = &statements[flow.second.statement].operation;
             if flow.second.op == Op::Read || matches!(operation, Operation::Increment(_)) {

@@ -51,6 +51,13 @@ fn calls_are_followed_through_interfaces_inheritance_and_lambdas() {
 
 #[test]
 #[ignore = "needs javac"]
+fn a_name_may_leave_out_packages_but_no_part_of_a_word() {
+    let names = ["show", "Cart.show():String", "Driver.later(Cart", "fee", "art.show", "add(long"];
+    assert_eq!(names.map(|name| OLD.find(name).len()), [1, 1, 1, 2, 0, 0]);
+}
+
+#[test]
+#[ignore = "needs javac"]
 fn moved_lines_and_renamed_locals_are_no_change() {
     let new = after(&[("class Base", "\n\nclass Base"), ("sum", "amount")]);
     assert_eq!(new.changed_since(&OLD), Change::default());

@@ -61,6 +61,8 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
     arguments.across.run(&loaded.program, &arguments.input, rule, &mut report)?;
     arguments.features.run(&loaded.program, &mut report)?;
     report.print()?;
+    // Freeing the statements one by one would only delay the exit.
+    std::mem::forget(loaded);
     Ok(Outcome::Done)
 }
 

@@ -72,13 +72,15 @@ impl Program {
     /// Finds the pairs within every method, in parallel, and counts them.
     pub fn counts(&self, rule: Rule) -> Counts {
         let methods: Vec<_> = self.methods().collect();
-        let found: Vec<_> = methods.par_iter().map(|method| method.count_pairs(rule)).collect();
+        let count =
+            |method: &&Method| (method.flagged_edges(rule).count(), method.count_pairs(rule));
+        let found: Vec<_> = methods.par_iter().map(count).collect();
         let mut counts =
             Counts { classes: self.classes.len(), methods: methods.len(), ..Counts::default() };
-        for (method, found) in methods.iter().zip(found) {
+        for (method, (flagged_edges, pairs)) in methods.iter().zip(found) {
             counts.statements += method.statements().len();
-            counts.flagged_edges += method.flagged_edges(rule).count();
-            match found {
+            counts.flagged_edges += flagged_edges;
+            match pairs {
                 Ok((local_pairs, cases)) => {
                     counts.local_pairs += local_pairs;
                     counts.cases += cases;

@@ -2,10 +2,11 @@
 
 use noak::AccessFlags;
 use noak::reader::attributes::{AttributeContent, Code};
+use noak::reader::cpool::NameAndType;
 
 use super::pool::Pool;
 use super::{Defect, lower};
-use crate::code::{Class, Member};
+use crate::code::Class;
 
 pub(super) const MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
 
@@ -38,13 +39,14 @@ pub(super) fn read(bytes: &[u8]) -> Result<Class, Defect> {
     for method in file.methods() {
         let method = method?;
         let Some((code, bytes)) = code(&method, &pool)? else { continue };
-        let signature = pool.signature(method.name(), method.descriptor())?;
+        let declared = NameAndType { name: method.name(), descriptor: method.descriptor() };
+        let (name, signature) = pool.method(owner.clone(), &declared)?;
         let head = lower::Head {
-            name: Member::new(owner.clone(), signature.name.clone()),
-            parameter_words: signature.parameter_words,
+            name: name.clone(),
+            parameter_words: signature.parameter_words.clone(),
             has_this: !method.access_flags().contains(AccessFlags::STATIC),
         };
-        let in_method = |Defect(problem)| Defect(format!("{}: {problem}", signature.name));
+        let in_method = |Defect(problem)| Defect(format!("{}: {problem}", name.name));
         class.methods.push(lower::method(head, &code, bytes, &mut pool).map_err(in_method)?);
     }
     Ok(class)

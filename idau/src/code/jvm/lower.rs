@@ -90,7 +90,7 @@ struct Lowering<'m> {
     addresses: &'m [u32],
     lines: Lines,
     this_is_constant: bool,
-    variables: Variables,
+    variables: Variables<'m>,
     stack: Stack,
 }
 
@@ -186,14 +186,14 @@ impl Lowering<'_> {
             }
             Instruction::Get { ref field, has_object } => {
                 let variable = self.variables.field(&field.member);
-                let (mut operands, _) = stack.pop(has_object.into())?;
-                operands.insert(0, Operand::Variable(variable));
+                let (object, _) = stack.pop(has_object.into())?;
+                let operands = [vec![Operand::Variable(variable)], object].concat();
                 let target = stack.push_result(Origin::Field(variable), field.yields)?;
                 stack.emit(target, Operation::Get, operands);
             }
             Instruction::Put { ref field, has_object } => {
-                let (mut operands, origin) = stack.pop(field.yields)?;
-                operands.extend(stack.pop(has_object.into())?.0);
+                let (value, origin) = stack.pop(field.yields)?;
+                let operands = [value, stack.pop(has_object.into())?.0].concat();
                 let initialiser = if has_object { "<init>" } else { "<clinit>" };
                 let method = &self.head.name;
                 let is_first =

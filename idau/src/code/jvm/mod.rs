@@ -11,6 +11,7 @@
 
 mod blocks;
 mod class;
+mod descriptor;
 mod instruction;
 mod lines;
 mod lower;

@@ -1,28 +1,20 @@
 //! A class's constant pool, read as names and text.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use noak::MStr;
-use noak::descriptor::{BaseType, MethodDescriptor, TypeDescriptor};
 use noak::reader::attributes::{BootstrapMethod, BootstrapMethods};
 use noak::reader::cpool::{self, ConstantPool, Index, Item, MethodKind, Utf8};
 
 use super::Defect;
+use super::descriptor::{Signature, decode, field_words};
 use crate::code::{Member, Operation};
 
 /// Dynamic constants can nest, and damaged ones can contain themselves.
 const MAX_CONSTANT_PARTS: usize = 10_000;
 const MAX_CONSTANT_DEPTH: usize = 16;
-
-/// Sizes are in the JVM's words: two for a `long` or `double`, one for any other value.
-pub(super) struct Signature {
-    /// Such as `add(shop.Item,int):boolean`.
-    pub(super) name: Arc<str>,
-    pub(super) parameter_words: Vec<usize>,
-    pub(super) result_words: usize,
-}
 
 /// A field or method as an instruction refers to it.
 #[derive(Clone)]
@@ -39,6 +31,7 @@ pub(super) struct Pool<'c, 'a> {
     bootstraps: Vec<BootstrapMethod<'a>>,
     classes: HashMap<u16, Arc<str>>,
     references: HashMap<u16, Reference>,
+    signatures: HashMap<u16, Signature>,
 }
 
 impl<'c, 'a> Pool<'c, 'a> {
@@ -46,8 +39,8 @@ impl<'c, 'a> Pool<'c, 'a> {
         let table = class.attributes().find_attribute::<BootstrapMethods<'_>>(class.pool())?;
         let bootstraps =
             table.iter().flat_map(|table| table.methods()).collect::<Result<_, _>>()?;
-        let (classes, references) = Default::default();
-        Ok(Self { items: class.pool(), bootstraps, classes, references })
+        let (classes, references, signatures) = Default::default();
+        Ok(Self { items: class.pool(), bootstraps, classes, references, signatures })
     }
 
     pub(super) fn text(&self, index: Index<Utf8<'_>>) -> Result<Cow<'a, str>, Defect> {
@@ -59,25 +52,25 @@ impl<'c, 'a> Pool<'c, 'a> {
         if let Some(known) = self.classes.get(&index.as_u16()) {
             return Ok(known.clone());
         }
-        let name: Arc<str> = dotted(self.items.retrieve(index)?.name).into();
+        let name: Arc<str> = decode(self.items.retrieve(index)?.name).replace('/', ".").into();
         self.classes.insert(index.as_u16(), name.clone());
         Ok(name)
     }
 
-    pub(super) fn signature(
-        &self,
-        name: Index<Utf8<'a>>,
-        descriptor: Index<Utf8<'a>>,
-    ) -> Result<Signature, Defect> {
-        let descriptor = MethodDescriptor::parse(self.items.retrieve(descriptor)?)?;
-        let types: Vec<_> = descriptor.parameters().map(|kind| type_name(&kind)).collect();
-        let result = descriptor.return_type();
-        let suffix = result.as_ref().map_or(String::new(), |kind| format!(":{}", type_name(kind)));
-        Ok(Signature {
-            name: format!("{}({}){suffix}", self.text(name)?, types.join(",")).into(),
-            parameter_words: descriptor.parameters().map(|kind| words(&kind)).collect(),
-            result_words: result.as_ref().map_or(0, words),
-        })
+    /// A method of `owner`, and its signature.
+    pub(super) fn method(
+        &mut self,
+        owner: Arc<str>,
+        method: &cpool::NameAndType<'a>,
+    ) -> Result<(Member, &Signature), Defect> {
+        let name = self.text(method.name)?;
+        let signature = match self.signatures.entry(method.descriptor.as_u16()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(Signature::parse(self.items.retrieve(method.descriptor)?)?)
+            }
+        };
+        Ok((Member::new(owner, [&*name, &signature.text].concat()), signature))
     }
 
     /// The field, method or dynamic call site at an index.
@@ -90,15 +83,15 @@ impl<'c, 'a> Pool<'c, 'a> {
             Item::FieldRef(cpool::FieldRef { class, name_and_type }) => {
                 let field = self.items.retrieve(name_and_type)?;
                 let member = Member::new(self.class(class)?, decode(field.name));
-                let yields = words(&TypeDescriptor::parse(field.descriptor)?);
+                let yields = field_words(field.descriptor)?;
                 Reference { member, takes: 0, yields }
             }
             Item::MethodRef(cpool::MethodRef { class, name_and_type })
             | Item::InterfaceMethodRef(cpool::InterfaceMethodRef { class, name_and_type }) => {
                 let owner = self.class(class)?;
-                self.method(owner, name_and_type)?
+                self.callee(owner, name_and_type)?
             }
-            Item::InvokeDynamic(ref site) => self.method("dynamic".into(), site.name_and_type)?,
+            Item::InvokeDynamic(ref site) => self.callee("dynamic".into(), site.name_and_type)?,
             _ => return Err(Defect::damaged(format!("constant {index} is no field or method"))),
         };
         self.references.insert(index, reference.clone());
@@ -159,16 +152,14 @@ impl<'c, 'a> Pool<'c, 'a> {
         Ok(self.items.get(Index::<Item<'a>>::new(index)?)?)
     }
 
-    fn method(
-        &self,
+    fn callee(
+        &mut self,
         owner: Arc<str>,
         index: Index<cpool::NameAndType<'a>>,
     ) -> Result<Reference, Defect> {
-        let method = self.items.get(index)?;
-        let Signature { name, parameter_words, result_words } =
-            self.signature(method.name, method.descriptor)?;
-        let takes = parameter_words.iter().sum();
-        Ok(Reference { member: Member { owner, name }, takes, yields: result_words })
+        let (member, signature) = self.method(owner, self.items.get(index)?)?;
+        let takes = signature.parameter_words.iter().sum();
+        Ok(Reference { member, takes, yields: signature.result_words })
     }
 
     /// A bootstrap method, and the indices of its arguments.
@@ -179,35 +170,4 @@ impl<'c, 'a> Pool<'c, 'a> {
         let factory = self.reference(self.items.get(bootstrap.method_ref())?.reference)?;
         Ok((factory.member, arguments.collect::<Result<_, _>>()?))
     }
-}
-
-fn decode(text: &MStr) -> Cow<'_, str> {
-    text.to_str().map_or_else(|| text.chars_lossy().collect(), Cow::Borrowed)
-}
-
-fn dotted(class: &MStr) -> String {
-    decode(class).replace('/', ".")
-}
-
-fn words(kind: &TypeDescriptor<'_>) -> usize {
-    if kind.dimensions == 0 && matches!(kind.base, BaseType::Long | BaseType::Double) {
-        2
-    } else {
-        1
-    }
-}
-
-fn type_name(kind: &TypeDescriptor<'_>) -> String {
-    let base = match kind.base {
-        BaseType::Object(class) => dotted(class),
-        BaseType::Boolean => "boolean".into(),
-        BaseType::Byte => "byte".into(),
-        BaseType::Short => "short".into(),
-        BaseType::Integer => "int".into(),
-        BaseType::Long => "long".into(),
-        BaseType::Float => "float".into(),
-        BaseType::Double => "double".into(),
-        BaseType::Char => "char".into(),
-    };
-    base + &"[]".repeat(kind.dimensions.into())
 }

@@ -119,7 +119,10 @@ impl Stack {
         let start = self.below(words)?;
         let origin =
             self.words[start..].iter().flatten().next().map_or(Origin::Other, |v| v.origin);
-        Ok((self.words.drain(start..).flatten().map(|value| value.operand).collect(), origin))
+        // Statements keep this list, so it gets no spare room.
+        let mut operands = Vec::with_capacity(words);
+        operands.extend(self.words.drain(start..).flatten().map(|value| value.operand));
+        Ok((operands, origin))
     }
 
     pub(super) fn shuffle(&mut self, takes: usize, order: &[usize]) -> Result<(), Defect> {

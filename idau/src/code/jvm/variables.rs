@@ -4,6 +4,7 @@
 //! absent. So each access starts out as the local that is named there, or else as one of its own,
 //! and those between which a value flows are then joined.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -16,13 +17,13 @@ use crate::code::{Member, Operand, Operation, Statement, Target, Variable, pairs
 
 /// Stands for a slot until the locals are joined.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Draft {
-    Named(u16, String),
+enum Draft<'a> {
+    Named(u16, Cow<'a, str>),
     Unnamed(u16),
     Field(Member),
 }
 
-impl Draft {
+impl Draft<'_> {
     fn slot(&self) -> Option<u16> {
         match *self {
             Self::Named(slot, _) | Self::Unnamed(slot) => Some(slot),
@@ -32,24 +33,32 @@ impl Draft {
 }
 
 #[derive(Default)]
-pub(super) struct Variables {
-    drafts: Vec<Draft>,
-    numbers: HashMap<Draft, usize>,
-    /// For each slot, the addresses at which it holds a named local.
-    scopes: HashMap<u16, Vec<(Range<u32>, usize)>>,
+pub(super) struct Variables<'a> {
+    drafts: Vec<Draft<'a>>,
+    numbers: HashMap<Draft<'a>, usize>,
+    /// In the order of their slots.
+    scopes: Vec<Scope>,
 }
 
-impl Variables {
-    pub(super) fn new<'a>(code: &Code<'a>, pool: &Pool<'_, 'a>) -> Result<Self, Defect> {
+/// Where a slot holds a named local.
+struct Scope {
+    slot: u16,
+    addresses: Range<u32>,
+    variable: usize,
+}
+
+impl<'a> Variables<'a> {
+    pub(super) fn new(code: &Code<'a>, pool: &Pool<'_, 'a>) -> Result<Self, Defect> {
         let mut variables = Self::default();
         let table = code.attributes().find_attribute::<LocalVariableTable<'_>>(pool.items)?;
         for local in table.iter().flat_map(|table| table.locals()) {
             let local = local?;
-            let number =
-                variables.intern(Draft::Named(local.index(), pool.text(local.name())?.into()));
-            let scope = local.range().start.as_u32()..local.range().end.as_u32();
-            variables.scopes.entry(local.index()).or_default().push((scope, number));
+            let slot = local.index();
+            let variable = variables.intern(Draft::Named(slot, pool.text(local.name())?));
+            let addresses = local.range().start.as_u32()..local.range().end.as_u32();
+            variables.scopes.push(Scope { slot, addresses, variable });
         }
+        variables.scopes.sort_by_key(|scope| scope.slot);
         Ok(variables)
     }
 
@@ -78,7 +87,7 @@ impl Variables {
             let leader = leader(&mut leaders, *variable);
             *variable = *numbers[leader].get_or_insert_with(|| {
                 variables.push(match &self.drafts[leader] {
-                    Draft::Named(_, name) => Variable::Local(name.clone()),
+                    Draft::Named(_, name) => Variable::Local(name.to_string()),
                     Draft::Unnamed(slot) => Variable::Local(format!("local{slot}")),
                     Draft::Field(field) => Variable::Field(field.clone()),
                 });
@@ -103,13 +112,16 @@ impl Variables {
     fn join(&self, statements: &[Statement]) -> Result<Vec<usize>, Defect> {
         let slots: Vec<_> = self.drafts.iter().map(Draft::slot).collect();
         let mut leaders: Vec<_> = (0..slots.len()).collect();
-        let mut tenants = HashMap::<u16, usize>::default();
-        slots.iter().flatten().for_each(|&slot| *tenants.entry(slot).or_default() += 1);
-        tenants.retain(|_, count| *count > 1);
-        if tenants.is_empty() {
+        let mut shared: Vec<_> = slots.iter().flatten().copied().collect();
+        shared.sort_unstable();
+        let shared: Vec<_> =
+            shared.chunk_by(u16::eq).filter_map(|tenants| tenants.get(1)).collect();
+        if shared.is_empty() {
             return Ok(leaders);
         }
-        let is_shared = |variable: usize| slots[variable].is_some_and(|s| tenants.contains_key(&s));
+        let is_shared = |variable: usize| {
+            slots[variable].is_some_and(|slot| shared.binary_search(&&slot).is_ok())
+        };
         let flows = pairs::pairs(
             statements,
             |access| access.replaces && is_shared(access.variable),
@@ -127,10 +139,12 @@ impl Variables {
     }
 
     fn named(&self, slot: u16, fits: impl Fn(&Range<u32>) -> bool) -> Option<usize> {
-        self.scopes.get(&slot)?.iter().find(|(scope, _)| fits(scope)).map(|&(_, number)| number)
+        let first = self.scopes.partition_point(|scope| scope.slot < slot);
+        let mut scopes = self.scopes[first..].iter().take_while(|scope| scope.slot == slot);
+        scopes.find(|scope| fits(&scope.addresses)).map(|scope| scope.variable)
     }
 
-    fn intern(&mut self, draft: Draft) -> usize {
+    fn intern(&mut self, draft: Draft<'a>) -> usize {
         *self.numbers.entry(draft).or_insert_with_key(|draft| {
             self.drafts.push(draft.clone());
             self.drafts.len() - 1

@@ -59,10 +59,7 @@ impl<'a> Exercised<'a> {
 
     /// The total weight of the sequences that exercise a case.
     pub fn weight(&self, case: &Case<'_>) -> u64 {
-        let Matrix { tasks, stores, .. } = self.matrix;
-        let key =
-            || Some([tasks.find(case.first)?, stores.find(case.store)?, tasks.find(case.second)?]);
-        key().and_then(|key| self.weights.get(&key).copied()).unwrap_or(0)
+        self.matrix.locate(case).and_then(|key| self.weights.get(&key).copied()).unwrap_or(0)
     }
 
     /// Whether any sequence exercises a case.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::lifecycle::Lifecycle;
 use crate::{Change, Matrix, Op, Rule, UnknownName};
 
 /// Two operations on one store, to be run in this order.
@@ -28,14 +29,29 @@ impl fmt::Display for Case<'_> {
     }
 }
 
+/// Whether a combination in the [diagram](Impact::diagram) is a case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// It is.
+    Case,
+    /// The rule does not have this pair of operations.
+    NotInRule,
+    /// The rule does not let a task follow itself.
+    SelfPair,
+}
+
 /// The cases that a change calls for. They are produced as they are asked for, and never stored.
 #[derive(Debug, Clone)]
 pub struct Impact<'a> {
     pub(crate) matrix: &'a Matrix,
     pub(crate) rule: Rule,
+    pub(crate) lifecycle: Lifecycle<'a>,
+    pub(crate) changed_tasks: Vec<bool>,
+    pub(crate) changed_stores: Vec<bool>,
     /// The operations that have changed, task by task.
     pub(crate) changed: Vec<Access>,
-    pub(crate) all_users: Users,
+    all_users: Users,
     unchanged_users: Users,
 }
 
@@ -49,7 +65,7 @@ pub(crate) struct Access {
 
 /// The tasks that do each operation to each store.
 #[derive(Debug, Clone)]
-pub(crate) struct Users(Vec<[Vec<usize>; 4]>);
+struct Users(Vec<[Vec<usize>; 4]>);
 
 impl Users {
     fn new(stores: usize, accesses: impl IntoIterator<Item = Access>) -> Self {
@@ -60,7 +76,7 @@ impl Users {
         Self(users)
     }
 
-    pub(crate) fn of(&self, store: usize, op: Op) -> &[usize] {
+    fn of(&self, store: usize, op: Op) -> &[usize] {
         &self.0[store][op as usize]
     }
 }
@@ -85,9 +101,12 @@ impl Matrix {
         Ok(Impact {
             matrix: self,
             rule,
+            lifecycle: Lifecycle::new(self),
             changed,
             all_users: Users::new(self.stores.len(), accesses()),
             unchanged_users: Users::new(self.stores.len(), unchanged),
+            changed_tasks,
+            changed_stores,
         })
     }
 }
@@ -105,27 +124,35 @@ impl<'a> Impact<'a> {
 
     /// IDAU's cases: a changed task comes first, or the store has changed.
     pub fn cases(&self) -> impl Iterator<Item = Case<'a>> {
-        self.outgoing_pairs().map(|(first, second)| self.case(first, second))
+        self.changed_with(&self.all_users, |first, second| self.rule.allows(first, second))
+            .filter(|(first, second)| self.rule.allows_self_pairs() || first.task != second.task)
+            .map(|(first, second)| self.case(first, second))
     }
 
     /// The further cases in which only the second task has changed, such as a changed report after
     /// each task that writes its data.
     pub fn incoming(&self) -> impl Iterator<Item = Case<'a>> {
-        self.incoming_pairs().map(|(first, second)| self.case(first, second))
-    }
-
-    pub(crate) fn outgoing_pairs(&self) -> impl Iterator<Item = (Access, Access)> {
-        self.changed_with(&self.all_users, |first, second| self.rule.allows(first, second))
-            .filter(|(first, second)| self.rule.allows_self_pairs() || first.task != second.task)
-    }
-
-    pub(crate) fn incoming_pairs(&self) -> impl Iterator<Item = (Access, Access)> {
         self.changed_with(&self.unchanged_users, |second, first| self.rule.allows(first, second))
-            .map(|(second, first)| (first, second))
+            .map(|(second, first)| self.case(first, second))
+    }
+
+    /// The extended CRUD diagram: every ordered combination that starts with a changed operation.
+    /// Those judged [`Verdict::Case`] are the [`cases`](Self::cases).
+    pub fn diagram(&self) -> impl Iterator<Item = (Case<'a>, Verdict)> {
+        self.changed_with(&self.all_users, |_, _| true).map(|(first, second)| {
+            let verdict = if !self.rule.allows(first.op, second.op) {
+                Verdict::NotInRule
+            } else if first.task == second.task && !self.rule.allows_self_pairs() {
+                Verdict::SelfPair
+            } else {
+                Verdict::Case
+            };
+            (self.case(first, second), verdict)
+        })
     }
 
     /// Each changed access, with each access of `partners` to its store whose operation `fits`.
-    pub(crate) fn changed_with(
+    fn changed_with(
         &self,
         partners: &Users,
         fits: impl Fn(Op, Op) -> bool + Copy,
@@ -142,7 +169,7 @@ impl<'a> Impact<'a> {
     }
 
     #[inline]
-    pub(crate) fn case(&self, first: Access, second: Access) -> Case<'a> {
+    fn case(&self, first: Access, second: Access) -> Case<'a> {
         let Matrix { tasks, stores, .. } = self.matrix;
         Case {
             first: tasks.get(first.task),

@@ -30,19 +30,27 @@ mod change;
 pub mod code;
 mod evidence;
 mod exercised;
+mod explain;
 mod impact;
+mod lifecycle;
 mod matrix;
 mod names;
 mod op;
+#[cfg(feature = "report")]
+pub mod report;
 mod rule;
+mod sequence;
 pub mod source;
 
 pub use change::Change;
 pub use evidence::{Basis, Evidence, Position, Unclassified};
 pub use exercised::Exercised;
-pub use impact::{Case, Impact};
+pub use explain::{Check, Explanation, NoCases, Reason};
+pub use impact::{Case, Impact, Verdict};
+pub use lifecycle::Gap;
 pub use matrix::{Cell, Matrix};
 pub use names::UnknownName;
 pub use op::{Op, Ops, UnknownOp};
 pub use rule::{InvalidRule, Rule};
+pub use sequence::{Sequence, Step};
 pub use source::{CrudSource, SourceError};

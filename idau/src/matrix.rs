@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::ser::{Serialize, Serializer};
 
 use crate::names::Names;
-use crate::{Basis, CrudSource, Evidence, Ops, Position, SourceError, Unclassified, UnknownOp};
+use crate::{
+    Basis, Case, CrudSource, Evidence, Ops, Position, SourceError, Unclassified, UnknownOp,
+};
 
 /// A CRUD matrix, with the evidence for each cell. Tasks and stores keep the order in which they
 /// were first mentioned. It serialises as its [`cells`](Self::cells).
@@ -145,13 +147,23 @@ impl Matrix {
         cells.filter(|(_, ops)| !ops.is_empty())
     }
 
+    pub(crate) fn ops(&self, task: usize, store: usize) -> Ops {
+        self.rows[task].get(&store).map_or(Ops::NONE, |claims| claims.operations)
+    }
+
+    /// The numbers of a case's first task, store and second task.
+    pub(crate) fn locate(&self, case: &Case<'_>) -> Option<[usize; 3]> {
+        let task = |name| self.tasks.find(name);
+        Some([task(case.first)?, self.stores.find(case.store)?, task(case.second)?])
+    }
+
     /// The task, store and operations of every filled cell.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (usize, usize, Ops)> + '_ {
         (0..self.rows.len())
             .flat_map(|task| self.row(task).map(move |(store, ops)| (task, store, ops)))
     }
 
-    fn cell_at(&self, task: usize, store: usize) -> Option<Cell<'_>> {
+    pub(crate) fn cell_at(&self, task: usize, store: usize) -> Option<Cell<'_>> {
         let &Claims { operations, basis, ref evidence } = self.rows[task].get(&store)?;
         let (task, store) = (self.tasks.get(task), self.stores.get(store));
         Some(Cell { task, store, operations, basis, evidence })

@@ -116,7 +116,7 @@ pub(crate) fn is_base_segment(segment: &str) -> bool {
 }
 
 /// The method and path of a name such as `GET /orders/{id}`.
-fn route(name: &str) -> Option<(&str, &str)> {
+pub(crate) fn route(name: &str) -> Option<(&str, &str)> {
     name.split_once(' ').filter(|(method, path)| {
         path.starts_with('/') && method.bytes().all(|byte| byte.is_ascii_alphabetic())
     })

@@ -1,7 +1,7 @@
 //! The four operations, and sets of them.
 
 use std::fmt;
-use std::ops::BitOr;
+use std::ops::{BitAnd, BitOr, Sub};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -51,6 +51,8 @@ pub struct Ops(u8);
 impl Ops {
     /// The empty set.
     pub const NONE: Self = Self(0);
+    /// All four operations.
+    pub const ALL: Self = Self::of(&Op::ALL);
 
     pub(crate) const fn of(mut ops: &[Op]) -> Self {
         let mut bits = 0;
@@ -73,7 +75,7 @@ impl Ops {
 
     /// Whether it creates, updates or deletes.
     pub fn writes(self) -> bool {
-        self.iter().any(|op| op != Op::Read)
+        !(self - Op::Read).is_empty()
     }
 
     /// The operations, in the order C, R, U, D.
@@ -93,6 +95,22 @@ impl<T: Into<Ops>> BitOr<T> for Ops {
 
     fn bitor(self, other: T) -> Self {
         Self(self.0 | other.into().0)
+    }
+}
+
+impl<T: Into<Ops>> BitAnd<T> for Ops {
+    type Output = Self;
+
+    fn bitand(self, other: T) -> Self {
+        Self(self.0 & other.into().0)
+    }
+}
+
+impl<T: Into<Ops>> Sub<T> for Ops {
+    type Output = Self;
+
+    fn sub(self, other: T) -> Self {
+        Self(self.0 & !other.into().0)
     }
 }
 

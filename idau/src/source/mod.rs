@@ -1,12 +1,29 @@
-//! Where matrices come from.
+//! Where matrices come from. Each source is behind the feature of its name.
 
+#[cfg(feature = "aws")]
+mod aws;
+#[cfg(feature = "files")]
+mod files;
 #[cfg(feature = "openapi")]
 mod openapi;
-#[cfg(feature = "openapi")]
+#[cfg(feature = "sql")]
+mod sql;
+#[cfg(feature = "table")]
+mod table;
+#[cfg(any(feature = "aws", feature = "openapi", feature = "table"))]
+#[cfg_attr(not(feature = "files"), allow(dead_code, reason = "each source uses a part"))]
 mod words;
 
+#[cfg(feature = "aws")]
+pub use aws::{Resolver, Template};
+#[cfg(feature = "files")]
+pub use files::Files;
 #[cfg(feature = "openapi")]
 pub use openapi::OpenApi;
+#[cfg(feature = "sql")]
+pub use sql::Sql;
+#[cfg(feature = "table")]
+pub use table::{Table, TableConfig, TasksIn};
 
 use crate::{Matrix, Position};
 
@@ -66,7 +83,7 @@ impl SourceError {
     }
 }
 
-#[cfg(feature = "openapi")]
+#[cfg(any(feature = "aws", feature = "openapi", feature = "sql", feature = "table"))]
 fn read_all(name: &str, mut input: impl std::io::Read) -> Result<Vec<u8>, SourceError> {
     let mut bytes = Vec::new();
     input.read_to_end(&mut bytes).map_err(|error| SourceError::in_input(name, error))?;

@@ -36,6 +36,13 @@ const VERBS: [(Op, &str); 4] = [
     ),
 ];
 
+const JAPANESE_VERBS: [(Op, &str); 4] = [
+    (Op::Create, "新規登録 新規作成 登録 作成 追加 新規 生成 挿入 発行 投稿 取込 入力"),
+    (Op::Read, "参照 照会 検索 表示 一覧 取得 閲覧 読込 読取 出力 印刷 確認 集計"),
+    (Op::Update, "更新 変更 編集 修正 訂正 設定 承認 却下 開始 停止 取消 キャンセル"),
+    (Op::Delete, "削除 消去 破棄 解除 抹消"),
+];
+
 /// Words after which a phrase no longer names its object, as in `findByStatus`.
 const PREPOSITIONS: [&str; 11] =
     ["at", "by", "for", "from", "in", "into", "of", "on", "to", "using", "with"];
@@ -50,6 +57,11 @@ pub(super) fn verb(word: &str) -> Option<Op> {
         VERBS.iter().flat_map(|&(op, verbs)| verbs.split(' ').map(move |verb| (verb, op))).collect()
     });
     OPS.get(word).copied()
+}
+
+/// Each Japanese verb, the longer of two that overlap first.
+pub(super) fn japanese_verbs() -> impl Iterator<Item = (&'static str, Op)> + Clone {
+    JAPANESE_VERBS.iter().flat_map(|&(op, verbs)| verbs.split(' ').map(move |verb| (verb, op)))
 }
 
 /// The words of `addItem`, `add_item` or `Add item`, in lower case.
@@ -122,6 +134,18 @@ impl Phrase {
         };
         // Generated identifiers start with the HTTP method, which says nothing new.
         Self::from_words(&words, verb).filter(|phrase| phrase.verb != "post").or_else(trailing)
+    }
+
+    /// Reads Japanese, whose verb comes last: `注文を登録する`, `注文一覧画面`.
+    pub(super) fn japanese(text: &str) -> Option<Self> {
+        let found = japanese_verbs().filter_map(|(verb, op)| Some((text.rfind(verb)?, verb, op)));
+        let (_, verb, op) =
+            found.clone().max_by_key(|(at, verb, _)| (at + verb.len(), verb.len()))?;
+        let first_verb = found.map(|(at, ..)| at).filter(|&at| at > 0).min().unwrap_or(0);
+        let before = &text[..text.find('を').unwrap_or(usize::MAX).min(first_verb)];
+        let is_particle = |c: char| ('ぁ'..='ん').contains(&c) || !c.is_alphanumeric();
+        let noun = before.rsplit(is_particle).find(|noun| !noun.is_empty()).unwrap_or("");
+        Some(Self { verb: verb.into(), op, object: noun.trim_end_matches("情報").into() })
     }
 
     fn from_words(words: &[String], op_of: impl Fn(&str) -> Option<Op>) -> Option<Self> {

@@ -38,8 +38,13 @@ pub struct OpenApi {
 impl OpenApi {
     /// Reads JSON or YAML. `name` stands in evidence and errors.
     pub fn read(name: &str, input: impl Read) -> Result<Self, SourceError> {
-        let document = Document::parse(&read_all(name, input)?)
-            .map_err(|error| SourceError::in_input(name, error))?;
+        let tree = regkit_openapi::parse_tree(&read_all(name, input)?);
+        Self::from_tree(name, tree.map_err(|error| SourceError::in_input(name, error))?)
+    }
+
+    pub(super) fn from_tree(name: &str, tree: serde_json::Value) -> Result<Self, SourceError> {
+        let document =
+            Document::from_tree(tree).map_err(|error| SourceError::in_input(name, error))?;
         Ok(Self { name: name.into(), document })
     }
 }

@@ -1,0 +1,202 @@
+//! A report as tables of text, which every format shares.
+
+use std::iter::once;
+
+use super::{Report, Wording};
+use crate::{Basis, Case, Cell, Check};
+
+/// One table of a report.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sheet {
+    /// The cases, explained, with a column for the tester's result.
+    Cases,
+    /// Likewise, those in which only the second task has changed.
+    Incoming,
+    /// The steps of each sequence, with what to check at each.
+    Sequences,
+    /// Tasks by stores.
+    Matrix,
+    /// The stores that nothing creates, reads or deletes.
+    Gaps,
+    /// What the sources could not classify.
+    Unclassified,
+    /// The claims behind each cell.
+    Evidence,
+    /// Every ordered combination, with its verdict.
+    Diagram,
+}
+
+impl Sheet {
+    /// In the order in which a report has them.
+    pub const ALL: [Self; 8] = [
+        Self::Cases,
+        Self::Incoming,
+        Self::Sequences,
+        Self::Matrix,
+        Self::Gaps,
+        Self::Unclassified,
+        Self::Evidence,
+        Self::Diagram,
+    ];
+
+    /// A name for its file, such as `cases`, in any language.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub(super) fn title(self, words: &Wording) -> &str {
+        match self {
+            Self::Cases => &words.cases,
+            Self::Incoming => &words.incoming,
+            Self::Sequences => &words.sequences,
+            Self::Matrix => &words.matrix,
+            Self::Gaps => &words.gaps,
+            Self::Unclassified => &words.unclassified,
+            Self::Evidence => &words.evidence,
+            Self::Diagram => &words.diagram,
+        }
+    }
+}
+
+type Row = Vec<String>;
+type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
+
+macro_rules! row {
+    ($($cell:expr),*) => { vec![$($cell.to_string()),*] };
+}
+
+fn table<'a>(header: Row, body: impl Iterator<Item = Row> + 'a) -> Rows<'a> {
+    Box::new(once(header).chain(body))
+}
+
+impl Report<'_> {
+    /// The header, then the body.
+    pub(super) fn rows(&self, sheet: Sheet) -> Rows<'_> {
+        let (words, impact, matrix) = (&self.wording, self.impact, self.impact.matrix());
+        match sheet {
+            Sheet::Cases => self.case_rows(impact.cases(), 1),
+            Sheet::Incoming => self.case_rows(impact.incoming(), impact.cases().count() + 1),
+            Sheet::Sequences => self.sequence_rows(),
+            Sheet::Matrix => self.matrix_rows(),
+            Sheet::Gaps => table(
+                row![words.store, words.missing],
+                matrix.gaps().into_iter().map(|gap| {
+                    let missing: Vec<_> = gap.missing.iter().map(|op| words.op(op)).collect();
+                    row![gap.store, missing.join(", ")]
+                }),
+            ),
+            Sheet::Unclassified => table(
+                row![words.unclassified, words.evidence, words.position],
+                matrix.unclassified().iter().map(|it| row![it.subject, it.reason, it.position]),
+            ),
+            Sheet::Evidence => table(
+                row![
+                    words.task,
+                    words.store,
+                    words.operation,
+                    words.basis,
+                    words.evidence,
+                    words.position
+                ],
+                matrix.cells().flat_map(|cell| self.evidence_rows(cell)),
+            ),
+            Sheet::Diagram => table(
+                [self.pair_header(), row![words.verdict]].concat(),
+                impact.diagram().map(|(case, verdict)| {
+                    [self.pair(&case), row![words.verdict(verdict)]].concat()
+                }),
+            ),
+        }
+    }
+
+    fn pair_header(&self) -> Row {
+        let words = &self.wording;
+        row![words.first, words.operation, words.store, words.second, words.operation]
+    }
+
+    fn pair(&self, case: &Case<'_>) -> Row {
+        let op = |op| self.wording.op(op);
+        row![case.first, op(case.first_op), case.store, case.second, op(case.second_op)]
+    }
+
+    fn case_rows<'a>(
+        &'a self,
+        cases: impl Iterator<Item = Case<'a>> + 'a,
+        first_number: usize,
+    ) -> Rows<'a> {
+        let words = &self.wording;
+        let mut header =
+            [row![words.number], self.pair_header(), row![words.why, words.set_up, words.check]]
+                .concat();
+        header.extend(self.tested.map(|_| words.tested.clone()));
+        header.push(words.result.clone());
+        let body = cases.zip(first_number..).filter_map(move |(case, number)| {
+            let explanation = self.impact.explain(&case)?;
+            let fixtures =
+                explanation.fixtures.iter().map(|store| words.fixture.replace("{store}", store));
+            let set_up: Vec<_> =
+                fixtures.chain(explanation.set_up.iter().map(|&task| task.into())).collect();
+            let (why, check) =
+                (words.reason(explanation.reason, &case), words.check(explanation.check, &case));
+            let mut row =
+                [row![number], self.pair(&case), row![why, set_up.join(" → "), check]].concat();
+            row.extend(
+                self.is_tested(&case).map(|is| if is { &words.yes } else { &words.no }).cloned(),
+            );
+            row.push(String::new());
+            Some(row)
+        });
+        table(header, body)
+    }
+
+    fn sequence_rows(&self) -> Rows<'_> {
+        let words = &self.wording;
+        let body = self.sequences.iter().zip(1..).flat_map(move |(sequence, number)| {
+            sequence.steps.iter().zip(1..).map(move |(step, place)| {
+                let check = |case: &Case<'_>| {
+                    words.check(Check::after(case.first_op, case.second_op), case)
+                };
+                let checks: indexmap::IndexSet<_> = step.covers.iter().map(check).collect();
+                row![
+                    number,
+                    sequence.store,
+                    place,
+                    step.task,
+                    Vec::from_iter(checks).join("\n"),
+                    ""
+                ]
+            })
+        });
+        table(
+            row![words.sequence, words.store, words.step, words.task, words.check, words.result],
+            body,
+        )
+    }
+
+    fn matrix_rows(&self) -> Rows<'_> {
+        let matrix = self.impact.matrix();
+        let header = once(self.wording.task.as_str()).chain(matrix.stores()).map(String::from);
+        let body = matrix.tasks().enumerate().map(|(index, task)| {
+            let mut row = vec![String::new(); matrix.stores().len() + 1];
+            row[0] = task.into();
+            for (store, ops) in matrix.row(index) {
+                let is_guess =
+                    matrix.cell_at(index, store).is_some_and(|it| it.basis == Basis::Suggested);
+                row[store + 1] = format!("{ops}{}", if is_guess { "?" } else { "" });
+            }
+            row
+        });
+        table(header.collect(), body)
+    }
+
+    fn evidence_rows(&self, cell: Cell<'_>) -> Vec<Row> {
+        let words = &self.wording;
+        let rows = cell.evidence.iter().map(|it| {
+            let basis =
+                if it.basis == cell.basis { words.basis(it.basis) } else { &words.overridden };
+            row![cell.task, cell.store, it.operations, basis, it.reason, it.position]
+        });
+        rows.collect()
+    }
+}

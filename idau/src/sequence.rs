@@ -1,0 +1,187 @@
+//! Chaining cases into few sequences that can be run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::exercised::Trail;
+use crate::lifecycle::{Lifecycle, Present};
+use crate::{Case, Matrix, Op, Ops};
+
+/// Tasks to run in order, starting without data, that follow one store's data through its life.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Sequence<'a> {
+    /// The store whose cases it was built for. It may cover those of other stores on the way.
+    pub store: &'a str,
+    /// The steps, set-up included.
+    pub steps: Vec<Step<'a>>,
+}
+
+/// One task of a [`Sequence`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// The task to run.
+    pub task: &'a str,
+    /// The cases that end here, and that no earlier step or sequence covered.
+    pub covers: Vec<Case<'a>>,
+}
+
+impl Matrix {
+    /// Chains cases of this matrix into sequences that [exercise](crate::Exercised) all of them.
+    ///
+    /// Data is created before it is used and deleted before it is created again, except where a
+    /// case asks for the opposite. A sequence takes no further case once it has `length` steps.
+    ///
+    /// ```
+    /// use idau::{Change, Matrix, Rule};
+    ///
+    /// let matrix = Matrix::from_rows([("add", "cart", "C"), ("show", "cart", "R"), ("pay", "cart", "D")])?;
+    /// let impact = matrix.impact(&Change::everything(), Rule::PUBLISHED)?;
+    /// let sequences = matrix.sequences(impact.cases(), 30);
+    /// let tasks: Vec<_> = sequences[0].steps.iter().map(|step| step.task).collect();
+    /// assert_eq!(tasks, ["add", "show", "pay", "add"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn sequences<'a>(
+        &'a self,
+        cases: impl IntoIterator<Item = Case<'a>>,
+        length: usize,
+    ) -> Vec<Sequence<'a>> {
+        let mut pending = Pending::new();
+        for case in cases {
+            let Some([first, store, second]) = self.locate(&case) else { continue };
+            if [first, second].iter().all(|&task| !self.ops(task, store).is_empty()) {
+                let turn = Turn::of(self.ops(second, store));
+                pending
+                    .entry((store, first))
+                    .or_default()
+                    .entry((turn, second))
+                    .or_default()
+                    .insert(case);
+            }
+        }
+        let lifecycle = Lifecycle::new(self);
+        let mut sequences = Vec::new();
+        while let Some(&(store, _)) = pending.keys().next() {
+            let mut walk = Walk {
+                matrix: self,
+                lifecycle: &lifecycle,
+                pending: &mut pending,
+                store,
+                present: Present::default(),
+                trail: Trail::default(),
+                steps: Vec::new(),
+            };
+            while (walk.follow_on() || walk.start_pair()) && walk.steps.len() < length {}
+            sequences.push(Sequence { store: self.stores.get(store), steps: walk.steps });
+        }
+        sequences
+    }
+}
+
+/// The cases not yet covered: by store and first task, then by second task.
+type Pending<'a> = BTreeMap<(usize, usize), BTreeMap<(Turn, usize), BTreeSet<Case<'a>>>>;
+
+/// The order in which to try the tasks that may follow a write, so that its data lasts longest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    Reads,
+    Writes,
+    Deletes,
+}
+
+impl Turn {
+    fn of(ops: Ops) -> Self {
+        match (ops.contains(Op::Delete), ops.writes()) {
+            (true, _) => Self::Deletes,
+            (_, true) => Self::Writes,
+            _ => Self::Reads,
+        }
+    }
+}
+
+/// A sequence being built. It is greedy: it goes on from where it is for as long as that covers
+/// a case, and then moves to the start of another.
+struct Walk<'w, 'a> {
+    matrix: &'a Matrix,
+    lifecycle: &'w Lifecycle<'a>,
+    pending: &'w mut Pending<'a>,
+    store: usize,
+    present: Present,
+    trail: Trail,
+    steps: Vec<Step<'a>>,
+}
+
+impl Walk<'_, '_> {
+    /// Covers a case whose first step has already run.
+    fn follow_on(&mut self) -> bool {
+        let firsts = self.trail.visible(self.store).iter();
+        let seconds =
+            firsts.filter_map(|&first| self.pending.get(&(self.store, first))?.keys().next());
+        let Some(&(_, second)) = seconds.min() else { return false };
+        let set_up = self.set_up_aside(second);
+        let is_possible = self.leaves_store_alone(&set_up);
+        if is_possible {
+            self.run(set_up.into_iter().chain([second]));
+        }
+        is_possible
+    }
+
+    /// Covers a case from its first step. It never fails on an empty sequence.
+    fn start_pair(&mut self) -> bool {
+        let store = self.store;
+        let pairs = self.pending.range((store, 0)..(store + 1, 0));
+        let pairs =
+            pairs.filter_map(|(&(_, first), seconds)| Some((first, seconds.keys().next()?.1)));
+        // A first step that suits the store as it is spares the steps that would fill or empty it.
+        let is_present = self.present.contains(&store);
+        let only_creates = |task| self.matrix.ops(task, store) - Op::Read == Op::Create.into();
+        let suited = pairs.clone().find(|&(first, _)| only_creates(first) != is_present);
+        let Some((first, second)) = suited.or(pairs.clone().next()) else { return false };
+        if is_present && only_creates(first) {
+            let Some(deleter) = self.lifecycle.deleter(store) else { return false };
+            self.run(self.set_up_aside(deleter).into_iter().chain([deleter]));
+            // Deleting may have made the pair needless, or opened a shorter way.
+            if self.follow_on() {
+                return true;
+            }
+        }
+        self.run(self.lifecycle.set_up(first, second, &self.present).into_iter().chain([first]));
+        let repair = self.set_up_aside(second);
+        if self.leaves_store_alone(&repair) {
+            self.run(repair);
+        }
+        self.run([second]);
+        true
+    }
+
+    /// The steps that fill the other stores that a task needs.
+    fn set_up_aside(&self, task: usize) -> Vec<usize> {
+        let needs = self.lifecycle.needs(task).filter(|&store| store != self.store);
+        self.lifecycle.fill(needs, &self.present)
+    }
+
+    fn leaves_store_alone(&self, tasks: &[usize]) -> bool {
+        tasks.iter().all(|&task| !self.matrix.ops(task, self.store).writes())
+    }
+
+    fn run(&mut self, tasks: impl IntoIterator<Item = usize>) {
+        for task in tasks {
+            let mut covers = Vec::new();
+            for (store, ops) in self.matrix.row(task) {
+                for &first in self.trail.visible(store) {
+                    let Some(seconds) = self.pending.get_mut(&(store, first)) else { continue };
+                    covers.extend(seconds.remove(&(Turn::of(ops), task)).into_iter().flatten());
+                    if seconds.is_empty() {
+                        self.pending.remove(&(store, first));
+                    }
+                }
+                self.trail.push(task, store, ops);
+            }
+            self.lifecycle.run(task, &mut self.present);
+            self.steps.push(Step { task: self.matrix.tasks.get(task), covers });
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The routes of API Gateway, and what serves each.
+
+use serde_json::Value;
+
+use super::actions::Effect;
+use super::functions::referred_to;
+use super::grants::{Grant, Grants};
+use super::stack::{Resource, Stack, members};
+use super::tables::Tables;
+use crate::{Position, SourceError};
+
+const APIS: [&str; 4] = [
+    "AWS::Serverless::Api",
+    "AWS::Serverless::HttpApi",
+    "AWS::ApiGateway::RestApi",
+    "AWS::ApiGatewayV2::Api",
+];
+const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "ANY"];
+/// A path with more parents than this is taken for a loop.
+const MAX_SEGMENTS: usize = 64;
+
+#[derive(Debug, Clone)]
+pub(super) struct Route {
+    /// In upper case.
+    pub(super) method: String,
+    pub(super) path: String,
+    pub(super) target: Target,
+    pub(super) position: Position,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Target {
+    Function(String),
+    /// A direct integration with DynamoDB.
+    Tables(Vec<Grant>),
+    Other,
+}
+
+impl Route {
+    pub(super) fn task(&self) -> String {
+        format!("{} {}", self.method, self.path)
+    }
+}
+
+/// Every route but those of CORS, each once.
+pub(super) fn all(stack: &Stack, tables: &Tables) -> Result<Vec<Route>, SourceError> {
+    let mut finder = Finder { stack, tables, routes: Vec::new() };
+    for resource in stack.resources() {
+        match resource.kind {
+            "AWS::Serverless::Function" => finder.add_events(resource),
+            "AWS::ApiGateway::Method" => finder.add_method(resource)?,
+            "AWS::ApiGatewayV2::Route" => finder.add_keyed_route(resource),
+            kind if APIS.contains(&kind) => finder.add_definition(resource),
+            _ => {}
+        }
+    }
+    Ok(finder.routes)
+}
+
+struct Finder<'a> {
+    stack: &'a Stack,
+    tables: &'a Tables,
+    routes: Vec<Route>,
+}
+
+impl Finder<'_> {
+    fn add(&mut self, owner: &str, method: &str, path: &str, target: Target) {
+        let method = method.to_uppercase().replace("X-AMAZON-APIGATEWAY-ANY-METHOD", "ANY");
+        if !METHODS.contains(&method.as_str()) {
+            return;
+        }
+        let path = format!("/{}", path.trim_matches('/'));
+        let route = Route { method, path, target, position: self.stack.position(owner) };
+        // SAM templates often give a route twice: in the definition, and as an event.
+        match (self.routes.iter_mut().find(|known| known.task() == route.task()), &route.target) {
+            (Some(_), Target::Other) => {}
+            (Some(known), _) if matches!(known.target, Target::Other) => *known = route,
+            (Some(Route { target: Target::Function(known), .. }), Target::Function(id))
+                if known == id => {}
+            _ => self.routes.push(route),
+        }
+    }
+
+    fn add_events(&mut self, function: Resource<'_>) {
+        for event in function.events(&["Api", "HttpApi"]) {
+            let or = |key: &str, default: &str| {
+                event.get(key).map_or(default.into(), |it| self.stack.text(it))
+            };
+            let (method, path) = (or("Method", "ANY"), or("Path", "$default"));
+            self.add(function.id, &method, &path, Target::Function(function.id.into()));
+        }
+    }
+
+    /// A method of a REST API, whose path is spelt by a chain of parents.
+    fn add_method(&mut self, method: Resource<'_>) -> Result<(), SourceError> {
+        let stack = self.stack;
+        let resource =
+            |id| stack.referents(id).into_iter().find(|it| it.kind == "AWS::ApiGateway::Resource");
+        let chain = std::iter::successors(resource(&method.properties["ResourceId"]), |it| {
+            resource(&it.properties["ParentId"])
+        });
+        let mut parts: Vec<_> =
+            chain.take(MAX_SEGMENTS).map(|it| stack.text(&it.properties["PathPart"])).collect();
+        if parts.len() == MAX_SEGMENTS {
+            return Err(SourceError::new(
+                stack.position(method.id),
+                "the ParentId of its resources loops",
+            ));
+        }
+        parts.reverse();
+        let target = self.target(method.id, &method.properties["Integration"]);
+        self.add(
+            method.id,
+            &stack.text(&method.properties["HttpMethod"]),
+            &parts.join("/"),
+            target,
+        );
+        Ok(())
+    }
+
+    /// A route of an HTTP API. Those of a WebSocket API have no method, so their functions are the tasks.
+    fn add_keyed_route(&mut self, route: Resource<'_>) {
+        let key = self.stack.text(&route.properties["RouteKey"]);
+        let Some((method, path)) = key.split_once(' ') else { return };
+        let integration = self.stack.referents(&route.properties["Target"]).first().copied();
+        let target = integration.map_or(Target::Other, |it| self.target(it.id, it.properties));
+        self.add(route.id, method, path, target);
+    }
+
+    fn add_definition(&mut self, api: Resource<'_>) {
+        let definition = api.properties.get("DefinitionBody").unwrap_or(&api.properties["Body"]);
+        for (path, item) in members(&definition["paths"]) {
+            for (method, operation) in members(item) {
+                let mut integration = &operation["x-amazon-apigateway-integration"];
+                if let Some(pointer) =
+                    integration["$ref"].as_str().and_then(|it| it.strip_prefix('#'))
+                {
+                    integration = definition.pointer(pointer).unwrap_or(integration);
+                }
+                self.add(api.id, method, path, self.target(api.id, integration));
+            }
+        }
+    }
+
+    /// Reads an integration, whose keys are capitalised in CloudFormation but not in OpenAPI.
+    fn target(&self, owner: &str, integration: &Value) -> Target {
+        let field = |names: &[&str]| {
+            let member =
+                members(integration).find(|(key, _)| names.contains(&key.to_lowercase().as_str()));
+            member.map_or(&Value::Null, |(_, value)| value)
+        };
+        let uri = field(&["uri", "integrationuri"]);
+        let text = self.stack.text(uri);
+        let Some((_, action)) = text.split_once("dynamodb:action/") else {
+            return referred_to(self.stack, uri).map_or(Target::Other, Target::Function);
+        };
+        let request = self.stack.text(field(&["requesttemplates"]));
+        let mut tables: Vec<_> =
+            table_names(&request).flat_map(|it| self.tables.named_by(it)).flatten().collect();
+        tables.extend(
+            self.tables
+                .mentioned_in(&request)
+                .into_iter()
+                .filter(|_| tables.is_empty())
+                .collect::<Vec<_>>(),
+        );
+        if tables.is_empty() {
+            let mut role = Grants::new(self.stack, self.tables);
+            role.add_roles(field(&["credentials", "credentialsarn"]));
+            tables.extend(role.finish().into_iter().filter_map(|grant| grant.table));
+        }
+        let grant = |table| Grant {
+            table: Some(table),
+            effect: Effect::of_action(action.trim_end_matches('/')),
+            reason: format!("an integration with {action}"),
+            position: self.stack.position(owner),
+        };
+        Target::Tables(tables.into_iter().map(grant).collect())
+    }
+}
+
+/// The values of `"TableName"` in a request template, which is JSON mixed with Velocity.
+fn table_names(request: &str) -> impl Iterator<Item = &str> {
+    let values = request.split("\"TableName\"").skip(1).filter_map(|rest| rest.split('"').nth(1));
+    values.filter(|name| !name.contains("stageVariables"))
+}

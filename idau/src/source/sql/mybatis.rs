@@ -1,0 +1,144 @@
+//! The statements of MyBatis mappers, with every branch and every included fragment.
+
+use std::collections::BTreeMap;
+
+use roxmltree::{Document, Node, ParsingOptions};
+
+use super::Script;
+use super::tokens::HOLE;
+use crate::{Position, SourceError};
+
+const STATEMENTS: [&str; 4] = ["select", "insert", "update", "delete"];
+const MAX_DEPTH: usize = 64;
+/// What one statement may expand to.
+const MAX_BYTES: usize = 4 << 20;
+
+#[derive(Debug, Clone)]
+enum Part {
+    Text(String),
+    /// A fragment's id, and the properties given to it.
+    Include(String, Vec<(String, String)>),
+}
+
+#[derive(Debug, Clone)]
+struct Fragment {
+    namespace: String,
+    parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Mappers {
+    /// Each without its text, which needs the fragments of all mappers.
+    statements: Vec<(Script, Fragment)>,
+    /// By namespace and id.
+    fragments: BTreeMap<String, Fragment>,
+}
+
+impl Mappers {
+    pub(super) fn add(&mut self, input: &str, xml: &str) -> Result<(), SourceError> {
+        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+        let document = Document::parse_with_options(xml, options)
+            .map_err(|error| SourceError::in_input(input, format!("not valid XML: {error}")))?;
+        let mapper = document.root_element();
+        if !["mapper", "sqlMap"].contains(&mapper.tag_name().name()) {
+            return Err(SourceError::in_input(
+                input,
+                "not a MyBatis mapper; its root must be <mapper>",
+            ));
+        }
+        let namespace = mapper.attribute("namespace").unwrap_or("");
+        for element in mapper.children() {
+            let Some(id) = element.attribute("id") else { continue };
+            let line = document.text_pos_at(element.range().start).row.into();
+            let mut fragment = Fragment { namespace: namespace.into(), parts: Vec::new() };
+            flatten(element, MAX_DEPTH, &mut fragment.parts).ok_or_else(|| {
+                SourceError::new(
+                    Position::new(input, format!("line {line}")),
+                    "elements nest too deeply",
+                )
+            })?;
+            if element.has_tag_name("sql") {
+                self.fragments.insert(format!("{namespace}.{id}"), fragment);
+            } else if STATEMENTS.contains(&element.tag_name().name()) {
+                let class = namespace.rsplit('.').next().unwrap_or(namespace);
+                let task = format!("{class}.{id}").trim_start_matches('.').into();
+                self.statements.push((
+                    Script { task, input: input.into(), line, text: String::new() },
+                    fragment,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn scripts(&self) -> Result<Vec<Script>, SourceError> {
+        let expand = |(script, fragment): &(Script, Fragment)| {
+            let text = self.expand(fragment, MAX_DEPTH, &mut { MAX_BYTES }).ok_or_else(|| {
+                SourceError::new(script.position(1), "its includes loop, or expand without bound")
+            })?;
+            Ok(Script { text, ..script.clone() })
+        };
+        self.statements.iter().map(expand).collect()
+    }
+
+    fn expand(&self, fragment: &Fragment, depth: usize, bytes_left: &mut usize) -> Option<String> {
+        let mut sql = String::new();
+        for part in &fragment.parts {
+            let text = match part {
+                Part::Text(text) => text.clone(),
+                Part::Include(id, properties) => {
+                    let local = self.fragments.get(&format!("{}.{id}", fragment.namespace));
+                    let mut text = match local.or(self.fragments.get(id)) {
+                        Some(included) => {
+                            self.expand(included, depth.checked_sub(1)?, bytes_left)?
+                        }
+                        None => format!("(select from {HOLE})"),
+                    };
+                    for (name, value) in properties {
+                        text = text.replace(&format!("${{{name}}}"), value);
+                        bytes_left.checked_sub(text.len())?;
+                    }
+                    // On one line, so that what follows keeps its own.
+                    text.lines()
+                        .map(|line| line.split("--").next().unwrap_or(line))
+                        .collect::<Vec<_>>()
+                        .join(" ")
+                }
+            };
+            *bytes_left = bytes_left.checked_sub(text.len() + 1)?;
+            sql.extend([" ", &text]);
+        }
+        Some(sql)
+    }
+}
+
+/// Writes out the SQL that an element stands for, taking every branch.
+fn flatten(element: Node<'_, '_>, depth: usize, parts: &mut Vec<Part>) -> Option<()> {
+    for node in element.children() {
+        let attribute = |name| node.attribute(name).unwrap_or("");
+        let (before, after) = match node.tag_name().name() {
+            _ if node.is_text() => (node.text().unwrap_or(""), ""),
+            "include" => {
+                let property = |it: Node<'_, '_>| {
+                    Some((it.attribute("name")?.into(), it.attribute("value")?.into()))
+                };
+                parts.push(Part::Include(
+                    attribute("refid").into(),
+                    node.children().filter_map(property).collect(),
+                ));
+                continue;
+            }
+            "selectKey" => ("(", ")"),
+            // Alternatives become a list, so that each of several tables is seen.
+            "when" => ("", ","),
+            "trim" => (attribute("prefix"), attribute("suffix")),
+            "foreach" => (attribute("open"), attribute("close")),
+            keyword @ ("where" | "set") => (keyword, ""),
+            _ => ("", ""),
+        };
+        parts.push(Part::Text(before.into()));
+        flatten(node, depth.checked_sub(1)?, parts)?;
+        parts.push(Part::Text(after.into()));
+    }
+    Some(())
+}

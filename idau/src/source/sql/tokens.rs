@@ -1,0 +1,141 @@
+//! SQL as words, with its parentheses as a tree.
+
+use sqlparser::dialect::{GenericDialect, MySqlDialect};
+use sqlparser::tokenizer::{Token as Lexeme, Tokenizer};
+
+const MAX_DEPTH: usize = 100;
+/// Stands for a parameter, or for text that is filled in at run time.
+pub(super) const HOLE: &str = "__hole__";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Token {
+    pub(super) kind: Kind,
+    /// Counted from 1.
+    pub(super) line: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A keyword or a name, in lower case.
+    Word(String),
+    /// A name in quotes or brackets, in lower case.
+    Quoted(String),
+    /// One of `,`, `.`, `;` and `=`.
+    Sign(char),
+    Group(Vec<Token>),
+    Other,
+}
+
+impl Token {
+    /// The word, or `""` for any other token.
+    pub(super) fn word(&self) -> &str {
+        if let Kind::Word(word) = &self.kind { word } else { "" }
+    }
+
+    pub(super) fn name(&self) -> Option<&str> {
+        if let Kind::Word(name) | Kind::Quoted(name) = &self.kind { Some(name) } else { None }
+    }
+
+    pub(super) fn group(&self) -> Option<&[Token]> {
+        if let Kind::Group(tokens) = &self.kind { Some(tokens) } else { None }
+    }
+
+    pub(super) fn is(&self, sign: char) -> bool {
+        self.kind == Kind::Sign(sign)
+    }
+}
+
+/// Splits off a name such as `shop.orders`, and returns its last part.
+pub(super) fn table_name(tokens: &[Token]) -> Option<(&str, &[Token])> {
+    let (first, mut rest) = tokens.split_first()?;
+    let mut name = first.name()?;
+    while let [dot, part, after @ ..] = rest
+        && dot.is('.')
+    {
+        (name, rest) = (part.name().unwrap_or(name), after);
+    }
+    Some((name, rest))
+}
+
+/// Skips any of these words at the start.
+pub(super) fn skip<'a>(tokens: &'a [Token], words: &[&str]) -> &'a [Token] {
+    &tokens[tokens.iter().take_while(|token| words.contains(&token.word())).count()..]
+}
+
+/// On failure, returns the line and the problem.
+pub(super) fn read(sql: &str) -> Result<Vec<Token>, (u64, String)> {
+    let sql = fill_holes(sql);
+    // Only MySQL has `#` comments and backslashes before quotes.
+    let lexemes = Tokenizer::new(&GenericDialect, &sql)
+        .tokenize_with_location()
+        .or_else(|error| {
+            Tokenizer::new(&MySqlDialect {}, &sql).tokenize_with_location().or(Err(error))
+        })
+        .map_err(|error| (error.location.line, error.message))?;
+    let mut lexemes = lexemes.into_iter().map(|lexeme| (lexeme.span.start.line, lexeme.token));
+    let (mut tokens, mut open): (Vec<Token>, Vec<Vec<Token>>) = Default::default();
+    let mut ended_line = 0;
+    while let Some((line, lexeme)) = lexemes.next() {
+        let starts_line = line > ended_line;
+        let kind = match lexeme {
+            Lexeme::Whitespace(_) => continue,
+            Lexeme::Word(word) if starts_line && word.value == "#" => {
+                lexemes.find(|(_, lexeme)| lexeme.to_string().ends_with('\n'));
+                continue;
+            }
+            Lexeme::Word(word) if word.quote_style.is_some() => {
+                Kind::Quoted(word.value.to_lowercase())
+            }
+            Lexeme::Word(word) => Kind::Word(word.value.to_lowercase()),
+            Lexeme::LBracket => {
+                let inside =
+                    lexemes.by_ref().map(|(_, it)| it).take_while(|it| *it != Lexeme::RBracket);
+                Kind::Quoted(inside.map(|lexeme| lexeme.to_string().to_lowercase()).collect())
+            }
+            Lexeme::LParen if open.len() == MAX_DEPTH => {
+                return Err((line, format!("parentheses nest more than {MAX_DEPTH} deep")));
+            }
+            Lexeme::LParen => {
+                open.push(std::mem::take(&mut tokens));
+                continue;
+            }
+            Lexeme::RParen => match open.pop() {
+                Some(outer) => Kind::Group(std::mem::replace(&mut tokens, outer)),
+                None => Kind::Other,
+            },
+            // The body of a PostgreSQL function.
+            Lexeme::DollarQuotedString(body)
+                if !body.value.contains("$$")
+                    && tokens.last().is_some_and(|it| ["as", "do"].contains(&it.word())) =>
+            {
+                let padded = "\n".repeat(line as usize - 1) + &body.value.replace('$', "?");
+                Kind::Group(read(&padded)?)
+            }
+            Lexeme::Comma => Kind::Sign(','),
+            Lexeme::Period => Kind::Sign('.'),
+            Lexeme::SemiColon => Kind::Sign(';'),
+            Lexeme::Eq => Kind::Sign('='),
+            _ => Kind::Other,
+        };
+        ended_line = line;
+        tokens.push(Token { kind, line });
+    }
+    // The branches of dynamic SQL need not balance.
+    while let Some(outer) = open.pop() {
+        let kind = Kind::Group(std::mem::replace(&mut tokens, outer));
+        tokens.push(Token { kind, line: ended_line });
+    }
+    Ok(tokens)
+}
+
+/// Replaces `#{name}` and `${name}`, which are not SQL.
+fn fill_holes(sql: &str) -> String {
+    let mut filled = String::new();
+    for part in sql.split_inclusive('}') {
+        match part.rfind("#{").max(part.rfind("${")).filter(|_| part.ends_with('}')) {
+            Some(start) => filled.extend([&part[..start], HOLE]),
+            None => filled.push_str(part),
+        }
+    }
+    filled
+}

@@ -1,0 +1,90 @@
+//! One row for each task and store.
+
+use super::OpsColumn;
+use crate::source::table::cell::Content;
+use crate::source::table::grid::Grid;
+use crate::source::table::heading::Heading;
+use crate::source::table::writer::Writer;
+use crate::{Evidence, SourceError};
+
+#[derive(Debug)]
+pub(super) struct List<'a> {
+    grid: &'a Grid<'a>,
+    first_row: usize,
+    task: usize,
+    store: usize,
+    operations: Vec<OpsColumn>,
+}
+
+impl<'a> List<'a> {
+    pub(super) fn find(grid: &'a Grid<'a>) -> Option<Self> {
+        grid.top_rows().find_map(|row| Self::under(grid, row)).or_else(|| Self::headless(grid))
+    }
+
+    fn under(grid: &'a Grid<'a>, header: usize) -> Option<Self> {
+        let store = grid.find(header, &[Heading::Store])?;
+        let task = grid.find(header, &[Heading::Task, Heading::Name, Heading::Operation])?;
+        // A grid may have stores that are called `data` and `access`.
+        let names = grid.below(header, store).filter(|content| !matches!(content, Content::Ops(_)));
+        if names.count() * 2 < grid.below(header, store).count() {
+            return None;
+        }
+        let lettered = grid.find(header, &[Heading::Operations, Heading::Operation]);
+        let operations: Vec<_> = match lettered.filter(|&index| index != task) {
+            Some(index) => vec![OpsColumn { index, op: None }],
+            None => grid
+                .columns()
+                .map(|index| OpsColumn { index, op: grid.content(header, index).single_op() })
+                .filter(|column| column.op.is_some())
+                .collect(),
+        };
+        (!operations.is_empty()).then_some(Self {
+            grid,
+            first_row: header + 1,
+            task,
+            store,
+            operations,
+        })
+    }
+
+    /// Three columns that start at once with a task, a store and letters.
+    fn headless(grid: &'a Grid<'a>) -> Option<Self> {
+        let is_list = grid.columns().len() == 3
+            && matches!(grid.content(0, 2), Content::Ops(_))
+            && grid.rows_from(0).all(|row| grid.content(row, 1) == Content::Text);
+        let operations = vec![OpsColumn { index: 2, op: None }];
+        is_list.then_some(Self { grid, first_row: 0, task: 0, store: 1, operations })
+    }
+
+    pub(super) fn read(&self, writer: &mut Writer<'_>) -> Result<(), SourceError> {
+        let grid = self.grid;
+        let mut names = ["", ""];
+        for row in grid.rows_from(self.first_row) {
+            let written = [self.task, self.store].map(|column| grid.text(row, column));
+            let is_repeated_header = self.first_row.checked_sub(1).is_some_and(|header| {
+                written == [self.task, self.store].map(|column| grid.text(header, column))
+            });
+            if is_repeated_header {
+                continue;
+            }
+            // A name is often written once for the rows that share it.
+            names = [0, 1].map(|at| if written[at].is_empty() { names[at] } else { written[at] });
+            let [task, store] = names;
+            for column in &self.operations {
+                let Some(ops) = column.read(grid, row, names)? else { continue };
+                let position = grid.position_of(row, column.index);
+                if names.contains(&"") || written == ["", ""] {
+                    return Err(SourceError::new(position, "this row needs a task and a store"));
+                }
+                writer.add(task, store, Evidence::stated(ops, position));
+            }
+            let is_blank = |column: &OpsColumn| grid.content(row, column.index) == Content::Empty;
+            if !written.contains(&"") && self.operations.iter().all(is_blank) {
+                let reason = format!("no operation is given for {store:?}");
+                writer.add_task(task);
+                writer.add_unclassified(task, &reason, grid.position_of(row, self.task));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+use std::io::ErrorKind;
+use std::process::Command;
+
+use idau::source::Template;
+use idau::{CrudSource, Matrix, SourceError};
+
+use crate::cells;
+
+const SAM: &str = include_str!("templates/sam.yaml");
+const CLOUDFORMATION: &str = include_str!("templates/cloudformation.yaml");
+
+fn read(template: &str, files: &[(&str, &str)]) -> Result<Matrix, SourceError> {
+    let resolver = |path: &str| {
+        assert!(!path.contains("://"), "asked for {path}");
+        let file = files.iter().find(|(name, _)| *name == path);
+        file.map(|(_, text)| text.as_bytes().to_vec()).ok_or(ErrorKind::NotFound.into())
+    };
+    Template::read("template.yaml", template.as_bytes(), &resolver)?.matrix()
+}
+
+#[test]
+fn sam_policies_events_and_handlers() {
+    let handler = "rows = table.query(event.get('id'))\nbatch.delete_item(Key=key)";
+    let matrix = read(SAM, &[("src/settle.py", handler)]).unwrap();
+    let expected = [
+        "GET /books/{id} Books R",
+        "Overdue Loans R",
+        "POST /books Books C",
+        "POST /books/{id}/delete Books D",
+        "POST /loans Books R",
+        "POST /loans Loans C",
+        "POST /loans/settle Loans RD",
+        "PUT /books/{id} Books U",
+        "Tally Books U",
+        "Tally Loans R",
+    ];
+    assert_eq!(cells(&matrix), expected);
+    assert_eq!(
+        matrix.unclassified().iter().map(|it| &it.subject).collect::<Vec<_>>(),
+        ["GET /ping"]
+    );
+    let evidence = &matrix.cell("POST /books", "Books").unwrap().evidence[0];
+    assert_eq!(evidence.reason, "DynamoDBCrudPolicy, and the method POST");
+    assert_eq!(evidence.position.place, "Resources.Catalogue");
+}
+
+#[test]
+fn resource_trees_shared_roles_and_direct_integrations() {
+    let expected = [
+        "DELETE /notes/{id} Notes D",
+        "DELETE /notes/{id} Users R",
+        "Indexer Notes R",
+        "Indexer Users U",
+        "POST /notes Notes C",
+    ];
+    assert_eq!(cells(&read(CLOUDFORMATION, &[]).unwrap()), expected);
+}
+
+fn including(location: &str) -> String {
+    format!(
+        "{SAM}  Api:
+    Type: AWS::Serverless::Api
+    Properties:
+      DefinitionBody:
+        Fn::Transform: {{Name: AWS::Include, Parameters: {{Location: '{location}'}}}}"
+    )
+}
+
+#[test]
+fn routes_come_from_an_included_definition() {
+    let definition =
+        "paths: {/overdue: {get: {x-amazon-apigateway-integration: {uri: !Sub '${Overdue.Arn}'}}}}";
+    let matrix = read(&including("api.yaml"), &[("api.yaml", definition)]).unwrap();
+    assert!(cells(&matrix).contains(&"GET /overdue Loans R".into()));
+    assert_eq!(matrix.find_task("Overdue"), None);
+
+    let matrix = read(&including("s3://bucket/api.yaml"), &[]).unwrap();
+    assert!(matrix.unclassified().iter().any(|it| it.subject == "s3://bucket/api.yaml"));
+}
+
+#[test]
+fn loops_are_refused() {
+    let itself = "Fn::Transform: {Name: AWS::Include, Parameters: {Location: api.yaml}}";
+    assert!(
+        read(&including("api.yaml"), &[("api.yaml", itself)])
+            .unwrap_err()
+            .problem
+            .starts_with("includes loop")
+    );
+    let circular = CLOUDFORMATION.replace("!GetAtt Api.RootResourceId", "!Ref NotePath");
+    assert_eq!(read(&circular, &[]).unwrap_err().problem, "the ParentId of its resources loops");
+}
+
+#[test]
+#[ignore = "needs cfn-lint"]
+fn the_templates_are_valid() {
+    let output = Command::new("cfn-lint")
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/idau/templates"))
+        .args(["--non-zero-exit-code", "error", "--template", "sam.yaml", "cloudformation.yaml"])
+        .output()
+        .expect("cfn-lint is installed, as .ci/install/idau.sh does");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+}

@@ -1,0 +1,90 @@
+use idau::source::OpenApi;
+use idau::{CrudSource, Matrix, SourceError};
+use serde_json::{Value, json};
+
+fn infer(paths: Value) -> Result<Matrix, SourceError> {
+    let document = json!({"swagger": "2.0", "paths": paths, "loop": {"$ref": "#/loop"}});
+    OpenApi::read("api.json", document.to_string().as_bytes())?.matrix()
+}
+
+/// Each line is `METHOD /path [operationId] = store letters, ...`.
+fn assert_labels(lines: &str) {
+    let lines: Vec<_> = lines.lines().filter_map(|line| line.trim().split_once(" = ")).collect();
+    let mut paths = json!({});
+    for (operation, _) in &lines {
+        let words: Vec<_> = operation.split(' ').collect();
+        paths[words[1]][words[0].to_lowercase()] = json!({"operationId": words.get(2)});
+    }
+    let matrix = infer(paths).unwrap();
+    for (operation, expected) in lines {
+        let task = operation.split(' ').take(2).collect::<Vec<_>>().join(" ");
+        let cells = matrix.cells().filter(|cell| cell.task == task);
+        let mut found: Vec<_> = cells.map(|it| format!("{} {}", it.store, it.operations)).collect();
+        found.sort();
+        assert_eq!(found.join(", "), expected, "{task}");
+    }
+}
+
+#[test]
+fn resources_and_their_actions() {
+    assert_labels(
+        "POST /api/v1/posts = posts C
+         GET /api/v1/posts/{post} = posts R
+         POST /api/v1/posts/{id} = posts U
+         DELETE /api/v1/posts/{slug} = posts D
+         POST /api/v1/posts/search = posts R
+         GET /api/v1/posts/open = posts R
+         POST /api/v1/posts/{id}/publish = posts U
+         POST /api/v1/posts/{id}/delete = posts D
+         POST /api/v1/posts/{id}:duplicate = posts C
+         DELETE /api/v1/posts/{id}/remove_tag/{tag} = posts U
+         POST /api/v1/posts/{id}/favorite = favorite C, posts R
+         DELETE /api/v1/posts/{id}/favorite = favorite D, posts R
+         POST /api/v1/posts/{id}/comments = comments C, posts R
+         PUT /api/v1/keys/{key} = keys CU
+         DELETE /api/v1/keys/{key} = keys D
+         POST /api/v1/auth/login = session C
+         GET /api/v1/auth/logout = session D",
+    );
+}
+
+#[test]
+fn procedures() {
+    assert_labels(
+        "POST /mail.sendLetter = mail C
+         POST /mail.delete = mail D
+         POST /rooms.create = rooms C
+         POST /rooms.addGuest = rooms U
+         GET /rooms.rename = rooms U
+         POST /admin.rooms.delete = rooms D
+         GET /rooms.prefs.get = rooms R
+         POST /createInvoice = invoice C
+         POST /listInvoices = invoice R",
+    );
+}
+
+#[test]
+fn a_bare_201_creates_and_schemas_tell_namesakes_apart() {
+    let returns = |name: &str| json!({"get": {"responses": {"200": {"schema": {"$ref": format!("models.json#/{name}")}}}}});
+    let matrix = infer(json!({
+        "/teams/{id}/roster": {"post": {"responses": {"201": {}}}},
+        "/teams/{id}/keys": returns("DeployKey"),
+        "/users/{id}/keys": returns("SshKey"),
+        "/vendors/{id}/keys": returns("SshKeyList"),
+        "/": {"get": {}, "options": {}},
+    }))
+    .unwrap();
+    let ops = |task, store| matrix.cell(task, store).unwrap().operations.to_string();
+    assert_eq!(ops("POST /teams/{id}/roster", "roster"), "C");
+    assert_eq!(ops("GET /teams/{id}/keys", "keys"), "R");
+    assert_eq!(ops("GET /vendors/{id}/keys", "users/keys"), "R");
+    let [unclassified] = matrix.unclassified() else { panic!("only the root") };
+    assert_eq!(unclassified.to_string(), "GET /: it names no resource (api.json, paths./.get)");
+}
+
+#[test]
+fn a_reference_that_loops_is_refused() {
+    let error =
+        infer(json!({"/a": {"get": {"responses": {"200": {"$ref": "#/loop"}}}}})).unwrap_err();
+    assert!(error.to_string().starts_with("api.json: the reference \"#/loop\" loops"), "{error}");
+}

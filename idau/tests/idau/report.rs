@@ -1,0 +1,66 @@
+use idau::report::{Report, ReportConfig, Sheet, Wording};
+use idau::{Change, Exercised, Rule};
+
+use crate::matrix_of;
+
+const HOSTILE: &str = "=cmd|<img src=x>{store}";
+
+fn with_report<T>(wording: Wording, render: impl FnOnce(&Report<'_>) -> T) -> T {
+    let matrix = matrix_of(&[(HOSTILE, "cart", "C"), ("show", "cart", "R"), ("pay", "cart", "D")]);
+    let impact = matrix.impact(&Change::everything(), Rule::PUBLISHED).unwrap();
+    let mut tested = Exercised::new(&matrix);
+    tested.add([HOSTILE, "log in", "show"], 1);
+    let mut config = ReportConfig::default();
+    config.wording = wording;
+    render(&Report::new(&impact, Some(&tested), config))
+}
+
+fn csv(report: &Report<'_>, sheet: Sheet) -> String {
+    let mut bytes = Vec::new();
+    report.write_csv(sheet, &mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn names_stay_text() {
+    let (cases, page) = with_report(Wording::english(), |it| (csv(it, Sheet::Cases), it.html()));
+    let expected = format!(
+        "1,\t{HOSTILE},create,cart,show,read,\"\t{HOSTILE} has changed, and show uses cart after it.\",,\
+         show shows what {HOSTILE} wrote to cart.,yes,"
+    );
+    assert_eq!(cases.lines().nth(1).unwrap(), expected);
+    assert!(page.contains("img src=x") && !page.contains("<img"));
+}
+
+#[test]
+fn the_diagram_has_every_combination_in_the_chosen_words() {
+    let diagram = with_report(Wording::japanese(), |it| csv(it, Sheet::Diagram));
+    assert_eq!(diagram.lines().count(), 1 + 3 * 3);
+    assert_eq!(diagram.lines().filter(|line| line.ends_with(",対象")).count(), 3);
+
+    let own = serde_json::from_str(r#"{"is_case": "run it"}"#).unwrap();
+    assert_eq!(with_report(own, |it| csv(it, Sheet::Diagram)).matches("run it").count(), 3);
+    assert!(serde_json::from_str::<Wording>(r#"{"is_cas": ""}"#).is_err());
+}
+
+#[test]
+fn json_marks_tested_cases_and_chains_the_rest() {
+    let json = with_report(Wording::english(), |it| serde_json::to_value(it).unwrap());
+    assert_eq!(json["matrix"][1]["operations"], "R");
+    assert_eq!(
+        (&json["cases"][0]["tested"], &json["cases"][2]["check"]),
+        (&true.into(), &"creates_afresh".into())
+    );
+    assert_eq!(json["sequences"][0]["steps"].as_array().unwrap().len(), 3);
+    assert_eq!(json["unknown_steps"][0], "log in");
+}
+
+#[cfg(feature = "workbook")]
+#[test]
+fn a_workbook_has_every_sheet_as_text() {
+    for wording in [Wording::english(), Wording::japanese()] {
+        let sheets =
+            regkit_table::read(&with_report(wording, |it| it.workbook().unwrap())).unwrap();
+        assert_eq!((sheets.len(), sheets[0].rows[1].cell(1)), (Sheet::ALL.len(), HOSTILE));
+    }
+}

@@ -1,0 +1,116 @@
+use idau::source::Sql;
+use idau::{CrudSource, Matrix, SourceError};
+
+use crate::cells;
+
+fn read(files: &[(&str, &str)]) -> Result<Matrix, SourceError> {
+    let mut sql = Sql::default();
+    files.iter().try_for_each(|(name, text)| sql.add(name, text.as_bytes()))?;
+    sql.matrix()
+}
+
+#[test]
+fn statements_of_many_dialects() {
+    for (statement, expected) in [
+        (
+            "SELECT * FROM shop.A x, \"B\" LEFT JOIN `c` USING (id), [dbo].[d e] WHERE f(1, g)",
+            "a R, b R, c R, d e R",
+        ),
+        (
+            "select extract(year from t), 'from x' /* from y */ from a where b is distinct from c",
+            "a R",
+        ),
+        ("select from a, unnest(x) u, lateral (select 1 from b) s order by p, q", "a R, b R"),
+        ("select * from (a join b on a.i = b.i), (select 1 from c) d, e", "a R, b R, c R, e R"),
+        ("select * from a where id = #{id} for no key update of a", "a R"),
+        (
+            "with users as (select * from users), b (x) as (select * from users) select * from b",
+            "users R",
+        ),
+        ("with recursive t as (select 1 from a union select 1 from t) select * from t", "a R"),
+        ("with gone as (delete from a returning *) insert into b select * from gone", "a D, b C"),
+        ("insert into a (x) values ($1) on conflict (x) do update set x = 1, y = 2", "a CU"),
+        ("insert into a select * from b on conflict do nothing", "a C, b R"),
+        ("insert ignore into a set x = 'it\\'s' on duplicate key update x = 1", "a CU"),
+        (
+            "replace into a values (replace(x, 1, 2)); insert or replace into b values (1)",
+            "a CU, b CU",
+        ),
+        (
+            "merge into a using b on a.i = b.i when matched then delete when not matched then insert (i) values (1)",
+            "a CRD, b R",
+        ),
+        ("update a set x = (select max(y) from b), z = 1 from c", "a U, b R, c R"),
+        ("update a join b y on a.i = y.i set y.x = 1", "a R, b U"),
+        ("update x set v = 1 from a x", "a RU"),
+        ("delete x from a x join b on x.i = b.i", "a RD, b R"),
+        ("truncate table a, b; copy c (x) from stdin", "a D, b D, c C"),
+        ("create function f() returns void as $$ begin update a set x = 1; end $$", "a U"),
+    ] {
+        let matrix = read(&[("t.sql", statement)]).unwrap();
+        assert_eq!(cells(&matrix).join(",").replace("t ", " ").trim(), expected, "{statement}");
+        assert_eq!(matrix.unclassified(), [], "{statement}");
+    }
+}
+
+#[test]
+fn sqlc_blocks_follow_views_and_cascades() {
+    let schema = "create table users (id int);
+        create table posts (author int references users (id) on update cascade on delete cascade);
+        create table likes (post int, giver int references users);
+        alter table only likes add foreign key (post) references posts on delete set null;
+        create view feed as select * from posts;";
+    let queries =
+        "-- name: Leave :exec\nDELETE FROM users;\n\n-- name: Feed :many\nSELECT *\nFROM feed;";
+    let matrix = read(&[("queries.sql", queries), ("schema.sql", schema)]).unwrap();
+    assert_eq!(cells(&matrix), ["Feed posts R", "Leave likes U", "Leave posts D", "Leave users D"]);
+    assert_eq!(
+        matrix.cell("Feed", "posts").unwrap().evidence[0].position.to_string(),
+        "queries.sql, line 6"
+    );
+    assert_eq!((matrix.tasks().len(), matrix.unclassified()), (2, &[][..]));
+}
+
+#[test]
+fn a_mapper_gives_every_branch() {
+    let mapper = r#"<?xml version="1.0"?>
+        <!DOCTYPE mapper PUBLIC "-//mybatis.org//DTD Mapper 3.0//EN" "mybatis-3-mapper.dtd">
+        <mapper namespace="shop.Orders">
+          <sql id="source">FROM ${table} o</sql>
+          <select id="find">SELECT * <include refid="source"><property name="table" value="orders"/></include>
+            <if test="a">JOIN users u ON u.id = o.id</if>
+            <where><![CDATA[ o.n < #{n,jdbcType=INTEGER} ]]></where></select>
+          <select id="old">SELECT * FROM <choose><when test="a">y1</when><otherwise>y2</otherwise></choose></select>
+          <insert id="add"><selectKey>SELECT max(id) FROM ids</selectKey>INSERT INTO orders VALUES
+            <foreach open="(" close=")">#{x}</foreach></insert>
+          <update id="move">UPDATE orders <set>a = 1,</set></update>
+          <delete id="wipe">DELETE FROM log_${year}</delete>
+        </mapper>"#;
+    let matrix = read(&[("Orders.xml", mapper)]).unwrap();
+    let expected = [
+        "add ids R",
+        "add orders C",
+        "find orders R",
+        "find users R",
+        "move orders U",
+        "old y1 R",
+        "old y2 R",
+    ];
+    assert_eq!(cells(&matrix), expected.map(|cell| format!("Orders.{cell}")));
+    let [doubt] = matrix.unclassified() else { panic!("one doubt") };
+    assert_eq!(
+        doubt.to_string(),
+        "Orders.wipe: a table's name is only known at run time (Orders.xml, line 12)"
+    );
+}
+
+#[test]
+fn what_is_not_understood_is_listed_or_refused() {
+    for statement in ["CALL archive(1)", "SELECT now()", "hello world"] {
+        assert_eq!(read(&[("t.sql", statement)]).unwrap().unclassified().len(), 1, "{statement}");
+    }
+    let looping = r#"<mapper><sql id="a"><include refid="a"/></sql><select id="s"><include refid="a"/></select></mapper>"#;
+    for bad in ["select 'open", &"(".repeat(100_000), looping, "<html/>"] {
+        assert!(read(&[("t.sql", bad)]).is_err(), "{bad:.40}");
+    }
+}

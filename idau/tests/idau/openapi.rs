@@ -49,6 +49,15 @@ fn resources_and_their_actions() {
 }
 
 #[test]
+fn a_prefix_of_nouns_is_no_store() {
+    assert_labels(
+        "GET /shop/account = account R
+         PATCH /shop/checkout = checkout U
+         POST /shop/checkout/add_credit = checkout U",
+    );
+}
+
+#[test]
 fn procedures() {
     assert_labels(
         "POST /mail.sendLetter = mail C
@@ -58,6 +67,9 @@ fn procedures() {
          GET /rooms.rename = rooms U
          POST /admin.rooms.delete = rooms D
          GET /rooms.prefs.get = rooms R
+         POST /rooms.notes.delete = rooms U
+         POST /rooms.keys.add = rooms.keys C
+         POST /admin.joinRequests.deny = joinRequests U
          POST /createInvoice = invoice C
          POST /listInvoices = invoice R",
     );

@@ -41,7 +41,7 @@ fn statements_of_many_dialects() {
             "a CRD, b R",
         ),
         ("update a set x = (select max(y) from b), z = 1 from c", "a U, b R, c R"),
-        ("update a join b y on a.i = y.i set y.x = 1", "a R, b U"),
+        ("update a join b y on a.i = y.i set y.x = 1", "a R, b RU"),
         ("update x set v = 1 from a x", "a RU"),
         ("delete x from a x join b on x.i = b.i", "a RD, b R"),
         ("truncate table a, b; copy c (x) from stdin", "a D, b D, c C"),

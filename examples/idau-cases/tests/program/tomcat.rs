@@ -30,7 +30,7 @@ fn start() -> Server {
         for folder in ["conf/Catalina/localhost", "temp", "webapps"] {
             fs::create_dir_all(base.join(folder))?;
         }
-        for file in ["catalina.properties", "context.xml", "web.xml"] {
+        for file in ["catalina.properties", "web.xml"] {
             fs::copy(Path::new(HOME).join("etc").join(file), base.join("conf").join(file))?;
         }
         for (file, text) in [
@@ -38,6 +38,7 @@ fn start() -> Server {
                 "server.xml",
                 include_str!("server.xml").replace("{port}", &port.to_string()).as_str(),
             ),
+            ("context.xml", r#"<Context><JarScanner scanClassPath="false"/></Context>"#),
             (
                 "tomcat-users.xml",
                 r#"<tomcat-users><user username="idau" password="idau-test" roles="manager-script"/></tomcat-users>"#,

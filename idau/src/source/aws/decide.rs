@@ -29,7 +29,7 @@ impl Intent {
         let by_verb =
             |phrase: Phrase| Self { op: phrase.op, reason: format!("the verb {:?}", phrase.verb) };
         let named = function.and_then(Phrase::identifier);
-        let Some(Route { method, path, .. }) = route else { return named.map(by_verb) };
+        let Some(Route { method, path, is_action, .. }) = route else { return named.map(by_verb) };
         let last = path.rsplit('/').next().unwrap_or("");
         let op = match method.as_str() {
             "GET" | "HEAD" => Op::Read,
@@ -44,7 +44,7 @@ impl Intent {
                     .or(named.filter(|it| !["put", "save", "write"].contains(&it.verb.as_str())))
                 {
                     Some(phrase) => return Some(by_verb(phrase)),
-                    None if method == "PUT" || last.starts_with('{') => Op::Update,
+                    None if *is_action || method == "PUT" || last.starts_with('{') => Op::Update,
                     None => Op::Create,
                 }
             }
@@ -83,16 +83,10 @@ pub(super) fn for_function<'a>(
         let called = function.calls.as_ref().map(|(calls, _)| calls.limited_to(allowed.possible));
         let called = called.filter(|effect| !effect.possible.is_empty());
         let effect = called.unwrap_or(allowed);
-        let is_exact = !is_shared
-            && (called.is_some() || effect.possible != Ops::ALL && effect.usual.iter().count() < 3);
         let mut ops = match &intent {
-            Some(Intent { op: Op::Read, .. })
-                if called.is_none() && effect.possible.contains(Op::Read) =>
-            {
-                Op::Read.into()
+            Some(intent) if is_shared || called.is_none() && is_overstated(effect, intent) => {
+                by_intent(effect, intent, is_shared)
             }
-            Some(Intent { op, .. }) if !is_exact && effect.possible.contains(*op) => (*op).into(),
-            Some(_) if is_shared => effect.usual & Op::Read,
             _ => settle(effect, intent.as_ref()),
         };
         // Broad access to a table that the task's name passes over is most likely for looking up.
@@ -110,6 +104,24 @@ pub(super) fn for_function<'a>(
     let streams = function.streams.iter().filter(|_| route.is_none());
     labels.extend(streams.filter_map(|grant| label(grant, Op::Read.into(), None)));
     labels
+}
+
+/// Whether grants are likely to allow more than the task does.
+fn is_overstated(allowed: Effect, intent: &Intent) -> bool {
+    let is_broad = allowed.usual.contains(Op::Delete) && allowed.usual.iter().count() > 2;
+    is_broad || matches!(intent.op, Op::Read | Op::Delete)
+}
+
+/// The intended operation if it is possible. If not, a route of a shared function can only be
+/// presumed to read, and a function's sole task does what it can.
+fn by_intent(effect: Effect, intent: &Intent, is_shared: bool) -> Ops {
+    if effect.possible.contains(intent.op) {
+        intent.op.into()
+    } else if is_shared {
+        effect.usual & Op::Read
+    } else {
+        effect.usual
+    }
 }
 
 /// What the actions are normally for, but the verb chooses between creating and updating.

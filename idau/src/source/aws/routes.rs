@@ -7,6 +7,7 @@ use super::functions::referred_to;
 use super::grants::{Grant, Grants};
 use super::stack::{Resource, Stack, members};
 use super::tables::Tables;
+use crate::source::words;
 use crate::{Position, SourceError};
 
 const APIS: [&str; 4] = [
@@ -24,6 +25,8 @@ pub(super) struct Route {
     /// In upper case.
     pub(super) method: String,
     pub(super) path: String,
+    /// The path ends in something done to its parent, as `/cart/checkout` does.
+    pub(super) is_action: bool,
     pub(super) target: Target,
     pub(super) position: Position,
 }
@@ -54,7 +57,19 @@ pub(super) fn all(stack: &Stack, tables: &Tables) -> Result<Vec<Route>, SourceEr
             _ => {}
         }
     }
-    Ok(finder.routes)
+    let mut routes = finder.routes;
+    for at in 0..routes.len() {
+        routes[at].is_action = is_action(&routes[at].path, &routes);
+    }
+    Ok(routes)
+}
+
+/// A plural, or a path that can be deleted, is a store of its own.
+fn is_action(path: &str, routes: &[Route]) -> bool {
+    let Some((parent, last)) = path.rsplit_once('/') else { return false };
+    let has_parent = parent.ends_with('}') || routes.iter().any(|route| route.path == parent);
+    let is_deleted = routes.iter().any(|route| route.path == path && route.method == "DELETE");
+    has_parent && !is_deleted && !last.starts_with('{') && !words::is_plural(last)
 }
 
 struct Finder<'a> {
@@ -70,7 +85,8 @@ impl Finder<'_> {
             return;
         }
         let path = format!("/{}", path.trim_matches('/'));
-        let route = Route { method, path, target, position: self.stack.position(owner) };
+        let route =
+            Route { method, path, is_action: false, target, position: self.stack.position(owner) };
         // SAM templates often give a route twice: in the definition, and as an event.
         match (self.routes.iter_mut().find(|known| known.task() == route.task()), &route.target) {
             (Some(_), Target::Other) => {}

@@ -9,6 +9,8 @@ use crate::source::words::{self, Phrase};
 /// Stands for any parameter among a path's segments.
 pub(super) const PARAMETER: &str = "{}";
 const FORMATS: [&str; 5] = [".json", ".xml", ".csv", ".php", ".{format}"];
+/// Prefixes that group operations, and own no data.
+const NAMESPACES: [&str; 4] = ["admin", "internal", "private", "public"];
 /// How deep a response's schema is searched for the name of what it carries.
 const MAX_WRAPPERS: usize = 4;
 
@@ -18,7 +20,7 @@ pub(super) struct Endpoint<'a> {
     pub(super) place: String,
     /// In lower case.
     pub(super) method: &'a str,
-    /// Without a leading `api` or version. Dots and colons separate segments too.
+    /// Without `api`, a version or a namespace. Dots and colons separate segments too.
     pub(super) segments: Vec<&'a str>,
     /// The path ends in a procedure's name, as `/chat.delete` and `/jobs/{id}:cancel` do.
     pub(super) is_procedure: bool,
@@ -97,6 +99,12 @@ fn segments(path: &str) -> (Vec<&str>, bool) {
             ),
         }
         is_procedure = segments.len() > known + 1;
+    }
+    if let [namespace, next, ..] = segments[..]
+        && NAMESPACES.contains(&namespace)
+        && next != PARAMETER
+    {
+        segments.remove(0);
     }
     (segments, is_procedure)
 }

@@ -44,7 +44,7 @@ pub(super) fn labels<'a>(endpoint: &Endpoint<'a>, resources: &Resources<'a>) -> 
             labels.push(by_method(endpoint, resource, !rest.is_empty()))
         }
         (Some((resource, rest)), Some(action)) => {
-            labels.push(by_action(endpoint, resource, action, rest[0] == PARAMETER));
+            labels.push(by_action(endpoint, resource, action, rest));
         }
         (None, _) => labels.extend(by_name(endpoint, action, resources)),
     }
@@ -109,19 +109,24 @@ fn by_method(endpoint: &Endpoint<'_>, resource: &Resource<'_>, on_item: bool) ->
     }
 }
 
-/// Labels an action on a resource, or a request for a part of it.
+/// Labels an action on a resource, or a request for a part of it. `rest` follows the resource.
 fn by_action(
     endpoint: &Endpoint<'_>,
     resource: &Resource<'_>,
     action: &str,
-    on_item: bool,
+    rest: &[&str],
 ) -> Label {
     let Resource { store, offer } = resource;
+    let on_item = rest[0] == PARAMETER;
+    // `files.comments.delete` deletes no file.
+    let on_part = rest.iter().filter(|&&segment| segment != PARAMETER).count() > 1;
     let phrase = Phrase::command(action).or_else(|| {
         // In `/users/me` and `/users/bulk` the path says nothing, but `deleteUser` does.
         endpoint.intent.clone().filter(|it| it.op == Op::Read || is_about(it, store) && !on_item)
     });
     let op = match phrase.filter(|phrase| is_believable(phrase, endpoint)) {
+        // A procedure such as `stepCompleted` reports an event.
+        None if endpoint.is_procedure && action.ends_with("ed") => Op::Update,
         None if endpoint.is_safe() => Op::Read,
         None if endpoint.method == "delete" && ["me", "self", "current"].contains(&action) => {
             Op::Delete
@@ -133,9 +138,10 @@ fn by_action(
             // Nothing else would fill a store such as `chat`, whose procedure is `postMessage`.
             let is_only_creator = !offer.has_creator && offer.methods.is_empty();
             match phrase.op {
+                Op::Read => Op::Read,
+                _ if on_part => Op::Update,
                 Op::Create if is_copy || !on_item && (is_whole || is_only_creator) => Op::Create,
                 Op::Delete if is_whole => Op::Delete,
-                Op::Read => Op::Read,
                 _ => Op::Update,
             }
         }

@@ -6,9 +6,6 @@ use super::endpoint::{Endpoint, PARAMETER};
 use crate::Op;
 use crate::source::words::{self, Phrase};
 
-/// Prefixes that group operations, and own no data.
-const NAMESPACES: [&str; 4] = ["admin", "internal", "private", "public"];
-
 /// What is offered at and below one prefix of the paths.
 #[derive(Debug, Default)]
 pub(super) struct Offer<'a> {
@@ -18,11 +15,21 @@ pub(super) struct Offer<'a> {
     pub(super) item_methods: BTreeSet<&'a str>,
     /// A parameter follows it in some path.
     has_items: bool,
-    /// A procedure or an action follows it.
-    has_actions: bool,
+    /// A procedure's name follows it.
+    has_procedures: bool,
+    /// The literal segments that follow it, and whether each is only ever a final verb.
+    next: BTreeMap<&'a str, bool>,
     /// A POST to it, or an action such as `create` or `add`, makes a new one.
     pub(super) has_creator: bool,
     schemas: BTreeSet<&'a str>,
+}
+
+impl Offer<'_> {
+    /// Whether what follows is mostly verbs, as in `/cart/add`, and not nouns, as in `/shop/carts`.
+    fn has_actions(&self) -> bool {
+        self.has_procedures
+            || self.next.values().filter(|&&is_verb| is_verb).count() * 2 > self.next.len()
+    }
 }
 
 /// A prefix that names a store.
@@ -95,6 +102,7 @@ impl<'a> Resources<'a> {
             let twin = earlier.iter().find(|other| self.is_same_store(path, other));
             let store = match twin {
                 Some(twin) => self.by_path[twin].store.clone(),
+                None if self.by_path[path].offer.has_procedures => path.join("."),
                 None if earlier.is_empty() => name.into(),
                 None => {
                     path.iter().filter(|&&s| s != PARAMETER).copied().collect::<Vec<_>>().join("/")
@@ -138,9 +146,11 @@ fn offers<'a>(endpoints: &'a [Endpoint<'a>]) -> BTreeMap<&'a [&'a str], Offer<'a
                 methods.insert(method);
                 offer.schemas.extend(endpoint.schema.as_deref().filter(|_| endpoint.is_safe()));
                 offer.has_creator |= rest.is_empty() && posts_new(endpoint, path[end - 1]);
-            } else if let [action] = rest {
-                let command = Phrase::command(action);
-                offer.has_actions |= command.is_some() || endpoint.is_procedure;
+            } else if rest[0] != PARAMETER {
+                let command = Phrase::command(rest[0])
+                    .filter(|_| rest[1..].iter().all(|&it| it == PARAMETER));
+                *offer.next.entry(rest[0]).or_insert(true) &= command.is_some();
+                offer.has_procedures |= endpoint.is_procedure && rest.len() == 1;
                 offer.has_creator |=
                     command.is_some_and(|it| it.op == Op::Create && it.object.is_empty());
             }
@@ -170,12 +180,12 @@ fn is_resource(path: &[&str], offer: &Offer<'_>, has_parent: bool) -> bool {
     if super::label::session_op(name).is_some() {
         return false;
     }
-    if is_collection {
+    if is_collection || offer.has_procedures && !has_parent {
         return true;
     }
     if let Some(command) = Phrase::command(name) {
         // At the top, a lone verb that has parts of its own is a noun: `/checkout/complete`.
-        let is_noun = offer.has_actions || offer.has_items || has("get") && has("post");
+        let is_noun = offer.has_actions() || offer.has_items || has("get") && has("post");
         return !has_parent && command.object.is_empty() && command.op != Op::Read && is_noun;
     }
     if has_parent {
@@ -183,7 +193,6 @@ fn is_resource(path: &[&str], offer: &Offer<'_>, has_parent: bool) -> bool {
         let is_listed = words::is_plural(name) && (has("get") || offer.has_items);
         !is_lookup && (offer.has_creator || is_listed || offer.item_methods.contains("delete"))
     } else {
-        !NAMESPACES.contains(&name)
-            && (offer.has_items || offer.has_actions || !offer.methods.is_empty())
+        offer.has_items || offer.has_actions() || !offer.methods.is_empty()
     }
 }

@@ -196,9 +196,7 @@ impl<'a> Statement<'a> {
                     || ["delete", "distinct"].contains(&previous) => {}
             "using" if is_call && self.verb != "merge" => {}
             "using" if !["delete", "merge"].contains(&self.verb) => {}
-            "from" | "join" | "straight_join" | "using" if previous != "select" => {
-                self.start_list(after, Op::Read)
-            }
+            "from" | "join" | "straight_join" | "using" => self.start_list(after, Op::Read),
             "call" | "exec" | "execute"
                 if previous.is_empty() || ["begin", "then"].contains(&previous) =>
             {

@@ -65,6 +65,10 @@ impl Content {
         Op::ALL.into_iter().find(|&op| self == Self::Ops(op.into()))
     }
 
+    pub(super) fn has_ops(self) -> bool {
+        matches!(self, Self::Ops(ops) if !ops.is_empty())
+    }
+
     /// Whether it belongs in the body of a grid, rightly or by a slip.
     pub(super) fn is_entry(self) -> bool {
         matches!(self, Self::Ops(_) | Self::Mark | Self::Slip)

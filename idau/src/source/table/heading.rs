@@ -14,11 +14,13 @@ pub(super) enum Heading {
     Description,
     /// A number or code beside a name.
     Id,
-    /// Remarks, totals, legends and groupings.
+    /// Remarks or groupings, by a word that could also be a store's name.
     Aside,
+    /// A legend, remarks or totals, by a word that could not.
+    Legend,
 }
 
-const HEADINGS: [(Heading, &str); 8] = [
+const HEADINGS: [(Heading, &str); 9] = [
     (
         Heading::Task,
         "task function feature process usecase screen endpoint api program transaction job \
@@ -36,9 +38,9 @@ const HEADINGS: [(Heading, &str); 8] = [
     (Heading::Id, "id no number 番号 項番 連番 コード"),
     (
         Heading::Aside,
-        "remark note comment total count legend category group owner \
-         備考 メモ 注記 補足 合計 計 件数 凡例 分類 大分類 中分類 区分 カテゴリ 担当 担当者",
+        "note comment count category group owner メモ 分類 大分類 中分類 区分 カテゴリ 担当 担当者",
     ),
+    (Heading::Legend, "legend remark total 凡例 備考 注記 補足 合計 計 件数"),
 ];
 
 impl Heading {
@@ -49,7 +51,7 @@ impl Heading {
             return Some(Self::Id);
         }
         if text.starts_with('※') {
-            return Some(Self::Aside);
+            return Some(Self::Legend);
         }
         let word = regkit_table::fold(text.split(['\\', '/', '¥', '(', ':']).next()?);
         let listed = |word: &str| {

@@ -39,11 +39,9 @@ impl<'a> Cross<'a> {
         let is_aside = |column| match grid.heading(header, column) {
             // A table may be called `comments` or `notes`.
             Some(Heading::Aside | Heading::Description) => {
-                count(column, |it| matches!(it, Content::Ops(ops) if !ops.is_empty())) == 0
-                    || is_prose(column)
-                    || !grid.text(header, column).is_ascii()
+                count(column, Content::has_ops) == 0 || is_prose(column)
             }
-            Some(Heading::Id) => true,
+            Some(Heading::Id | Heading::Legend) => true,
             _ => false,
         };
         let is_label = |column| {
@@ -135,29 +133,37 @@ impl<'a> Cross<'a> {
 
     /// The rows under the header, without totals, legends, section titles and repeated headers.
     fn body(&self) -> impl Iterator<Item = usize> {
-        let grid = &self.grid;
-        grid.rows_from(self.header + 1).filter(move |&row| {
-            let cells =
-                || self.columns.iter().map(move |(_, it)| (grid.text(row, it.index), it.index));
-            let repeats =
-                |other: usize| cells().all(|(text, column)| text == grid.text(other, column));
-            let is_header = (self.header.saturating_sub(1)..=self.header).any(|header| {
-                repeats(header) && grid.text(row, self.labels) == grid.text(header, self.labels)
-            });
-            let label = grid.text(row, self.labels);
-            let is_title = grid.content(row, self.labels) == Content::Text
-                && cells().all(|(text, _)| text == label);
-            let only_entries = cells().all(|(text, column)| {
-                text.is_empty() || matches!(grid.content(row, column), Content::Ops(_))
-            });
-            let is_aside = (0..=self.labels).any(|column| {
-                let text = grid.text(row, column);
-                // A table may be called `comments`, and a task may have a category of that name.
-                let may_be_name =
-                    text.is_ascii() && only_entries && !text.to_lowercase().starts_with("legend");
-                !may_be_name && Heading::of(text) == Some(Heading::Aside)
-            });
-            !is_header && !is_title && !is_aside
+        let rows = self.grid.rows_from(self.header + 1);
+        rows.filter(|&row| !self.repeats_header(row) && !self.is_title(row) && !self.is_aside(row))
+    }
+
+    fn indices(&self) -> impl Iterator<Item = usize> {
+        self.columns.iter().map(|(_, column)| column.index)
+    }
+
+    fn repeats_header(&self, row: usize) -> bool {
+        let texts = |row| {
+            self.indices().chain([self.labels]).map(move |column| self.grid.text(row, column))
+        };
+        heading_rows(self.header).into_iter().any(|header| texts(row).eq(texts(header)))
+    }
+
+    /// Whether one merged cell of text spans the row.
+    fn is_title(&self, row: usize) -> bool {
+        let label = self.grid.text(row, self.labels);
+        self.grid.content(row, self.labels) == Content::Text
+            && self.indices().all(|column| self.grid.text(row, column) == label)
+    }
+
+    /// A legend, a note or a total. A store may be called `notes`, so such a name alone is no proof.
+    fn is_aside(&self, row: usize) -> bool {
+        let contents = || self.indices().map(|column| self.grid.content(row, column));
+        let is_data = contents().any(Content::is_entry)
+            && contents().all(|it| !matches!(it, Content::Number | Content::Text));
+        (0..=self.labels).any(|column| match self.grid.heading(row, column) {
+            Some(Heading::Legend) => true,
+            Some(Heading::Aside) => !is_data,
+            _ => false,
         })
     }
 
@@ -168,9 +174,7 @@ impl<'a> Cross<'a> {
             Heading::Store => Some(false),
             _ => None,
         };
-        let corner = (self.header.saturating_sub(1)..=self.header)
-            .rev()
-            .find_map(|row| says(row, self.labels));
+        let corner = heading_rows(self.header).into_iter().find_map(|row| says(row, self.labels));
         let banner =
             || says(self.header.checked_sub(1)?, self.columns.first()?.1.index).map(|it| !it);
         corner.or_else(banner).unwrap_or_else(|| {
@@ -217,19 +221,18 @@ fn letters_header(grid: &Grid<'_>) -> Option<usize> {
     best.map(|(_, row)| row)
 }
 
-/// A column's name, which stands higher up if the heading has several rows or ends in numbers.
+/// A column's name, which stands a row higher if the header's own cell is empty or a number.
 fn name_above<'a>(grid: &Grid<'a>, header: usize, column: usize) -> &'a str {
-    let is_name = |&row: &usize| {
-        let is_row_of_ids = (0..column).any(|left| {
-            grid.heading(row, left) == Some(Heading::Id)
-                && grid.content(row, left + 1) == Content::Empty
-        });
-        !is_row_of_ids
-            && !matches!(grid.content(row, column), Content::Empty | Content::Number)
-            && grid.text(row, column) != "1"
-    };
-    let row = (header.saturating_sub(1)..=header).rev().find(is_name).unwrap_or(header);
-    grid.text(row, column)
+    let texts = heading_rows(header).map(|row| grid.text(row, column));
+    texts
+        .into_iter()
+        .find(|text| !text.chars().all(|c| c.is_ascii_digit()))
+        .unwrap_or(grid.text(header, column))
+}
+
+/// The header, and the row above it.
+fn heading_rows(header: usize) -> [usize; 2] {
+    [header, header.saturating_sub(1)]
 }
 
 /// The columns under a row of C, R, U and D headings, if their cells are marks.
@@ -242,29 +245,31 @@ fn marked_columns(grid: &Grid<'_>, header: usize) -> Option<Vec<OpsColumn>> {
     if kinds.iter().count() < 3 {
         return None;
     }
-    let (mut marks, mut own_letters, mut others) = (0, 0, 0);
+    // A row of an ordinary grid may read C, R, U too, but it has no names that span columns.
+    let above = columns.iter().map(|column| {
+        (grid.text(header - 1, column.index), grid.content(header - 1, column.index))
+    });
+    let names: HashSet<_> =
+        above.clone().map(|(name, _)| name).filter(|name| !name.is_empty()).collect();
+    let is_spanned = (1..=columns.len() / 2).contains(&names.len())
+        && above.clone().all(|(_, content)| !matches!(content, Content::Ops(_)));
+    let (mut fitting, mut misfits) = (0, 0);
     for column in &columns {
         for content in grid.below(header, column.index) {
-            match content {
-                Content::Mark => marks += 1,
-                Content::Ops(Ops::NONE) | Content::Number => {}
-                _ if content.single_op() == column.op => own_letters += 1,
-                _ => others += 1,
+            if content == Content::Mark || content.single_op() == column.op {
+                fitting += 1;
+            } else if content.has_ops() {
+                misfits += 1;
             }
         }
     }
-    // Letters under letters are an ordinary grid, unless its names span several columns.
-    let names: HashSet<_> = columns.iter().map(|it| grid.text(header - 1, it.index)).collect();
-    let spans = names.len() * 2 <= columns.len()
-        && grid.content(header - 1, columns[0].index) == Content::Text;
-    (marks > others || spans && own_letters > 0 && others == 0).then_some(columns)
+    (is_spanned && fitting > misfits).then_some(columns)
 }
 
 /// Of the columns before the operations, the one that best names the rows.
 fn label_column(grid: &Grid<'_>, header: usize, first_ops: usize) -> Option<usize> {
     let merit = |column: usize| {
-        let heading =
-            (header.saturating_sub(1)..=header).rev().find_map(|row| grid.heading(row, column));
+        let heading = heading_rows(header).into_iter().find_map(|row| grid.heading(row, column));
         let rank = match heading {
             Some(Heading::Task | Heading::Store | Heading::Name | Heading::Operation) => 3,
             None if grid.below(header, column).any(|content| content == Content::Number) => 0,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::impact::Access;
-use crate::lifecycle::Present;
+use crate::lifecycle::{Present, SetUp};
 use crate::{Case, Impact, Op};
 
 /// Why a case was chosen.
@@ -62,6 +62,8 @@ pub struct Explanation<'a> {
     pub reason: Reason,
     /// The tasks to run beforehand, in order, so that both steps find their data.
     pub set_up: Vec<&'a str>,
+    /// The tasks to run between the steps, for data that cannot exist before the first.
+    pub between: Vec<&'a str>,
     /// The stores that the steps use but no task creates. Their data must come from elsewhere.
     pub fixtures: Vec<&'a str>,
     /// What to check afterwards.
@@ -99,15 +101,23 @@ impl<'a> Impact<'a> {
             (self.changed_tasks[second], Reason::SecondChanged),
         ];
         let (_, reason) = reasons.into_iter().find(|&(holds, _)| is_case && holds)?;
-        let set_up = self.lifecycle.set_up(first, second, &Present::default());
-        let used = set_up.iter().chain([&first, &second]).flat_map(|&task| self.matrix.row(task));
+        let SetUp { before, between } =
+            self.lifecycle.set_up([first, store, second], &Present::default());
+        let names =
+            |tasks: &[usize]| tasks.iter().map(|&task| self.matrix.tasks.get(task)).collect();
+        let used = before
+            .iter()
+            .chain(&between)
+            .chain([&first, &second])
+            .flat_map(|&task| self.matrix.row(task));
         let fixtures: BTreeSet<_> = used
             .map(|(store, _)| store)
             .filter(|&store| !self.lifecycle.has_creator(store))
             .collect();
         Some(Explanation {
             reason,
-            set_up: set_up.into_iter().map(|task| self.matrix.tasks.get(task)).collect(),
+            set_up: names(&before),
+            between: names(&between),
             fixtures: fixtures.into_iter().map(|store| self.matrix.stores.get(store)).collect(),
             check: Check::after(case.first_op, case.second_op),
         })

@@ -31,6 +31,13 @@ impl Matrix {
 /// The stores that hold data at some point of a test.
 pub(crate) type Present = HashSet<usize>;
 
+/// The tasks that surround the first step of a pair.
+#[derive(Debug)]
+pub(crate) struct SetUp {
+    pub(crate) before: Vec<usize>,
+    pub(crate) between: Vec<usize>,
+}
+
 /// The simplest way to fill and to empty each store.
 #[derive(Debug, Clone)]
 pub(crate) struct Lifecycle<'a> {
@@ -68,7 +75,7 @@ impl<'a> Lifecycle<'a> {
     }
 
     /// The stores that must be filled before a task can run.
-    pub(crate) fn needs(&self, task: usize) -> impl Iterator<Item = usize> {
+    fn needs(&self, task: usize) -> impl Iterator<Item = usize> {
         let used = self.matrix.row(task).filter(|(_, ops)| !ops.contains(Op::Create));
         used.map(|(store, _)| store).filter(|&store| self.has_creator(store))
     }
@@ -83,19 +90,43 @@ impl<'a> Lifecycle<'a> {
         }
     }
 
-    /// The tasks to run so that `first` and then `second` find their data.
-    pub(crate) fn set_up(&self, first: usize, second: usize, present: &Present) -> Vec<usize> {
-        let left_to_first = |&store: &usize| self.matrix.ops(first, store).contains(Op::Create);
-        let needs = self.needs(second).filter(|store| !left_to_first(store));
-        self.fill(needs.chain(self.needs(first)), present)
+    /// The tasks to run before a pair on `store` and between its steps, so that both find their data.
+    pub(crate) fn set_up(&self, [first, store, second]: [usize; 3], present: &Present) -> SetUp {
+        let between_after = |before: &[usize]| {
+            let mut present = present.clone();
+            before.iter().chain([&first]).for_each(|&task| self.run(task, &mut present));
+            self.set_up_aside(second, store, &present)
+        };
+        let is_made_by_first = |store| self.matrix.ops(first, store).contains(Op::Create);
+        let for_second = self.needs(second).filter(|&store| !is_made_by_first(store));
+        let for_both = self.fill(for_second.chain(self.needs(first)), present);
+        // What the second step needs may itself rest on the data that the first is to create.
+        if is_made_by_first(store) && self.writes(&for_both, store) {
+            let before = self.fill(self.needs(first), present);
+            if let Some(between) = between_after(&before) {
+                return SetUp { before, between };
+            }
+        }
+        SetUp { between: between_after(&for_both).unwrap_or_default(), before: for_both }
+    }
+
+    /// The tasks that fill the other stores that `task` needs, unless they would write `store`.
+    pub(crate) fn set_up_aside(
+        &self,
+        task: usize,
+        store: usize,
+        present: &Present,
+    ) -> Option<Vec<usize>> {
+        let steps = self.fill(self.needs(task).filter(|&need| need != store), present);
+        (!self.writes(&steps, store)).then_some(steps)
+    }
+
+    fn writes(&self, tasks: &[usize], store: usize) -> bool {
+        tasks.iter().any(|&task| self.matrix.ops(task, store).writes())
     }
 
     /// The tasks that fill `stores`, each after those that it needs itself.
-    pub(crate) fn fill(
-        &self,
-        stores: impl Iterator<Item = usize>,
-        present: &Present,
-    ) -> Vec<usize> {
+    fn fill(&self, stores: impl Iterator<Item = usize>, present: &Present) -> Vec<usize> {
         let wanted: Vec<_> = stores.collect();
         let (mut steps, mut present) = (Vec::new(), present.clone());
         // One creator may use up what another made, as an order does a cart, so look twice.

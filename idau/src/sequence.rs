@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::exercised::Trail;
-use crate::lifecycle::{Lifecycle, Present};
+use crate::lifecycle::{Lifecycle, Present, SetUp};
 use crate::{Case, Matrix, Op, Ops};
 
 /// Tasks to run in order, starting without data, that follow one store's data through its life.
@@ -121,12 +121,7 @@ impl Walk<'_, '_> {
         let seconds =
             firsts.filter_map(|&first| self.pending.get(&(self.store, first))?.keys().next());
         let Some(&(_, second)) = seconds.min() else { return false };
-        let set_up = self.set_up_aside(second);
-        let is_possible = self.leaves_store_alone(&set_up);
-        if is_possible {
-            self.run(set_up.into_iter().chain([second]));
-        }
-        is_possible
+        self.run_with_set_up(second)
     }
 
     /// Covers a case from its first step. It never fails on an empty sequence.
@@ -141,30 +136,24 @@ impl Walk<'_, '_> {
         let suited = pairs.clone().find(|&(first, _)| only_creates(first) != is_present);
         let Some((first, second)) = suited.or(pairs.clone().next()) else { return false };
         if is_present && only_creates(first) {
-            let Some(deleter) = self.lifecycle.deleter(store) else { return false };
-            self.run(self.set_up_aside(deleter).into_iter().chain([deleter]));
+            if !self.lifecycle.deleter(store).is_some_and(|deleter| self.run_with_set_up(deleter)) {
+                return false;
+            }
             // Deleting may have made the pair needless, or opened a shorter way.
             if self.follow_on() {
                 return true;
             }
         }
-        self.run(self.lifecycle.set_up(first, second, &self.present).into_iter().chain([first]));
-        let repair = self.set_up_aside(second);
-        if self.leaves_store_alone(&repair) {
-            self.run(repair);
-        }
-        self.run([second]);
+        let SetUp { before, between } =
+            self.lifecycle.set_up([first, store, second], &self.present);
+        self.run([before, vec![first], between, vec![second]].concat());
         true
     }
 
-    /// The steps that fill the other stores that a task needs.
-    fn set_up_aside(&self, task: usize) -> Vec<usize> {
-        let needs = self.lifecycle.needs(task).filter(|&store| store != self.store);
-        self.lifecycle.fill(needs, &self.present)
-    }
-
-    fn leaves_store_alone(&self, tasks: &[usize]) -> bool {
-        tasks.iter().all(|&task| !self.matrix.ops(task, self.store).writes())
+    /// Runs a task, unless preparing for it would disturb the store.
+    fn run_with_set_up(&mut self, task: usize) -> bool {
+        let set_up = self.lifecycle.set_up_aside(task, self.store, &self.present);
+        set_up.map(|set_up| self.run(set_up.into_iter().chain([task]))).is_some()
     }
 
     fn run(&mut self, tasks: impl IntoIterator<Item = usize>) {

@@ -126,9 +126,12 @@ impl Report<'_> {
         first_number: usize,
     ) -> Rows<'a> {
         let words = &self.wording;
-        let mut header =
-            [row![words.number], self.pair_header(), row![words.why, words.set_up, words.check]]
-                .concat();
+        let mut header = [
+            row![words.number],
+            self.pair_header(),
+            row![words.why, words.set_up, words.between, words.check],
+        ]
+        .concat();
         header.extend(self.tested.map(|_| words.tested.clone()));
         header.push(words.result.clone());
         let body = cases.zip(first_number..).filter_map(move |(case, number)| {
@@ -139,8 +142,12 @@ impl Report<'_> {
                 fixtures.chain(explanation.set_up.iter().map(|&task| task.into())).collect();
             let (why, check) =
                 (words.reason(explanation.reason, &case), words.check(explanation.check, &case));
-            let mut row =
-                [row![number], self.pair(&case), row![why, set_up.join(" → "), check]].concat();
+            let mut row = [
+                row![number],
+                self.pair(&case),
+                row![why, set_up.join(" → "), explanation.between.join(" → "), check],
+            ]
+            .concat();
             row.extend(
                 self.is_tested(&case).map(|is| if is { &words.yes } else { &words.no }).cloned(),
             );

@@ -50,6 +50,7 @@ wording! {
     operation: "Operation", "操作";
     why: "Why", "選定理由";
     set_up: "Run before", "事前手順";
+    between: "Run between", "中間手順";
     check: "Check", "確認内容";
     tested: "Already tested", "既存テスト";
     result: "Result", "結果";

@@ -106,6 +106,21 @@ fn a_case_says_what_must_run_first() {
 }
 
 #[test]
+fn data_that_rests_on_the_first_step_is_made_after_it() {
+    let matrix = matrix_of(&[
+        ("register", "user", "C"),
+        ("order", "user", "R"),
+        ("order", "order", "C"),
+        ("move", "user", "U"),
+        ("move", "order", "U"),
+    ]);
+    let impact = matrix.impact(&Change::tasks(["register"]), Rule::PUBLISHED).unwrap();
+    let case = impact.cases().find(|case| case.second == "move").unwrap();
+    let Explanation { set_up, between, .. } = impact.explain(&case).unwrap();
+    assert_eq!((set_up, between), (vec![], vec!["order"]));
+}
+
+#[test]
 fn an_empty_result_says_why() {
     let why =
         |matrix: &Matrix, change| matrix.impact(&change, Rule::PUBLISHED).unwrap().why_empty();

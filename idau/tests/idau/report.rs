@@ -25,7 +25,7 @@ fn csv(report: &Report<'_>, sheet: Sheet) -> String {
 fn names_stay_text() {
     let (cases, page) = with_report(Wording::english(), |it| (csv(it, Sheet::Cases), it.html()));
     let expected = format!(
-        "1,\t{HOSTILE},create,cart,show,read,\"\t{HOSTILE} has changed, and show uses cart after it.\",,\
+        "1,\t{HOSTILE},create,cart,show,read,\"\t{HOSTILE} has changed, and show uses cart after it.\",,,\
          show shows what {HOSTILE} wrote to cart.,yes,"
     );
     assert_eq!(cases.lines().nth(1).unwrap(), expected);

@@ -19,6 +19,9 @@ fn every_english_layout_gives_the_same_matrix() {
         "ID,Task,cart,notes,Remarks\n1,add,C,UR,new\n2,delete,D,-,\n,Total,2,1,",
         "Entity,add,delete\ncart,C,D\nnotes,RU,",
         ",add,delete\ncart,C,D\nnotes,RU,",
+        "cart,notes,Task\nC,RU,add\nD,,delete",
+        "cart,Task,notes\nC,add,RU\nD,delete,",
+        "Vorgang,Tabelle,Zugriff\nadd,cart,C\nadd,notes,RU\ndelete,cart,D",
         "Legend,C,create,R,read\n,cart,notes\nadd,C,R (if any) \nadd,,U*1\ndelete,D,",
         ",cart,,,,notes\n,C,R,U,D,C,R,U,D\nadd,C,,,,,R,U,\ndelete,,,,D",
         "# Shop\n\n| Task | `cart` | notes |\n|---|:-:|:-:|\n| add | **C** | R<br>U |\n| delete | D | |\n",
@@ -93,7 +96,9 @@ fn an_unknown_letter_names_its_row_and_column() {
     ] {
         assert_eq!(read(table).unwrap_err().position.place, place, "{table}");
     }
-    assert!(read("a,b\n1,2").unwrap_err().problem.starts_with("no CRUD table found"));
+    for table in ["a,b\n1,2", "store,operations\ncart,C", ""] {
+        assert!(read(table).unwrap_err().problem.starts_with("no CRUD table found"), "{table}");
+    }
 }
 
 #[test]

@@ -16,7 +16,8 @@ const APIS: [&str; 4] = [
     "AWS::ApiGateway::RestApi",
     "AWS::ApiGatewayV2::Api",
 ];
-const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "ANY"];
+const ANY_METHOD: &str = "x-amazon-apigateway-any-method";
+const METHODS: [&str; 7] = ["get", "head", "post", "put", "patch", "delete", ANY_METHOD];
 /// A path with more parents than this is taken for a loop.
 const MAX_SEGMENTS: usize = 64;
 
@@ -80,8 +81,8 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn add(&mut self, owner: &str, method: &str, path: &str, target: Target) {
-        let method = method.to_uppercase().replace("X-AMAZON-APIGATEWAY-ANY-METHOD", "ANY");
-        if !METHODS.contains(&method.as_str()) {
+        let method = method.to_uppercase().replace(&ANY_METHOD.to_uppercase(), "ANY");
+        if method == "OPTIONS" {
             return;
         }
         let path = format!("/{}", path.trim_matches('/'));
@@ -146,7 +147,9 @@ impl Finder<'_> {
     fn add_definition(&mut self, api: Resource<'_>) {
         let definition = api.properties.get("DefinitionBody").unwrap_or(&api.properties["Body"]);
         for (path, item) in members(&definition["paths"]) {
-            for (method, operation) in members(item) {
+            for (method, operation) in
+                members(item).filter(|(key, _)| METHODS.contains(&key.to_lowercase().as_str()))
+            {
                 let mut integration = &operation["x-amazon-apigateway-integration"];
                 if let Some(pointer) =
                     integration["$ref"].as_str().and_then(|it| it.strip_prefix('#'))

@@ -1,5 +1,7 @@
 //! One row for each task and store.
 
+use foldhash::HashSet;
+
 use super::OpsColumn;
 use crate::source::table::cell::Content;
 use crate::source::table::grid::Grid;
@@ -18,7 +20,7 @@ pub(super) struct List<'a> {
 
 impl<'a> List<'a> {
     pub(super) fn find(grid: &'a Grid<'a>) -> Option<Self> {
-        grid.top_rows().find_map(|row| Self::under(grid, row)).or_else(|| Self::headless(grid))
+        grid.top_rows().find_map(|row| Self::under(grid, row)).or_else(|| Self::by_position(grid))
     }
 
     fn under(grid: &'a Grid<'a>, header: usize) -> Option<Self> {
@@ -47,13 +49,22 @@ impl<'a> List<'a> {
         })
     }
 
-    /// Three columns that start at once with a task, a store and letters.
-    fn headless(grid: &'a Grid<'a>) -> Option<Self> {
+    /// Three columns of a task, a store and letters, with no header or one that is not known.
+    fn by_position(grid: &'a Grid<'a>) -> Option<Self> {
+        let first_row = usize::from(!grid.content(0, 2).has_ops());
+        let names = |column| grid.rows_from(first_row).map(move |row| grid.text(row, column));
+        let repeats = |column| names(column).collect::<HashSet<_>>().len() < names(column).count();
+        // Under a header, this could also be a grid of one store, with ids or groups on its left.
+        let is_unambiguous = first_row == 0
+            || matches!(grid.heading(0, 0), None | Some(Heading::Task))
+                && matches!(grid.heading(0, 1), None | Some(Heading::Store))
+                && repeats(1);
         let is_list = grid.columns().len() == 3
-            && matches!(grid.content(0, 2), Content::Ops(_))
-            && grid.rows_from(0).all(|row| grid.content(row, 1) == Content::Text);
+            && is_unambiguous
+            && grid.content(first_row, 2).has_ops()
+            && grid.rows_from(first_row).all(|row| grid.content(row, 1) == Content::Text);
         let operations = vec![OpsColumn { index: 2, op: None }];
-        is_list.then_some(Self { grid, first_row: 0, task: 0, store: 1, operations })
+        is_list.then_some(Self { grid, first_row, task: 0, store: 1, operations })
     }
 
     pub(super) fn read(&self, writer: &mut Writer<'_>) -> Result<(), SourceError> {

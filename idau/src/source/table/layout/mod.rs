@@ -2,6 +2,7 @@
 
 mod cross;
 mod list;
+mod locate;
 
 use self::cross::Cross;
 use self::list::List;

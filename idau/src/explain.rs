@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::impact::Access;
-use crate::lifecycle::{Present, SetUp};
+use crate::lifecycle::{Lifecycle, Present, SetUp};
 use crate::{Case, Impact, Op};
 
 /// Why a case was chosen.
@@ -64,7 +64,8 @@ pub struct Explanation<'a> {
     pub set_up: Vec<&'a str>,
     /// The tasks to run between the steps, for data that cannot exist before the first.
     pub between: Vec<&'a str>,
-    /// The stores that the steps use but no task creates. Their data must come from elsewhere.
+    /// The stores whose data must come from elsewhere: no task creates it, its creators need each
+    /// other, or it takes more than 20 tasks.
     pub fixtures: Vec<&'a str>,
     /// What to check afterwards.
     pub check: Check,
@@ -101,19 +102,19 @@ impl<'a> Impact<'a> {
             (self.changed_tasks[second], Reason::SecondChanged),
         ];
         let (_, reason) = reasons.into_iter().find(|&(holds, _)| is_case && holds)?;
+        let lifecycle = self.lifecycle.get_or_init(|| Lifecycle::new(self.matrix));
         let SetUp { before, between } =
-            self.lifecycle.set_up([first, store, second], &Present::default());
+            lifecycle.set_up([first, store, second], &Present::default());
         let names =
             |tasks: &[usize]| tasks.iter().map(|&task| self.matrix.tasks.get(task)).collect();
-        let used = before
-            .iter()
-            .chain(&between)
-            .chain([&first, &second])
-            .flat_map(|&task| self.matrix.row(task));
-        let fixtures: BTreeSet<_> = used
-            .map(|(store, _)| store)
-            .filter(|&store| !self.lifecycle.has_creator(store))
-            .collect();
+        let tasks = before.iter().chain(&between).chain([&first, &second]);
+        let used = tasks
+            .flat_map(|&task| self.matrix.row(task))
+            .filter(|(_, ops)| !ops.contains(Op::Create));
+        let is_unfilled = |&other: &usize| {
+            !lifecycle.has_creator(other) && !self.matrix.ops(first, other).contains(Op::Create)
+        };
+        let fixtures: BTreeSet<_> = used.map(|(store, _)| store).filter(is_unfilled).collect();
         Some(Explanation {
             reason,
             set_up: names(&before),

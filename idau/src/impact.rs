@@ -1,6 +1,7 @@
 //! Extracting the cases.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use serde::Serialize;
 
@@ -46,7 +47,8 @@ pub enum Verdict {
 pub struct Impact<'a> {
     pub(crate) matrix: &'a Matrix,
     pub(crate) rule: Rule,
-    pub(crate) lifecycle: Lifecycle<'a>,
+    /// Only explanations need it.
+    pub(crate) lifecycle: OnceLock<Lifecycle<'a>>,
     pub(crate) changed_tasks: Vec<bool>,
     pub(crate) changed_stores: Vec<bool>,
     /// The operations that have changed, task by task.
@@ -101,7 +103,7 @@ impl Matrix {
         Ok(Impact {
             matrix: self,
             rule,
-            lifecycle: Lifecycle::new(self),
+            lifecycle: OnceLock::new(),
             changed,
             all_users: Users::new(self.stores.len(), accesses()),
             unchanged_users: Users::new(self.stores.len(), unchanged),

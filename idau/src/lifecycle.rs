@@ -1,5 +1,7 @@
 //! When a store's data exists, and which tasks bring it into being.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 use serde::Serialize;
 
@@ -28,6 +30,9 @@ impl Matrix {
     }
 }
 
+/// Data that takes more tasks than this to create is left to a fixture.
+const LONGEST_SET_UP: usize = 20;
+
 /// The stores that hold data at some point of a test.
 pub(crate) type Present = HashSet<usize>;
 
@@ -48,28 +53,22 @@ pub(crate) struct Lifecycle<'a> {
 
 impl<'a> Lifecycle<'a> {
     pub(crate) fn new(matrix: &'a Matrix) -> Self {
-        // A task that also undoes its work is a last resort; then the fewer stores, the better.
-        let simplest = |op: Op, opposite: Op| {
-            let mut best = vec![None; matrix.stores.len()];
-            for task in 0..matrix.tasks.len() {
-                let breadth = matrix.row(task).count();
-                for (store, ops) in matrix.row(task).filter(|(_, ops)| ops.contains(op)) {
-                    let rank = (ops.contains(opposite), breadth, ops.iter().count(), task);
-                    best[store] = Some(best[store].map_or(rank, |known| rank.min(known)));
-                }
+        let mut deleters = vec![None; matrix.stores.len()];
+        for (task, store, ops) in matrix.entries() {
+            if ops.contains(Op::Delete) && !ops.contains(Op::Create) {
+                keep_least(&mut deleters[store], (matrix.row(task).count(), task));
             }
-            best.into_iter().map(|rank| rank.map(|(.., task)| task)).collect()
-        };
-        let creators = simplest(Op::Create, Op::Delete);
-        Self { matrix, creators, deleters: simplest(Op::Delete, Op::Create) }
+        }
+        let deleters = deleters.into_iter().map(|best| best.map(|(_, task)| task)).collect();
+        Self { matrix, creators: creators(matrix), deleters }
     }
 
     /// A task after which the store is empty.
     pub(crate) fn deleter(&self, store: usize) -> Option<usize> {
-        self.deleters[store].filter(|&task| !self.matrix.ops(task, store).contains(Op::Create))
+        self.deleters[store]
     }
 
-    /// Whether any task creates the store's data. If none does, the data must be there already.
+    /// Whether tasks can fill the store from nothing. If not, its data must be there already.
     pub(crate) fn has_creator(&self, store: usize) -> bool {
         self.creators[store].is_some()
     }
@@ -131,7 +130,7 @@ impl<'a> Lifecycle<'a> {
         let (mut steps, mut present) = (Vec::new(), present.clone());
         // One creator may use up what another made, as an order does a cart, so look twice.
         for &store in wanted.iter().chain(&wanted) {
-            // The stack holds the stores whose creators wait. Entering each once breaks cycles.
+            // The stack holds the stores whose creators wait. Each is entered once, even if it is used up again.
             let (mut waiting, mut entered) = (vec![store], HashSet::from_iter([store]));
             while let Some(&store) = waiting.last() {
                 let Some(creator) = self.creators[store].filter(|_| !present.contains(&store))
@@ -152,5 +151,46 @@ impl<'a> Lifecycle<'a> {
             }
         }
         steps
+    }
+}
+
+/// For each store, the task that fills it after the fewest others.
+///
+/// Each round takes the tasks whose needs the earlier rounds have met, so stores whose creators
+/// need each other get none.
+fn creators(matrix: &Matrix) -> Vec<Option<usize>> {
+    let creating = || matrix.entries().filter(|(.., ops)| ops.contains(Op::Create));
+    let is_created: HashSet<_> = creating().map(|(_, store, _)| store).collect();
+    // Each store's creator, and all the tasks that it takes.
+    let mut recipes: Vec<Option<(usize, BTreeSet<usize>)>> = vec![None; matrix.stores.len()];
+    loop {
+        let recipe_of = |task: usize| {
+            let mut tasks = BTreeSet::from([task]);
+            for (store, ops) in matrix.row(task) {
+                if !ops.contains(Op::Create) && is_created.contains(&store) {
+                    tasks.extend(&recipes[store].as_ref()?.1);
+                }
+            }
+            Some(tasks).filter(|tasks| tasks.len() <= LONGEST_SET_UP)
+        };
+        let mut found = vec![None; recipes.len()];
+        for (task, store, ops) in creating().filter(|&(_, store, _)| recipes[store].is_none()) {
+            let Some(tasks) = recipe_of(task) else { continue };
+            // A task that also deletes is a last resort, and a narrow one disturbs least.
+            let rank = (ops.contains(Op::Delete), tasks.len(), matrix.row(task).count());
+            keep_least(&mut found[store], (rank, task, tasks));
+        }
+        if found.iter().all(Option::is_none) {
+            return recipes.into_iter().map(|recipe| recipe.map(|(task, _)| task)).collect();
+        }
+        for (recipe, best) in recipes.iter_mut().zip(found) {
+            *recipe = recipe.take().or(best.map(|(_, task, tasks)| (task, tasks)));
+        }
+    }
+}
+
+fn keep_least<T: Ord>(least: &mut Option<T>, candidate: T) {
+    if least.as_ref().is_none_or(|known| candidate < *known) {
+        *least = Some(candidate);
     }
 }

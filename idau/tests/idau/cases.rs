@@ -121,6 +121,24 @@ fn data_that_rests_on_the_first_step_is_made_after_it() {
 }
 
 #[test]
+fn data_that_is_circular_or_too_deep_is_left_to_a_fixture() {
+    let link = |at: usize, needed: usize| {
+        [(at, "C"), (needed, "R")]
+            .map(|(store, ops)| (format!("make {at}"), store.to_string(), ops.to_owned()))
+    };
+    let chain = Matrix::from_rows((1..40).flat_map(|at| link(at, at - 1))).unwrap();
+    let circle = Matrix::from_rows((0..40).flat_map(|at| link(at, (at + 39) % 40))).unwrap();
+    let explain = |matrix: &Matrix, task: &str| {
+        let impact = matrix.impact(&Change::tasks([task]), Rule::PUBLISHED).unwrap();
+        let explanation = impact.explain(&impact.cases().next().unwrap()).unwrap();
+        (explanation.set_up.len(), explanation.fixtures.join(" "))
+    };
+    assert_eq!(explain(&chain, "make 10"), (9, "0".into()));
+    assert_eq!(explain(&chain, "make 30"), (0, "29".into()));
+    assert_eq!(explain(&circle, "make 10"), (0, "9".into()));
+}
+
+#[test]
 fn an_empty_result_says_why() {
     let why =
         |matrix: &Matrix, change| matrix.impact(&change, Rule::PUBLISHED).unwrap().why_empty();

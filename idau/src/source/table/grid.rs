@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use regkit_table::Sheet;
 
 use super::cell::Content;
@@ -24,9 +25,13 @@ pub(super) struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     pub(super) fn new(input: &'a str, sheet: &'a Sheet) -> Self {
-        let classify = |text: &'a String| (text.as_str(), Content::of(text));
+        // Most cells repeat an earlier one.
+        let mut contents = HashMap::default();
+        let mut classify = |text: &'a String| {
+            (text.as_str(), *contents.entry(text).or_insert_with(|| Content::of(text)))
+        };
         let mut cells: Vec<Vec<_>> =
-            sheet.rows.iter().map(|row| row.cells.iter().map(classify).collect()).collect();
+            sheet.rows.iter().map(|row| row.cells.iter().map(&mut classify).collect()).collect();
         for (numbers, columns) in &sheet.merged {
             let [top, bottom] = [numbers.start, numbers.end]
                 .map(|number| sheet.rows.partition_point(|row| row.number < number));

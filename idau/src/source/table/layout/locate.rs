@@ -38,6 +38,7 @@ impl<'a> Cross<'a> {
         let holds_ops =
             |column| has_ops(column) && !is_prose(column) && !is_aside(column) && !is_label(column);
         let first = grid.columns().skip(1).find(|&column| holds_ops(column))?;
+        // The names usually stand to the left, but a heading may put them among the operations.
         let (labels, start) = match grid.columns().find(|&column| is_label(column)) {
             Some(labels) if labels > first || labels > 0 && holds_ops(0) => (labels, 0),
             _ => label_column(grid, header, first).map(|labels| (labels, labels))?,

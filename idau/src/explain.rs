@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::impact::Access;
-use crate::lifecycle::{Lifecycle, Present, SetUp};
+use crate::lifecycle::{self, Lifecycle, Present, SetUp};
 use crate::{Case, Impact, Op};
 
 /// Why a case was chosen.
@@ -102,7 +102,8 @@ impl<'a> Impact<'a> {
             (self.changed_tasks[second], Reason::SecondChanged),
         ];
         let (_, reason) = reasons.into_iter().find(|&(holds, _)| is_case && holds)?;
-        let lifecycle = self.lifecycle.get_or_init(|| Lifecycle::new(self.matrix));
+        let creators = self.creators.get_or_init(|| lifecycle::creators(self.matrix));
+        let lifecycle = Lifecycle { matrix: self.matrix, creators };
         let SetUp { before, between } =
             lifecycle.set_up([first, store, second], &Present::default());
         let names =

@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 
 use serde::Serialize;
 
-use crate::lifecycle::Lifecycle;
 use crate::{Change, Matrix, Op, Rule, UnknownName};
 
 /// Two operations on one store, to be run in this order.
@@ -47,8 +46,8 @@ pub enum Verdict {
 pub struct Impact<'a> {
     pub(crate) matrix: &'a Matrix,
     pub(crate) rule: Rule,
-    /// Only explanations need it.
-    pub(crate) lifecycle: OnceLock<Lifecycle<'a>>,
+    /// Each store's creator, which only explanations need.
+    pub(crate) creators: OnceLock<Vec<Option<usize>>>,
     pub(crate) changed_tasks: Vec<bool>,
     pub(crate) changed_stores: Vec<bool>,
     /// The operations that have changed, task by task.
@@ -103,7 +102,7 @@ impl Matrix {
         Ok(Impact {
             matrix: self,
             rule,
-            lifecycle: OnceLock::new(),
+            creators: OnceLock::new(),
             changed,
             all_users: Users::new(self.stores.len(), accesses()),
             unchanged_users: Users::new(self.stores.len(), unchanged),

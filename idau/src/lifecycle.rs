@@ -43,31 +43,15 @@ pub(crate) struct SetUp {
     pub(crate) between: Vec<usize>,
 }
 
-/// The simplest way to fill and to empty each store.
-#[derive(Debug, Clone)]
+/// Plans the steps that make data exist.
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Lifecycle<'a> {
-    matrix: &'a Matrix,
-    creators: Vec<Option<usize>>,
-    deleters: Vec<Option<usize>>,
+    pub(crate) matrix: &'a Matrix,
+    /// The matrix's [`creators`].
+    pub(crate) creators: &'a [Option<usize>],
 }
 
-impl<'a> Lifecycle<'a> {
-    pub(crate) fn new(matrix: &'a Matrix) -> Self {
-        let mut deleters = vec![None; matrix.stores.len()];
-        for (task, store, ops) in matrix.entries() {
-            if ops.contains(Op::Delete) && !ops.contains(Op::Create) {
-                keep_least(&mut deleters[store], (matrix.row(task).count(), task));
-            }
-        }
-        let deleters = deleters.into_iter().map(|best| best.map(|(_, task)| task)).collect();
-        Self { matrix, creators: creators(matrix), deleters }
-    }
-
-    /// A task after which the store is empty.
-    pub(crate) fn deleter(&self, store: usize) -> Option<usize> {
-        self.deleters[store]
-    }
-
+impl Lifecycle<'_> {
     /// Whether tasks can fill the store from nothing. If not, its data must be there already.
     pub(crate) fn has_creator(&self, store: usize) -> bool {
         self.creators[store].is_some()
@@ -158,7 +142,7 @@ impl<'a> Lifecycle<'a> {
 ///
 /// Each round takes the tasks whose needs the earlier rounds have met, so stores whose creators
 /// need each other get none.
-fn creators(matrix: &Matrix) -> Vec<Option<usize>> {
+pub(crate) fn creators(matrix: &Matrix) -> Vec<Option<usize>> {
     let creating = || matrix.entries().filter(|(.., ops)| ops.contains(Op::Create));
     let is_created: HashSet<_> = creating().map(|(_, store, _)| store).collect();
     // Each store's creator, and all the tasks that it takes.
@@ -187,6 +171,17 @@ fn creators(matrix: &Matrix) -> Vec<Option<usize>> {
             *recipe = recipe.take().or(best.map(|(_, task, tasks)| (task, tasks)));
         }
     }
+}
+
+/// For each store, the narrowest task after which it is empty.
+pub(crate) fn deleters(matrix: &Matrix) -> Vec<Option<usize>> {
+    let mut deleters = vec![None; matrix.stores.len()];
+    for (task, store, ops) in matrix.entries() {
+        if ops.contains(Op::Delete) && !ops.contains(Op::Create) {
+            keep_least(&mut deleters[store], (matrix.row(task).count(), task));
+        }
+    }
+    deleters.into_iter().map(|best| best.map(|(_, task)| task)).collect()
 }
 
 fn keep_least<T: Ord>(least: &mut Option<T>, candidate: T) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::exercised::Trail;
-use crate::lifecycle::{Lifecycle, Present, SetUp};
+use crate::lifecycle::{self, Lifecycle, Present, SetUp};
 use crate::{Case, Matrix, Op, Ops};
 
 /// Tasks to run in order, starting without data, that follow one store's data through its life.
@@ -62,12 +62,13 @@ impl Matrix {
                     .insert(case);
             }
         }
-        let lifecycle = Lifecycle::new(self);
+        let (creators, deleters) = (lifecycle::creators(self), lifecycle::deleters(self));
         let mut sequences = Vec::new();
         while let Some(&(store, _)) = pending.keys().next() {
             let mut walk = Walk {
                 matrix: self,
-                lifecycle: &lifecycle,
+                lifecycle: Lifecycle { matrix: self, creators: &creators },
+                deleter: deleters[store],
                 pending: &mut pending,
                 store,
                 present: Present::default(),
@@ -106,7 +107,8 @@ impl Turn {
 /// a case, and then moves to the start of another.
 struct Walk<'w, 'a> {
     matrix: &'a Matrix,
-    lifecycle: &'w Lifecycle<'a>,
+    lifecycle: Lifecycle<'w>,
+    deleter: Option<usize>,
     pending: &'w mut Pending<'a>,
     store: usize,
     present: Present,
@@ -136,7 +138,7 @@ impl Walk<'_, '_> {
         let suited = pairs.clone().find(|&(first, _)| only_creates(first) != is_present);
         let Some((first, second)) = suited.or(pairs.clone().next()) else { return false };
         if is_present && only_creates(first) {
-            if !self.lifecycle.deleter(store).is_some_and(|deleter| self.run_with_set_up(deleter)) {
+            if !self.deleter.is_some_and(|deleter| self.run_with_set_up(deleter)) {
                 return false;
             }
             // Deleting may have made the pair needless, or opened a shorter way.

@@ -110,8 +110,9 @@ impl Names {
 
 /// Whether a path segment is one such as `api`, `v2` or `2.0`, which names no resource.
 pub(crate) fn is_base_segment(segment: &str) -> bool {
-    let version = segment.strip_prefix(['v', 'V']).unwrap_or(segment);
-    version.starts_with(|c: char| c.is_ascii_digit())
+    let is_digit = |c: char| c.is_ascii_digit();
+    segment.strip_prefix(['v', 'V']).is_some_and(|version| version.starts_with(is_digit))
+        || segment.starts_with(is_digit) && segment.chars().all(|c| is_digit(c) || ".-".contains(c))
         || ["api", "apis", "rest"].iter().any(|word| segment.eq_ignore_ascii_case(word))
 }
 

@@ -31,7 +31,7 @@ const VERBS: [(Op, &str); 4] = [
     ),
     (
         Op::Delete,
-        "del delete deregister destroy discard drop erase expire invalidate purge remove revoke \
+        "del delete deregister destroy discard drop erase expire invalidate prune purge remove revoke \
          terminate undeploy uninstall unregister",
     ),
 ];

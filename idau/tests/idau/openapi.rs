@@ -58,6 +58,17 @@ fn a_prefix_of_nouns_is_no_store() {
 }
 
 #[test]
+fn words_that_may_be_verbs_or_versions() {
+    assert_labels(
+        "GET /history getHistory = history R
+         GET /schedule = schedule R
+         PUT /schedule = schedule U
+         POST /2020-01-01/3dmodels = 3dmodels C
+         POST /messages/{id}/read markRead = messages U",
+    );
+}
+
+#[test]
 fn procedures() {
     assert_labels(
         "POST /mail.sendLetter = mail C

@@ -155,13 +155,13 @@ fn is_about(phrase: &Phrase, store: &str) -> bool {
 
 /// `GET /issues/open` opens nothing, and `PUT /orders/{id}/info` is no query.
 fn is_believable(phrase: &Phrase, endpoint: &Endpoint<'_>) -> bool {
-    let is_confirmed = endpoint.intent.as_ref().is_some_and(|intent| intent.op == phrase.op);
+    let agrees = endpoint.intent.as_ref().map(|intent| intent.op == phrase.op);
     match phrase.op {
-        Op::Read => endpoint.is_safe() || endpoint.method == "post",
+        Op::Read => endpoint.is_safe() || endpoint.method == "post" && agrees != Some(false),
         _ => {
             !endpoint.is_safe()
                 || endpoint.is_procedure
-                || is_confirmed
+                || agrees == Some(true)
                 || !phrase.object.is_empty()
         }
     }

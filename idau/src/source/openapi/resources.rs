@@ -15,6 +15,8 @@ pub(super) struct Offer<'a> {
     pub(super) item_methods: BTreeSet<&'a str>,
     /// A parameter follows it in some path.
     has_items: bool,
+    /// An operation's id has it for an object, as `getHistory` has `/history`.
+    is_object: bool,
     /// A procedure's name follows it.
     has_procedures: bool,
     /// The literal segments that follow it, and whether each is only ever a final verb.
@@ -144,6 +146,8 @@ fn offers<'a>(endpoints: &'a [Endpoint<'a>]) -> BTreeMap<&'a [&'a str], Offer<'a
                 let methods =
                     if rest.is_empty() { &mut offer.methods } else { &mut offer.item_methods };
                 methods.insert(method);
+                let object = endpoint.intent.as_ref().map(|intent| words::stem(&intent.object));
+                offer.is_object |= object == Some(words::stem(path[end - 1]));
                 offer.schemas.extend(endpoint.schema.as_deref().filter(|_| endpoint.is_safe()));
                 offer.has_creator |= rest.is_empty() && posts_new(endpoint, path[end - 1]);
             } else if rest[0] != PARAMETER {
@@ -184,9 +188,11 @@ fn is_resource(path: &[&str], offer: &Offer<'_>, has_parent: bool) -> bool {
         return true;
     }
     if let Some(command) = Phrase::command(name) {
-        // At the top, a lone verb that has parts of its own is a noun: `/checkout/complete`.
-        let is_noun = offer.has_actions() || offer.has_items || has("get") && has("post");
-        return !has_parent && command.object.is_empty() && command.op != Op::Read && is_noun;
+        // At the top, a lone verb with parts or several methods is a noun: `/checkout/complete`.
+        let has_parts = command.op != Op::Read && (offer.has_actions() || offer.has_items);
+        let is_noun =
+            has_parts || offer.is_object || command.op != Op::Read && offer.methods.len() > 1;
+        return !has_parent && command.object.is_empty() && is_noun;
     }
     if has_parent {
         let is_lookup = words::split(name).first().is_some_and(|word| word == "by");

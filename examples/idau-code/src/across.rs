@@ -3,14 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use clap::ArgGroup;
 use idau::code::{CALL_DEPTH, Program};
-use idau::{Change, CrudSource, Rule};
+use idau::{Change, CrudSource, Matrix, Rule};
 
 use crate::input::{Input, find};
 use crate::report::Report;
+use crate::tables;
 
 #[derive(clap::Args)]
 #[group(skip)]
+#[command(group = ArgGroup::new("change").args(["old", "changed", "all_changed"]).multiple(true))]
 pub(crate) struct Options {
     /// The earlier version; list the cases that the change since then calls for (repeatable)
     #[arg(long, value_name = "JAR|CLASS")]
@@ -24,6 +27,12 @@ pub(crate) struct Options {
     /// How many calls deep a method's use of fields is followed
     #[arg(long, default_value_t = CALL_DEPTH, value_name = "CALLS")]
     depth: usize,
+    /// Write the change's cases to this CSV file
+    #[arg(long, value_name = "FILE", requires = "change")]
+    cases: Option<PathBuf>,
+    /// Write the matrix of methods and fields to this CSV file, which idau-cases reads
+    #[arg(long, value_name = "FILE")]
+    matrix: Option<PathBuf>,
 }
 
 impl Options {
@@ -34,9 +43,11 @@ impl Options {
         rule: Rule,
         report: &mut Report,
     ) -> Result<()> {
-        let Some(change) = self.change(program, input, report)? else { return Ok(()) };
+        let change = self.change(program, input, report)?;
+        if change.is_none() && self.matrix.is_none() {
+            return Ok(());
+        }
         let matrix = program.fields(self.depth).matrix()?;
-        let impact = matrix.impact(&change, rule)?;
         let cells = matrix.cells().count();
         report.line(format!(
             "\n{} fields, in {cells} cells at a call depth of {}",
@@ -44,17 +55,37 @@ impl Options {
             self.depth
         ));
         report.value("cells", cells)?;
+        if let Some(path) = &self.matrix {
+            tables::write_matrix(&matrix, path)?;
+            report.line(format!("Wrote the matrix to {}", path.display()));
+        }
+        change.map_or(Ok(()), |change| self.list_cases(&matrix, &change, rule, report))
+    }
+
+    fn list_cases(
+        &self,
+        matrix: &Matrix,
+        change: &Change,
+        rule: Rule,
+        report: &mut Report,
+    ) -> Result<()> {
+        let impact = matrix.impact(change, rule)?;
         report.list_if_any("changed_methods", "Changed methods", &Vec::from_iter(&change.tasks))?;
         report.list_if_any(
             "changed_fields",
             "Fields that lost a writer",
             &Vec::from_iter(&change.stores),
         )?;
-        if change == Change::default() {
+        if *change == Change::default() {
             report.line("No method's code has changed.");
         }
         report.list("change_cases", "Cases that start with a change", impact.cases())?;
-        report.list("incoming_cases", "Cases that end in one", impact.incoming())
+        report.list("incoming_cases", "Cases that end in one", impact.incoming())?;
+        if let Some(path) = &self.cases {
+            tables::write_cases(&impact, path)?;
+            report.line(format!("\nWrote the cases to {}", path.display()));
+        }
+        Ok(())
     }
 
     fn change(

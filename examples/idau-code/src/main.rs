@@ -5,6 +5,7 @@ mod features;
 mod input;
 mod method;
 mod report;
+mod tables;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -59,6 +59,12 @@ fn two_builds_give_cases_a_page_and_features() {
     assert!(std::fs::read_to_string(folder.join("m.html")).unwrap().contains("<svg"));
     assert_eq!(std::fs::read_to_string(folder.join("f.csv")).unwrap().lines().count(), 5);
 
+    assert!(run(folder, "new --changed Cart.show --matrix m.csv --cases c.csv").status.success());
+    let read = |file| std::fs::read_to_string(folder.join(file)).unwrap();
+    assert!(read("m.csv").contains("\nCart.add(java.lang.String),Cart.total,RU\n"));
+    assert!(read("c.csv").contains("\nCart.add(int),U,Cart.total,Cart.show():int,R\n"));
+
+    assert!(refusal(folder, "new --cases c.csv").contains("--old"));
     assert!(refusal(folder, "new --method Cart.add").contains("Cart.add(java.lang.String)"));
     assert!(refusal(folder, "new --changed Kart.show").contains("Cart.show():int"));
 }

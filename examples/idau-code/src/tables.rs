@@ -1,0 +1,50 @@
+//! The matrix and its cases as CSV files.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use idau::{Case, Impact, Matrix};
+
+/// What a spreadsheet can open, below the header.
+const MAX_ROWS: usize = 1_048_575;
+
+/// Rows of `task,store,operations`.
+pub(crate) fn write_matrix(matrix: &Matrix, path: &Path) -> Result<()> {
+    let rows = matrix
+        .cells()
+        .map(|cell| [text(cell.task), text(cell.store), cell.operations.to_string().into()]);
+    write(path, ["task", "store", "operations"], rows)
+}
+
+/// The cases that start with a change, then those that end in one.
+pub(crate) fn write_cases(impact: &Impact<'_>, path: &Path) -> Result<()> {
+    let rows = impact.cases().chain(impact.incoming()).map(|case| {
+        let Case { first, first_op, store, second, second_op } = case;
+        [first, first_op.letter(), store, second, second_op.letter()].map(text)
+    });
+    write(path, ["first", "first_op", "store", "second", "second_op"], rows)
+}
+
+fn write<'a, const COLUMNS: usize>(
+    path: &Path,
+    header: [&str; COLUMNS],
+    rows: impl Iterator<Item = [Cow<'a, str>; COLUMNS]>,
+) -> Result<()> {
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    csv.write_record(header)?;
+    for (written, row) in rows.enumerate() {
+        ensure!(
+            written < MAX_ROWS,
+            "{} would have over {MAX_ROWS} rows; lower --depth",
+            path.display()
+        );
+        csv.write_record(row.iter().map(|cell| cell.as_bytes()))?;
+    }
+    common::write_file(path, csv.into_inner()?)
+}
+
+/// The JVM allows a name that a spreadsheet would run as a formula. A leading tab prevents that.
+fn text(name: &str) -> Cow<'_, str> {
+    if name.starts_with(['=', '+', '-', '@']) { format!("\t{name}").into() } else { name.into() }
+}

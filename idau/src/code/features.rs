@@ -62,12 +62,13 @@ pub fn of_classes(methods: &[Row]) -> Vec<Row> {
     classes.into_iter().map(merge).collect()
 }
 
-/// Writes the rows under a header. A name that a spreadsheet would run as a formula gets a `'`.
+/// Writes the rows under a header. A name that a spreadsheet would run as a formula gets a
+/// leading tab, which is trimmed on reading.
 pub fn write_csv(rows: &[Row], output: impl io::Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(output);
     csv.write_record(["name", "statements"].iter().chain(&METRICS))?;
     for row in rows {
-        let guard = if row.name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+        let guard = if row.name.starts_with(['=', '+', '-', '@']) { "\t" } else { "" };
         csv.serialize((format!("{guard}{}", row.name), row.statements, row.metrics))?;
     }
     csv.flush()

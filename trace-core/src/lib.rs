@@ -41,6 +41,7 @@ mod reader;
 mod route;
 mod session;
 mod settings;
+mod short;
 pub mod source;
 mod survey;
 pub mod values;

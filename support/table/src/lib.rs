@@ -21,4 +21,4 @@ pub use delimited::{Rows, separator};
 pub use number::{DecimalMark, NumberError, parse_number};
 pub use sheet::{Row, Sheet, TableError, fold, is_workbook, read};
 pub use text::{decode, decode_stream};
-pub use time::{DayOrder, TimeError, format_time, parse_time};
+pub use time::{DayOrder, TimeError, TimeReader, format_time, parse_time};

@@ -94,6 +94,52 @@ pub fn parse_time(text: &str, order: Option<DayOrder>) -> Result<i64, TimeError>
     .ok_or(TimeError::Unreadable)
 }
 
+/// Reads a column of times, several times faster where neighbours fall in the same minute.
+#[derive(Debug, Clone, Default)]
+pub struct TimeReader {
+    order: Option<DayOrder>,
+    /// The last time's text before and after its seconds, and the start of its minute.
+    minute: Option<(String, String, i64)>,
+}
+
+impl TimeReader {
+    /// A reader for one order of day and month, or for none.
+    pub fn new(order: Option<DayOrder>) -> Self {
+        Self { order, minute: None }
+    }
+
+    /// Gives what [`parse_time`] does.
+    pub fn read(&mut self, text: &str) -> Result<i64, TimeError> {
+        if let Some((before, after, minute)) = &self.minute
+            && let Some((micros, rest)) = text.strip_prefix(before.as_str()).and_then(seconds)
+            && rest.bytes().eq(after.bytes())
+        {
+            return Ok(minute + micros);
+        }
+        let time = parse_time(text, self.order)?;
+        // The seconds follow the last colon that has another three places before it.
+        let colon = text.as_bytes().array_windows().rposition(|&[one, _, _, other]| one == b':' && other == b':');
+        if let Some((before, rest)) = colon.map(|at| text.split_at(at + 4))
+            && let Some((micros, after)) = seconds(rest).filter(|&(micros, _)| time.rem_euclid(60_000_000) == micros)
+        {
+            let (kept_before, kept_after, minute) = self.minute.get_or_insert_default();
+            before.clone_into(kept_before);
+            after.clone_into(kept_after);
+            *minute = time - micros;
+        }
+        Ok(time)
+    }
+}
+
+/// `07` or `07.125` as microseconds, and what follows.
+#[inline]
+fn seconds(text: &str) -> Option<(i64, &str)> {
+    let mut rest = text.as_bytes();
+    let (whole @ ..60, 2) = take_digits(&mut rest)? else { return None };
+    let micros = whole * 1_000_000 + i64::from(take_nanos(&mut rest)?) / 1000;
+    Some((micros, &text[text.len() - rest.len()..]))
+}
+
 /// Writes microseconds since 1970 as RFC 3339 in UTC; `None` beyond the year 9999.
 pub fn format_time(micros: i64) -> Option<String> {
     Timestamp::from_microsecond(micros).ok().map(|moment| moment.to_string())
@@ -183,11 +229,7 @@ impl Parts {
             _ => return None,
         };
         self.clock = Some(clock.map(|part| part as i32));
-        if let [b'.' | b',', b'0'..=b'9', ..] = rest {
-            *rest = &rest[1..];
-            let (fraction, digits) = take_digits(rest)?;
-            self.nanos = (fraction * 10_i64.pow(9_u32.checked_sub(digits as u32)?)) as i32;
-        }
+        self.nanos = take_nanos(rest)?;
         Some(())
     }
 
@@ -240,12 +282,22 @@ impl Parts {
 }
 
 /// Takes up to 14 digits: their value and their count.
+#[inline]
 fn take_digits(rest: &mut &[u8]) -> Option<(i64, usize)> {
     let (mut value, mut digits) = (0, 0);
     while let (&[digit @ b'0'..=b'9', ref tail @ ..], ..14) = (*rest, digits) {
         (value, digits, *rest) = (value * 10 + i64::from(digit - b'0'), digits + 1, tail);
     }
     (digits > 0).then_some((value, digits))
+}
+
+/// Takes the fraction of a second, if there is one.
+#[inline]
+fn take_nanos(rest: &mut &[u8]) -> Option<i32> {
+    let [b'.' | b',', b'0'..=b'9', ..] = rest else { return Some(0) };
+    *rest = &rest[1..];
+    let (fraction, digits) = take_digits(rest)?;
+    Some((fraction * 10_i64.pow(9_u32.checked_sub(digits as u32)?)) as i32)
 }
 
 /// Takes `mark` and the one or two digits after it.
@@ -282,6 +334,14 @@ mod tests {
             for text in spellings.into_iter().chain(plain.map(|form| moment.strftime(form).to_string())) {
                 prop_assert_eq!(parse_time(&text, None), Ok(second * 1_000_000), "{}", text);
             }
+        }
+
+        #[test]
+        fn a_reader_remembers_without_changing_a_result(
+            texts in prop::collection::vec("(2026-01-31T|31/Jan/2026:)1[01]:0[01](:[056][01]([.,][0-9]{1,10})?)?(Z| PM|\\+01:00)?", 1..30),
+        ) {
+            let mut reader = TimeReader::new(None);
+            texts.iter().for_each(|text| assert_eq!(reader.read(text), parse_time(text, None), "{text}"));
         }
 
         #[test]

@@ -213,15 +213,14 @@ impl<'a> Checker<'a> {
             let (is_now, is_fixed) = (sent.call == number, sent.now.as_literal().is_some());
             match sent.name {
                 _ if is_distinctive && (is_id || is_now && sent.name != name && !is_fixed) => true,
-                "" => {
-                    is_now
-                        && name == "id"
-                        && !offer.is_listed()
-                        && self.calls[number].sent[..self.calls[number].segments()]
-                            .last()
-                            .is_some_and(|last| last.text == offer.text)
-                        && offer.place.names().count() <= 2
-                }
+                // A short id in the path comes back where it was issued.
+                "" => is_now && self.calls[number].links.iter().any(|link| match link.origin.source {
+                    Source::Issued(index) => {
+                        let issued = &self.calls[link.origin.call].offers[index];
+                        link.slot.values.end == self.calls[number].segments() && issued.place == offer.place && issued.text == offer.text
+                    }
+                    Source::Chosen(_) => false,
+                }),
                 _ => {
                     sent.name == name
                         && (is_now || is_scoped && (is_fixed && !is_id || is_distinctive))

@@ -83,9 +83,7 @@ impl Decider<'_> {
             return whole(Symbol::Linked(link.origin));
         } else if marker == Some(&value.place) {
             return whole(Symbol::Marker(text.into()));
-        } else if value.carrier == Carrier::Path
-            && !call.is_parameter(index)
-            && values::shape(text) == Shape::Word
+        } else if value.carrier == Carrier::Path && values::shape(text) == Shape::Word && !self.is_value_in_path(call, index)
         {
             return Vec::new();
         }
@@ -135,10 +133,16 @@ impl Decider<'_> {
         }
     }
 
+    /// A route that was not learned may still have an account's name after a collection's.
+    fn is_value_in_path(&self, call: &Call<'_>, index: usize) -> bool {
+        let follows_collection = (1..call.segments()).contains(&index) && values::singular(&call.sent[index - 1].text) != call.sent[index - 1].text;
+        call.is_parameter(index) || follows_collection && self.secrets.name(&call.sent[index].text).is_some_and(is_account_name)
+    }
+
     /// What replaces a value that is secret or personal as a whole.
     fn sensitive(&self, call: &Call<'_>, index: usize) -> Option<Piece> {
         let Value { place, text, .. } = &call.sent[index];
-        let in_path = call.is_parameter(index);
+        let in_path = self.is_value_in_path(call, index);
         let names_account = in_path || is_account_name(place.name());
         let is_secret_path =
             || text.len() >= 16 && SECRET_RESOURCES.contains(&call.resource(index).as_str());

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use foldhash::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Lookup, Role, Schema};
 use crate::http::Url;
+use crate::route::is_api_prefix;
 use crate::settings::is_default;
+use crate::short::TextMap;
 use crate::{ReadError, SourceSettings};
 
 const ASSET_ENDINGS: [&str; 22] = [
@@ -35,22 +37,6 @@ const ASSET_ENDINGS: [&str; 22] = [
     "webm",
     "wasm",
     "webmanifest",
-];
-const PROBE_PATHS: [&str; 14] = [
-    "health",
-    "healthz",
-    "healthcheck",
-    "health-check",
-    "_health",
-    "readyz",
-    "livez",
-    "ready",
-    "readiness",
-    "liveness",
-    "ping",
-    "metrics",
-    "__heartbeat__",
-    "__lbheartbeat__",
 ];
 const PROBE_AGENTS: [&str; 6] =
     ["kube-probe", "healthcheck", "googlehc", "uptimerobot", "pingdom", "prometheus/"];
@@ -142,7 +128,7 @@ pub(crate) struct Sieve<'a> {
     drops_noise: bool,
     probes: Option<&'a str>,
     /// A log has few distinct agents, and judging one takes many searches.
-    agents: HashMap<Box<str>, Option<LeftOut>>,
+    agents: TextMap<Option<LeftOut>>,
 }
 
 impl<'a> Sieve<'a> {
@@ -176,7 +162,7 @@ impl<'a> Sieve<'a> {
             probes.into_iter().for_each(|field| schema.ask(field));
         }
         only.keys().chain(filter.except.keys()).for_each(|lookup| lookup.ask(schema, source));
-        Ok(Self { filter, only, period, drops_noise, probes, agents: HashMap::default() })
+        Ok(Self { filter, only, period, drops_noise, probes, agents: TextMap::default() })
     }
 
     /// Applies everything but the period.
@@ -192,12 +178,13 @@ impl<'a> Sieve<'a> {
             is_among(authority, hosts)
                 || authority.rsplit_once(':').is_some_and(|(host, _)| is_among(host, hosts))
         };
-        let wanted = (hosts.is_empty() || on_host())
+        let has_conditions = hosts.len() + users.len() + self.only.len() + except.len() > 0;
+        let wanted = || (hosts.is_empty() || on_host())
             && (users.is_empty() || is_among(event.role(Role::User).unwrap_or(""), users))
             && self.only.iter().all(has)
             && !except.iter().any(has);
         match url {
-            _ if !wanted => Some(LeftOut::Filtered),
+            _ if has_conditions && !wanted() => Some(LeftOut::Filtered),
             Some(url) if self.drops_noise => self.noise(event, url),
             _ => None,
         }
@@ -212,28 +199,22 @@ impl<'a> Sieve<'a> {
         {
             return Some(LeftOut::Preflight);
         }
-        if !url.is_web() || (is("GET") || is("HEAD")) && is_asset(url.path) {
+        if !url.is_web() {
             return Some(LeftOut::StaticAsset);
         }
-        let probe = self.probes.and_then(|field| event.field(field));
-        if probe.is_some_and(|name| !name.is_empty())
-            || (is("GET") || is("HEAD")) && is_probe(url.path)
-        {
+        if self.probes.and_then(|field| event.field(field)).is_some_and(|name| !name.is_empty()) {
             return Some(LeftOut::HealthCheck);
+        }
+        if let Some(noise) = (is("GET") || is("HEAD")).then(|| noise_in(url.path)).flatten() {
+            return Some(noise);
         }
         let agent =
             event.role(Role::Agent).map(Into::into).or_else(|| event.header("user-agent"))?;
-        self.agents.get(&*agent).copied().unwrap_or_else(|| {
+        *self.agents.get_or_insert_with(&agent, || {
             let lower = agent.to_ascii_lowercase();
             let names = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
             let crawler = names(&CRAWLER_AGENTS) && !lower.contains("cubot");
-            let verdict = if names(&PROBE_AGENTS) {
-                Some(LeftOut::HealthCheck)
-            } else {
-                crawler.then_some(LeftOut::Crawler)
-            };
-            self.agents.insert((*agent).into(), verdict);
-            verdict
+            if names(&PROBE_AGENTS) { Some(LeftOut::HealthCheck) } else { crawler.then_some(LeftOut::Crawler) }
         })
     }
 }
@@ -248,21 +229,23 @@ fn is_among(value: &str, wanted: &[String]) -> bool {
     })
 }
 
-/// A file that an API serves is the user's data, whatever its ending.
-fn is_asset(path: &str) -> bool {
-    let Some(dot) = memchr::memrchr(b'.', path.as_bytes()) else { return false };
-    let static_ending =
-        ASSET_ENDINGS.iter().any(|ending| path[dot + 1..].eq_ignore_ascii_case(ending));
-    static_ending && !path.split('/').any(crate::route::is_api_prefix) || path == "/robots.txt"
+/// Judges a path that is fetched by its last segment.
+fn noise_in(path: &str) -> Option<LeftOut> {
+    let path = path.strip_suffix('/').unwrap_or(path);
+    let at = path.bytes().rposition(|byte| matches!(byte, b'/' | b'.'))?;
+    let (ending, segments) = (&path[at + 1..], || crate::route::segments(path));
+    if path.as_bytes()[at] == b'.' {
+        // A file that an API serves is the user's data, whatever its ending.
+        let is_static = ASSET_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)) && !segments().any(is_api_prefix);
+        return (is_static || path == "/robots.txt").then_some(LeftOut::StaticAsset);
+    }
+    // `/api/health` is a probe, and `/patients/7/health` is not.
+    let is_plumbing = |segment| matches!(segment, "-" | "_" | "actuator" | "internal") || is_api_prefix(segment) || is_probe(segment);
+    (is_probe(ending) && segments().all(is_plumbing)).then_some(LeftOut::HealthCheck)
 }
 
-/// `/api/health` is a probe, and `/patients/7/health` is not.
-fn is_probe(path: &str) -> bool {
-    let is_plumbing = |segment: &str| {
-        matches!(segment, "" | "-" | "_" | "actuator" | "internal")
-            || crate::route::is_api_prefix(segment)
-    };
-    let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or("");
-    PROBE_PATHS.contains(&last)
-        && path.split('/').all(|segment| is_plumbing(segment) || PROBE_PATHS.contains(&segment))
+fn is_probe(segment: &str) -> bool {
+    matches!(segment, "health" | "healthz" | "healthcheck" | "health-check" | "_health" | "ping")
+        || matches!(segment, "ready" | "readyz" | "readiness" | "livez" | "liveness" | "metrics")
+        || matches!(segment, "__heartbeat__" | "__lbheartbeat__")
 }

@@ -88,17 +88,20 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     /// A field that was asked for.
-    pub fn field(&self, name: &str) -> Option<&'a str> {
-        self.slot(self.schema.fields.iter().position(|field| field == name)?)
+    #[inline]
+pub fn field(&self, name: &str) -> Option<&'a str> {
+        self.slot(self.schema.fields.iter().position(|field| crate::short::equal(field, name))?)
     }
 
     /// The field that plays a role.
-    pub fn role(&self, role: Role) -> Option<&'a str> {
+    #[inline]
+pub fn role(&self, role: Role) -> Option<&'a str> {
         self.slot(self.schema.roles[role as usize]?)
     }
 
     /// The request's method, as logged.
-    pub fn method(&self) -> Option<&'a str> {
+    #[inline]
+pub fn method(&self) -> Option<&'a str> {
         self.role(Role::Method).or_else(|| Some(self.request_line()?.0))
     }
 
@@ -129,12 +132,14 @@ impl<'a> Event<'a> {
     }
 
     /// The time as it is written, after its day if that is a field of its own.
-    pub(crate) fn time(&self) -> Option<Cow<'a, str>> {
+    #[inline]
+pub(crate) fn time(&self) -> Option<Cow<'a, str>> {
         let time = self.role(Role::Time).filter(|time| !time.is_empty())?;
         Some(self.role(Role::Date).map_or(time.into(), |date| format!("{date} {time}").into()))
     }
 
-    pub(crate) fn url(&self) -> Option<Url<'a>> {
+    #[inline]
+pub(crate) fn url(&self) -> Option<Url<'a>> {
         let mut url = Url::split(self.role(Role::Url).or_else(|| Some(self.request_line()?.1))?);
         if let (None, Some(query)) = (url.query, self.role(Role::Query)) {
             url.query =

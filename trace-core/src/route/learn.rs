@@ -44,7 +44,7 @@ impl Evidence {
         self.issued.extend(other.issued);
     }
 
-    /// The templates that have a parameter, or that a parameter beside them would swallow.
+    /// A template for every route, in order.
     pub(crate) fn learn(&self) -> Vec<String> {
         let paths: Vec<(Vec<&str>, u32)> = self
             .hits
@@ -53,7 +53,7 @@ impl Evidence {
             .collect();
         let mut templates = BTreeSet::new();
         let tails = paths.iter().map(|(path, hits)| (&path[..], *hits)).collect();
-        self.descend("", "", false, tails, &mut templates);
+        self.descend("", "", tails, &mut templates);
         templates.into_iter().collect()
     }
 
@@ -61,11 +61,11 @@ impl Evidence {
         &self,
         template: &str,
         parent: &str,
-        needed: bool,
+        
         tails: Vec<Tail<'_>>,
         templates: &mut BTreeSet<String>,
     ) {
-        if needed && tails.iter().any(|(rest, _)| rest.is_empty()) {
+        if !template.is_empty() && tails.iter().any(|(rest, _)| rest.is_empty()) {
             templates.insert(template.into());
         }
         let mut children = Children::new();
@@ -89,7 +89,7 @@ impl Evidence {
                 self.descend(
                     &format!("{template}/{segment}"),
                     segment,
-                    needed || !values.is_empty(),
+                    
                     tails,
                     templates,
                 );
@@ -99,9 +99,7 @@ impl Evidence {
             let parameter = if takes_words && format.is_empty() { "{id}" } else { "{id:opaque}" };
             self.descend(
                 &format!("{template}/{parameter}{format}"),
-                "{id}",
-                true,
-                tails,
+                "{id}", tails,
                 templates,
             );
         }
@@ -164,7 +162,11 @@ impl Evidence {
             .count();
         let is_collection =
             singular(parent) != parent && !matches!(parent, "settings" | "actions" | "apis");
-        let many = match words.len() {
+        // Members of a collection have the same routes below them.
+ let below = |name: &&str| -> BTreeSet<&str> { children[name].iter().flat_map(|(rest, _)| rest.iter().copied()).filter(|word| shape(word) == Shape::Word).collect() };
+ let are_alike = || words.iter().map(below).reduce(|a, b| &a & &b).is_some_and(|shared| shared.iter().any(|word| !ACTIONS.contains(word)));
+ let many = match words.len() {
+   3..20 if is_collection && are_alike() => true,
             count @ 8..20 => is_collection && 4 * slugs >= 3 * count,
             count @ 20.. => is_collection || !lists_routes && count >= 100 && 2 * rare >= count,
             _ => false,
@@ -184,8 +186,7 @@ mod tests {
         let mut evidence = Evidence::default();
         paths.into_iter().for_each(|path| evidence.add_path(path.as_ref()));
         evidence.add_issued(issued.iter().map(|&id| id.into()));
-        evidence.learn()
-    }
+        evidence.learn().into_iter().filter(|template| template.contains('{')).collect() }
 
     fn words(count: usize) -> impl Iterator<Item = String> {
         (0..count).map(|n| {
@@ -203,10 +204,7 @@ mod tests {
             "/shop/products/search",
             "/shop/cart",
         ];
-        assert_eq!(
-            learn(paths, &["red-hat", "scarf"]),
-            ["/shop/products/search", "/shop/products/{id}"]
-        );
+        assert_eq!(learn(paths, &["red-hat", "scarf"]), ["/shop/products/{id}"]);
         assert_eq!(learn(paths, &[]), [""; 0]);
     }
 
@@ -223,7 +221,8 @@ mod tests {
             learn(words(30).map(|name| format!("/users/{name}/posts")), &[]),
             ["/users/{id}/posts"]
         );
-        for prefix in ["", "/api", "/api/v2"] {
+        assert_eq!(learn(words(3).map(|name| format!("/repos/{name}/issues")), &[]), ["/repos/{id}/issues"]);
+ for prefix in ["", "/api", "/api/v2"] {
             assert_eq!(learn(words(200).map(|name| format!("{prefix}/{name}.list")), &[]), [""; 0]);
         }
     }

@@ -6,6 +6,8 @@
 mod learn;
 mod table;
 
+use std::ops::Range;
+
 pub(crate) use learn::Evidence;
 use table::{Part, Table};
 
@@ -39,16 +41,22 @@ pub fn same_operation(one: &str, other: &str) -> bool {
         && rest.iter().zip(&short).all(|(a, b)| a.is_like(b))
 }
 
+#[inline]
 pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> + Clone {
-    // Segments are too short for a vectorised search to pay.
-    let mut rest = path;
+    let mut at = 0;
     std::iter::from_fn(move || {
-        let start = rest.bytes().position(|byte| byte != b'/')?;
-        let length = rest.bytes().skip(start).position(|byte| byte == b'/');
-        let segment;
-        (segment, rest) = rest[start..].split_at(length.unwrap_or(rest.len() - start));
-        Some(segment)
+        let Range { start, end } = next_segment(path, at)?;
+        at = end;
+        path.get(start..end)
     })
+}
+
+#[inline]
+fn next_segment(path: &str, mut start: usize) -> Option<Range<usize>> {
+    while *path.as_bytes().get(start)? == b'/' {
+        start += 1;
+    }
+    Some(start..crate::short::find(b'/', path.as_bytes(), start).unwrap_or(path.len()))
 }
 
 pub(crate) fn is_api_prefix(segment: &str) -> bool {
@@ -98,7 +106,7 @@ impl Routes {
             && !logged.is_some_and(|route| table::append_if_fits(route, path, out))
         {
             let (mut previous, unknown) = self.learned.append_start(path, out);
-            for segment in unknown {
+            for segment in segments(unknown) {
                 out.push('/');
                 match format_of_identifier(segment, std::mem::replace(&mut previous, segment)) {
                     Some(format) => out.extend(["{id}", format]),
@@ -133,7 +141,8 @@ impl Routes {
 
 /// If a segment is an identifier by its shape, its format ending, which may be empty.
 fn format_of_identifier(segment: &str, previous: &str) -> Option<&'static str> {
-    let format = FORMATS.into_iter().find(|format| segment.ends_with(format)).unwrap_or("");
+    if segment.len() < 12 && segment.bytes().all(|byte| byte.is_ascii_lowercase()) { return None; }
+ let format = FORMATS.into_iter().find(|format| segment.ends_with(format)).unwrap_or("");
     let is_version = previous == "api" && segment.len() == 1;
     (!is_version && values::shape(&segment[..segment.len() - format.len()]) == Shape::Identifier)
         .then_some(format)

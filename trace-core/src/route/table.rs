@@ -1,8 +1,9 @@
 //! A tree of templates that paths are matched against.
 
-use foldhash::HashMap;
 
-use super::segments;
+
+use super::{next_segment, segments};
+use crate::short::TextMap;
 use crate::ReadError;
 use crate::values::{Shape, shape};
 
@@ -88,8 +89,7 @@ impl Part {
 
 impl Parameter {
     fn accepts(&self, segment: &str) -> bool {
-        let inside =
-            segment.strip_prefix(&self.prefix).and_then(|rest| rest.strip_suffix(&self.suffix));
+        let inside = match self.prefix.len() + self.suffix.len() { 0 => Some(segment), _ => segment.strip_prefix(&self.prefix).and_then(|rest| rest.strip_suffix(&self.suffix)), };
         inside.is_some_and(|inside| {
             !inside.is_empty() && (self.reach != Reach::Opaque || shape(inside) != Shape::Word)
         })
@@ -98,7 +98,7 @@ impl Parameter {
 
 #[derive(Default)]
 pub(super) struct Table {
-    literals: HashMap<Box<str>, Table>,
+    literals: TextMap<Table>,
     parameters: Vec<(Parameter, Table)>,
     /// The route that ends here.
     route: Option<String>,
@@ -128,7 +128,7 @@ impl Table {
 
     fn child_mut(&mut self, part: Part) -> &mut Self {
         let parameter = match part {
-            Part::Literal(text) => return self.literals.entry(text.into()).or_default(),
+            Part::Literal(text) => return self.literals.get_or_insert_with(&text, Self::default),
             Part::Parameter(parameter) => parameter,
         };
         // The most particular parameter is tried first.
@@ -151,7 +151,8 @@ impl Table {
 
     /// Appends the template that fits the whole path, if there is one.
     pub(super) fn append_whole(&self, path: &str, out: &mut String) -> bool {
-        self.find(segments(path)).map(|route| out.push_str(route)).is_some()
+        let is_empty = self.literals.len() == 0 && self.parameters.is_empty() && self.route.is_none();
+ !is_empty && self.find(segments(path)).map(|route| out.push_str(route)).is_some()
     }
 
     fn find<'a>(&self, mut rest: impl Iterator<Item = &'a str> + Clone) -> Option<&str> {
@@ -168,34 +169,30 @@ impl Table {
     }
 
     /// Appends as much of the path as the table knows. Returns the last known segment and the rest.
-    pub(super) fn append_start<'a>(
-        &self,
-        path: &'a str,
-        out: &mut String,
-    ) -> (&'a str, impl Iterator<Item = &'a str> + use<'a>) {
-        let (mut table, mut previous, mut rest) = (self, "", segments(path).peekable());
-        while let Some(&segment) = rest.peek() {
-            let (shown, below) = match table.literals.get(segment) {
-                Some(below) => (segment, below),
-                None => {
-                    match table.parameters.iter().find(|(parameter, _)| parameter.accepts(segment))
-                    {
-                        Some((parameter, below)) => {
-                            if parameter.reach == Reach::Rest {
-                                rest.by_ref().for_each(drop);
-                            }
-                            (parameter.shown.as_str(), below)
-                        }
-                        None => break,
-                    }
+    pub(super) fn append_start<'a>(&self, path: &'a str, out: &mut String) -> (&'a str, &'a str) {
+        // Runs of literals are copied at once: `known` has been matched, and not yet appended.
+        let (mut table, mut previous, mut known) = (self, "", 0..0);
+        while let Some(span) = next_segment(path, known.end) {
+            let segment = &path[span.clone()];
+            if let Some(below) = table.literals.get(segment) {
+                if span.start != known.end + 1 {
+                    out.extend([&path[known], "/"]);
+                    known = span.clone();
                 }
-            };
-            out.push('/');
-            out.push_str(shown);
-            (table, previous) = (below, segment);
-            rest.next();
+                (table, known.end) = (below, span.end);
+            } else if let Some((parameter, below)) = table.parameters.iter().find(|(parameter, _)| parameter.accepts(segment)) {
+                out.push_str(&path[known]);
+                out.push('/');
+                out.push_str(&parameter.shown);
+                let end = if parameter.reach == Reach::Rest { path.len() } else { span.end };
+                (table, known) = (below, end..end);
+            } else {
+                break;
+            }
+            previous = segment;
         }
-        (previous, rest)
+        out.push_str(&path[known.clone()]);
+        (previous, &path[known.end..])
     }
 }
 

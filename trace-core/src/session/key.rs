@@ -76,13 +76,8 @@ impl Key {
     }
 
     /// `client` names the field whose value is an address. Of values together, some may be missing.
-    fn hashes(
-        &self,
-        event: &Event<'_>,
-        seed: u64,
-        client: Option<&str>,
-        found: &mut dyn FnMut(u64),
-    ) {
+    #[inline]
+fn hashes(&self, event: &Event<'_>, seed: u64, client: Option<&str>, found: &mut impl FnMut(u64)) {
         for parts in &self.alternatives {
             let mut together = None;
             for lookup in parts {
@@ -168,13 +163,13 @@ pub(super) struct Keying<'a> {
     keys: Vec<Seeded<'a>>,
     fallback: Option<Seeded<'a>>,
     custom: Option<(&'a dyn SessionKey, u64)>,
-    client: Option<&'a str>,
     gap_seconds: Option<f64>,
 }
 
 struct Seeded<'a> {
-    key: &'a Key,
-    seed: u64,
+    key: &'a Key, seed: u64,
+/// The field of the client's address, if the key reads it.
+ client: Option<&'a str>,
     gap_seconds: Option<f64>,
 }
 
@@ -196,12 +191,12 @@ impl<'a> Keying<'a> {
         }
         let mut seeded = |key: &'a Key| {
             key.lookups().for_each(|lookup| lookup.ask(schema, source));
-            let by_address = client.is_some_and(|client| key.reads(client));
+            let client = client.filter(|client| key.reads(client));
             Seeded {
                 key,
                 seed: xxh3_64(key.first().to_string().as_bytes())
                     .wrapping_add(scope(key.is_per_file())),
-                gap_seconds: session.gap_seconds.or(by_address.then_some(DEFAULT_GAP_SECONDS)),
+                client, gap_seconds: session.gap_seconds.or(client.map(|_| DEFAULT_GAP_SECONDS)),
             }
         };
         let (keys, fallback) =
@@ -210,7 +205,6 @@ impl<'a> Keying<'a> {
             keys,
             fallback,
             custom: custom.map(|custom| (custom, scope(false))),
-            client,
             gap_seconds: session.gap_seconds,
         }
     }
@@ -228,7 +222,7 @@ impl<'a> Keying<'a> {
             } else if index == self.keys.len() {
                 break;
             }
-            seeded.key.hashes(event, seeded.seed, self.client, &mut |hash| hashes.push(hash));
+            seeded.key.hashes(event, seeded.seed, seeded.client, &mut |hash| hashes.push(hash));
         }
         gap
     }

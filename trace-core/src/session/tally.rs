@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-use regkit_table::{DayOrder, TimeError};
+
+use regkit_table::{DayOrder, TimeError, TimeReader};
 
 use super::BadLine;
 use super::key::Keying;
 use crate::event::{Naming, Schema, Sieve};
+use crate::short::TextMap;
 use crate::source::{BadRecord, Batch, Position, Record};
 use crate::{LeftOut, Problem, ReadError, Role, values};
 
@@ -38,20 +39,18 @@ pub(super) struct Row {
 
 /// Numbers texts in the order of their first appearance.
 #[derive(Default)]
-pub(super) struct Interner(HashMap<String, u32>);
+pub(super) struct Interner(TextMap<u32>);
 
 impl Interner {
+    #[inline]
     pub(super) fn number(&mut self, text: &str) -> u32 {
-        self.0.get(text).copied().unwrap_or_else(|| {
-            let number = self.0.len() as u32;
-            self.0.insert(text.into(), number);
-            number
-        })
+        let next = self.0.len() as u32;
+        *self.0.get_or_insert_with(text, || next)
     }
 
     pub(super) fn into_texts(self) -> Vec<String> {
         let mut texts = vec![String::new(); self.0.len()];
-        self.0.into_iter().for_each(|(text, number)| texts[number as usize] = text);
+        self.0.into_entries().for_each(|(text, number)| texts[number as usize] = text.into());
         texts
     }
 }
@@ -70,7 +69,7 @@ impl Judge<'_> {
     pub(super) fn batch(&self, batch: &dyn Batch) -> Tally {
         let mut work = Work {
             judge: self,
-            sieve: self.sieve.clone(),
+            sieve: self.sieve.clone(), times: TimeReader::new(self.day_order),
             name: String::new(),
             hashes: Vec::new(),
             tally: Tally::default(),
@@ -87,8 +86,7 @@ impl Judge<'_> {
 
 struct Work<'a> {
     judge: &'a Judge<'a>,
-    sieve: Sieve<'a>,
-    name: String,
+    sieve: Sieve<'a>, times: TimeReader, name: String,
     hashes: Vec<u64>,
     tally: Tally,
 }
@@ -130,7 +128,7 @@ impl Work<'_> {
     }
 
     fn time(&mut self, position: Position, text: &str) -> Result<i64, LeftOut> {
-        regkit_table::parse_time(text, self.judge.day_order).map_err(|error| {
+        self.times.read(text).map_err(|error| {
             if error == TimeError::Ambiguous {
                 let failure = ReadError::new(self.judge.log, Problem::AmbiguousDate(text.into()))
                     .at(position);

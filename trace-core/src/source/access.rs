@@ -7,6 +7,7 @@ use regex::Regex;
 
 use crate::ReadError;
 use crate::http::split_request_line;
+use crate::short::{find, starts_with};
 
 /// Layouts that are recognised without being given. The first covers Apache's `common` and
 /// `combined` and nginx's default; the last two are AWS's application and classic load balancers.
@@ -106,14 +107,14 @@ impl LogFormat {
         values: &mut [Option<Cow<'a, str>>],
     ) -> Result<(), &'static str> {
         const MISFIT: &str = "does not fit the access log's format";
-        let mut rest = line.strip_prefix(&self.opening).ok_or(MISFIT)?;
+        let mut rest = line.get(self.opening.len()..).filter(|_| starts_with(line, &self.opening)).ok_or(MISFIT)?;
         for (index, column) in self.columns.iter().enumerate() {
             let (text, after) = column.split(rest);
             if after.is_none() && index + 1 < self.required {
                 return Err(MISFIT);
             }
             match column.kind {
-                Kind::Status if text != "-" && text.parse::<u16>().is_err() => return Err(MISFIT),
+                Kind::Status if !matches!(text.as_bytes(), b"-" | [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9']) => return Err(MISFIT),
                 Kind::Request => {
                     // A connection that sent no request is still an event.
                     let (method, path) = split_request_line(text).unwrap_or(("", ""));
@@ -135,25 +136,22 @@ impl LogFormat {
 
 impl Column {
     /// This column's text, and what follows its ending if the line goes on.
+    #[inline]
     fn split<'a>(&self, text: &'a str) -> (&'a str, Option<&'a str>) {
-        let (bytes, ending) = (text.as_bytes(), self.ending.as_bytes());
-        let Some(&mark) = ending.first() else { return (text, None) };
-        let mut stop = None;
-        for at in memchr::memchr_iter(mark, bytes) {
+        let bytes = text.as_bytes();
+        let Some(mark) = self.ending.bytes().next() else { return (text, None) };
+        let (mut from, mut stop) = (0, None);
+        while let Some(at) = find(mark, bytes, from) {
+            from = at + 1;
             let escaped = match (mark, bytes[..at].last()) {
-                (b'"', Some(b'\\')) => {
-                    bytes[..at].iter().rev().take_while(|&&b| b == b'\\').count() % 2 == 1
-                }
+                (b'"', Some(b'\\')) => bytes[..at].iter().rev().take_while(|&&b| b == b'\\').count() % 2 == 1,
                 (b' ', Some(b',')) => self.kind == Kind::Addresses,
                 _ => false,
             };
-            if escaped {
-                continue;
+            if !escaped && starts_with(&text[at..], &self.ending) {
+                return (&text[..at], Some(&text[at + self.ending.len()..]));
             }
-            if ending.len() == 1 || bytes[at..].starts_with(ending) {
-                return (&text[..at], Some(&text[at + ending.len()..]));
-            }
-            stop = stop.or(Some(at));
+            stop = stop.or((!escaped).then_some(at));
         }
         (&text[..stop.unwrap_or(text.len())], None)
     }

@@ -1,8 +1,9 @@
 //! Cuts text into pieces that can be parsed independently.
 
 use std::borrow::Cow;
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::ControlFlow;
+use std::sync::mpsc::{self, Sender};
 
 use super::input::Bytes;
 use super::{MAX_RECORD_BYTES, Position};
@@ -12,7 +13,11 @@ use crate::{Problem, ReadError};
 pub(super) const CHUNK_BYTES: usize = 256 << 10;
 
 pub(super) struct Chunk {
-    bytes: Vec<u8>,
+    /// Filled up to `length`.
+    buffer: Vec<u8>,
+    length: usize,
+    /// Takes the buffer back, so that none has to be zeroed or paged in again.
+    spares: Sender<Vec<u8>>,
     pub(super) first_line: u64,
     /// How many chunks came before.
     pub(super) index: u64,
@@ -22,7 +27,12 @@ pub(super) struct Chunk {
 
 impl Chunk {
     pub(super) fn text(&self) -> Cow<'_, str> {
-        lossy(&self.bytes)
+        lossy(&self.buffer[..self.length]) } }
+
+impl Drop for Chunk {
+    fn drop(&mut self) {
+        // The reader may have finished.
+        let _ = self.spares.send(std::mem::take(&mut self.buffer));
     }
 }
 
@@ -38,30 +48,44 @@ pub(super) fn for_each(
     mut visit: impl FnMut(Chunk) -> ControlFlow<()>,
 ) -> Result<(), ReadError> {
     let mut text = bytes.text()?;
-    let (mut pending, mut line, mut index) = (Vec::new(), 1, 0);
+    let (spares, returned) = mpsc::channel();
+    let (mut buffer, mut filled, mut line, mut index) = (Vec::new(), 0, 1, 0);
     loop {
         let fail = |problem| bytes.error(problem).at(Position::Line(line));
-        let wanted = CHUNK_BYTES.max(pending.len().min(16 << 20));
-        pending.reserve_exact(wanted);
-        let read = text.by_ref().take(wanted as u64).read_to_end(&mut pending);
-        let is_last = read.map_err(|error| fail(error.into()))? == 0;
-        let fresh = pending.len().saturating_sub(wanted + terminator.len());
-        let rest = match memchr::memmem::rfind(&pending[fresh..], terminator.as_bytes()) {
-            Some(at) => pending.split_off(fresh + at + terminator.len()),
-            None if is_last => Vec::new(),
-            None if pending.len() > MAX_RECORD_BYTES => return Err(fail(Problem::RecordTooLong)),
+        let (fresh, end) = (filled - filled.min(terminator.len()), filled + CHUNK_BYTES.max(filled.min(16 << 20)));
+        buffer.resize(buffer.len().max(end), 0);
+        let read = fill(&mut text, &mut buffer[filled..end]).map_err(|error| fail(error.into()))?;
+        filled += read;
+        let is_last = read == 0;
+        let length = match memchr::memmem::rfind(&buffer[fresh..filled], terminator.as_bytes()) {
+            Some(at) => fresh + at + terminator.len(),
+            None if is_last => filled,
+            None if filled > MAX_RECORD_BYTES => return Err(fail(Problem::RecordTooLong)),
             None => continue,
         };
-        let chunk = Chunk {
-            bytes: std::mem::replace(&mut pending, rest),
-            first_line: line,
-            index,
-            is_last,
-        };
-        line += memchr::memchr_iter(b'\n', &chunk.bytes).count() as u64;
-        index += 1;
+        let mut next: Vec<u8> = returned.try_recv().unwrap_or_default();
+        filled -= length;
+        next.resize(next.len().max(filled), 0);
+        next[..filled].copy_from_slice(&buffer[length..][..filled]);
+        let lines = memchr::memchr_iter(b'\n', &buffer[..length]).count() as u64;
+        let chunk = Chunk { buffer: std::mem::replace(&mut buffer, next), length, spares: spares.clone(), first_line: line, index, is_last };
+        (line, index) = (line + lines, index + 1);
         if visit(chunk).is_break() || is_last {
             return Ok(());
         }
     }
+}
+
+/// Reads until the buffer is full or the text ends, so that every scan cuts alike.
+fn fill(text: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match text.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
 }

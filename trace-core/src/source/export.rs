@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
 use super::chunk::CHUNK_BYTES;
 use super::document::{self, Envelope, Found};
 use super::input::Bytes;
-use super::json::{self, Names, Projection};
+use super::json::{self, Names};
+use super::projection::Projection;
 use super::{BadRecord, Batch, Ending, Position, RECORDS_FOR_NAMES, Record, Sink};
 use crate::settings::is_default;
 use crate::{Lookup, ReadError, Role};
@@ -111,9 +112,9 @@ impl Export {
         fields: &[String],
         sink: &mut Sink<'_, '_>,
     ) -> Result<Ending, ReadError> {
-        let projection = Arc::new(Projection::new(fields));
+        let projection = Projection::new(fields);
         let after = |before| Documents {
-            projection: Arc::clone(&projection),
+            projection: projection.clone(),
             width: fields.len(),
             before,
             text: String::new(),
@@ -189,7 +190,7 @@ fn row_as_object(columns: &str, row: &str) -> String {
 }
 
 struct Documents {
-    projection: Arc<Projection>,
+    projection: Projection,
     width: usize,
     /// How many records came before.
     before: u64,

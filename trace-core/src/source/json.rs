@@ -51,7 +51,7 @@ pub(crate) fn text(json: &str) -> Option<Cow<'_, str>> {
 }
 
 /// Like [`text`], but a value alone in an array or in an OTLP wrapper stands for itself.
-fn unwrapped(mut json: &str) -> Option<Cow<'_, str>> {
+pub(super) fn unwrapped(mut json: &str) -> Option<Cow<'_, str>> {
     for _ in 0..4 {
         let mut inner = match json.as_bytes().first() {
             Some(b'[') => elements(json).take(2).collect::<Vec<_>>(),
@@ -110,80 +110,9 @@ pub(crate) fn entries<'a>(json: &'a str, visit: &mut dyn FnMut(&str, &'a str)) {
 /// One field of a document.
 pub(crate) fn get<'a>(json: &'a str, name: &str) -> Option<Cow<'a, str>> {
     let mut value = [None];
-    Projection::new(&[name]).root.descend(json.trim_ascii_start(), &mut value);
+    super::projection::Projection::new(&[name]).descend(json.trim_ascii_start(), &mut value);
     let [value] = value;
     value
-}
-
-/// The fields to take from each record, as a tree of keys.
-pub(super) struct Projection {
-    root: Node,
-}
-
-#[derive(Default)]
-struct Node {
-    slot: Option<usize>,
-    children: Vec<(String, Node)>,
-}
-
-impl Projection {
-    pub(super) fn new(fields: &[impl AsRef<str>]) -> Self {
-        let mut root = Node::default();
-        for (slot, field) in fields.iter().enumerate() {
-            field.as_ref().split('.').fold(&mut root, Node::child_mut).slot = Some(slot);
-        }
-        Self { root }
-    }
-
-    pub(super) fn read<'a>(
-        &self,
-        record: &'a str,
-        values: &mut [Option<Cow<'a, str>>],
-    ) -> Result<(), &'static str> {
-        const MALFORMED: &str = "is not a JSON object";
-        for member in sonic_rs::to_object_iter(record) {
-            let (key, value) = member.map_err(|_| MALFORMED)?;
-            self.root.member(&key, raw(&value), values);
-        }
-        Ok(())
-    }
-}
-
-impl Node {
-    fn child_mut(&mut self, key: &str) -> &mut Self {
-        let at = self.children.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
-            self.children.push((key.to_owned(), Self::default()));
-            self.children.len() - 1
-        });
-        &mut self.children[at].1
-    }
-
-    fn child(&self, key: &str) -> Option<&Self> {
-        self.children.iter().find_map(|(name, child)| match key.strip_prefix(name.as_str())? {
-            "" => Some(child),
-            rest => child.child(rest.strip_prefix('.')?),
-        })
-    }
-
-    fn member<'a>(&self, key: &str, json: &'a str, values: &mut [Option<Cow<'a, str>>]) {
-        let Some(child) = self.child(key) else { return };
-        if let Some(slot) = child.slot {
-            values[slot] = unwrapped(json);
-        }
-        if !child.children.is_empty() {
-            child.descend(json, values);
-        }
-    }
-
-    fn descend<'a>(&self, json: &'a str, values: &mut [Option<Cow<'a, str>>]) {
-        if !json.starts_with("\"{") {
-            return entries(json, &mut |key, value| self.member(key, value, values));
-        }
-        let inner = text(json).unwrap_or_default();
-        let mut found = vec![None; values.len()];
-        self.descend(&inner, &mut found);
-        super::embedded::adopt(found, values);
-    }
 }
 
 /// Field names in the order of their first appearance.

@@ -9,7 +9,8 @@ use regex::{CaptureLocations, Regex};
 use super::access::LogFormat;
 use super::chunk::{self, Chunk};
 use super::input::Bytes;
-use super::json::{Names, Projection};
+use super::json::Names;
+use super::projection::Projection;
 use super::{BadRecord, Batch, Format, Position, RECORDS_FOR_NAMES, Record, Sink};
 use crate::ReadError;
 
@@ -52,7 +53,7 @@ impl Syntax {
     pub(super) fn parser(&self, fields: &[String]) -> Parser {
         let slot = |name: &str| fields.iter().position(|field| field == name);
         match self {
-            Self::Json => Parser::Json(Arc::new(Projection::new(fields))),
+            Self::Json => Parser::Json(Projection::new(fields)),
             Self::Access(format) => Parser::Access(Arc::new(format.asking_for(fields))),
             Self::Pattern(regex) => Parser::Pattern {
                 slots: regex.capture_names().map(|name| name.and_then(slot)).collect(),
@@ -66,7 +67,7 @@ impl Syntax {
 /// Takes some fields from lines. Each batch works on a clone.
 #[derive(Clone)]
 pub(super) enum Parser {
-    Json(Arc<Projection>),
+    Json(Projection),
     Access(Arc<LogFormat>),
     Pattern { regex: Regex, slots: Vec<Option<usize>>, groups: CaptureLocations },
 }

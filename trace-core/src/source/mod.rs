@@ -15,6 +15,7 @@ mod line;
 mod memory;
 mod newman;
 pub(crate) mod parallel;
+mod projection;
 mod table;
 pub(crate) mod xes;
 

@@ -30,6 +30,7 @@ mod history;
 mod level;
 mod measure;
 mod mismatch;
+pub mod model;
 mod order;
 mod report;
 mod select;

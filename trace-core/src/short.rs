@@ -11,12 +11,16 @@ use hashbrown::HashTable;
 pub(crate) fn find(mark: u8, bytes: &[u8], from: usize) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let rest = bytes.get(from..)?;
-    let Some(&word) = rest.first_chunk() else { return Some(from + rest.iter().position(|&byte| byte == mark)?) };
+    let Some(&word) = rest.first_chunk() else {
+        return Some(from + rest.iter().position(|&byte| byte == mark)?);
+    };
     let differing = u64::from_le_bytes(word) ^ (ONES * u64::from(mark));
-    Some(from + match differing.wrapping_sub(ONES) & !differing & (ONES << 7) {
-        0 => 8 + memchr::memchr(mark, &rest[8..])?,
-        found => found.trailing_zeros() as usize / 8,
-    })
+    Some(
+        from + match differing.wrapping_sub(ONES) & !differing & (ONES << 7) {
+            0 => 8 + memchr::memchr(mark, &rest[8..])?,
+            found => found.trailing_zeros() as usize / 8,
+        },
+    )
 }
 
 #[inline(always)]
@@ -63,15 +67,16 @@ impl<V> TextMap<V> {
     }
 
     #[inline(always)]
-pub(crate) fn get(&self, text: &str) -> Option<&V> {
+    pub(crate) fn get(&self, text: &str) -> Option<&V> {
         let hash = (!self.entries.is_empty()).then(|| self.hasher.hash_one(text))?;
         self.entries.find(hash, |(key, _)| equal(key, text)).map(|(_, value)| value)
     }
 
     #[inline(always)]
-pub(crate) fn get_or_insert_with(&mut self, text: &str, value: impl FnOnce() -> V) -> &mut V {
+    pub(crate) fn get_or_insert_with(&mut self, text: &str, value: impl FnOnce() -> V) -> &mut V {
         let hash = |text: &str| self.hasher.hash_one(text);
-        let entry = self.entries.entry(hash(text), |(key, _)| equal(key, text), |(key, _)| hash(key));
+        let entry =
+            self.entries.entry(hash(text), |(key, _)| equal(key, text), |(key, _)| hash(key));
         &mut entry.or_insert_with(|| (text.into(), value())).into_mut().1
     }
 
@@ -92,7 +97,10 @@ mod tests {
             for place in 0..length {
                 let marked = format!("{}/{}", &plain[..place], &plain[place + 1..]);
                 assert!(!equal(&plain, &marked) && starts_with(&marked, &plain[..place]));
-                assert!((0..=length).all(|from| find(b'/', marked.as_bytes(), from) == (from <= place).then_some(place)));
+                assert!(
+                    (0..=length).all(|from| find(b'/', marked.as_bytes(), from)
+                        == (from <= place).then_some(place))
+                );
             }
         }
     }

@@ -306,12 +306,16 @@ impl VariantSet {
         let count = |variants: &[Variant]| {
             let mut counts = HashMap::<u64, u64>::default();
             for variant in variants {
-                variant.edges().for_each(|(from, to)| *counts.entry(u64::from(from) << 32 | u64::from(to)).or_default() += variant.sessions);
+                variant.edges().for_each(|(from, to)| {
+                    *counts.entry(u64::from(from) << 32 | u64::from(to)).or_default() +=
+                        variant.sessions
+                });
             }
             counts
         };
         let mut edges = BTreeMap::new();
-        for (edge, times) in self.variants.par_chunks(8192).flat_map_iter(count).collect::<Vec<_>>() {
+        for (edge, times) in self.variants.par_chunks(8192).flat_map_iter(count).collect::<Vec<_>>()
+        {
             *edges.entry(((edge >> 32) as Activity, edge as Activity)).or_default() += times;
         }
         edges

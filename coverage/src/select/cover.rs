@@ -11,7 +11,7 @@ const SEARCH_STEPS: u64 = 30_000_000;
 const SEARCHED_SIZE: usize = 200;
 
 /// Items with weights, and the variants that cover them.
-pub(super) struct Needs {
+pub(crate) struct Needs {
     weights: Vec<u64>,
     /// Shortest first. No two cover the same items.
     sets: Vec<Set>,
@@ -25,7 +25,7 @@ struct Set {
 
 impl Needs {
     /// Takes each variant with its length and its items. An item of weight 0 is not needed.
-    pub(super) fn new(
+    pub(crate) fn new(
         weights: Vec<u64>,
         variants: impl Iterator<Item = (usize, usize, Vec<usize>)>,
     ) -> Self {
@@ -54,7 +54,7 @@ impl Needs {
     }
 
     /// Variants that together weigh `goal`, each the best addition to those before it.
-    pub(super) fn greedy(&self, goal: u64) -> Vec<usize> {
+    pub(crate) fn greedy(&self, goal: u64) -> Vec<usize> {
         self.variants(self.pick(0..self.sets.len(), &self.weights, goal))
     }
 

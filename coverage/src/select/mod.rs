@@ -3,6 +3,7 @@
 mod cover;
 mod needs;
 
+pub(crate) use cover::Needs;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use trace_core::cluster::Clustering;

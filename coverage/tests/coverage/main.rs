@@ -4,6 +4,7 @@
 mod classes;
 mod expectations;
 mod levels;
+mod models;
 #[cfg(feature = "report")]
 mod report;
 

@@ -1,10 +1,22 @@
-//! Output files, written whole or not at all.
+//! Input files, and output files that are written whole or not at all.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use atomic_write_file::{AtomicWriteFile, OpenOptions};
+
+/// Opens a file, a `.gz` file, or `-` as standard input.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(match path.extension() {
+        _ if path == "-" => Box::new(io::stdin()),
+        Some(ending) if ending == "gz" => {
+            Box::new(flate2::read::MultiGzDecoder::new(File::open(path)?))
+        }
+        _ => Box::new(File::open(path)?),
+    })
+}
 
 /// Writes one file, creating its folder. On an error the earlier file stays as it was.
 pub fn write_file(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -7,5 +7,5 @@ pub mod logs;
 pub mod postman;
 mod terminal;
 
-pub use files::{Files, write_file};
+pub use files::{Files, open, write_file};
 pub use terminal::{Outcome, ProgressBar, exit, print, print_json};

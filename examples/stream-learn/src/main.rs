@@ -12,7 +12,6 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use common::{Files, Outcome, ProgressBar};
-use flate2::read::MultiGzDecoder;
 use hoeffding::dataset::{ColumnChoice, Dataset};
 use hoeffding::{Schema, Scores, TreeSize, evaluate_with_progress};
 use serde::{Deserialize, Serialize};
@@ -130,13 +129,7 @@ fn read(arguments: &Arguments, like: &Schema) -> Result<Dataset> {
     choice.class.clone_from(&arguments.class);
     choice.categorical.clone_from(&arguments.categorical);
     choice.ignored.clone_from(&arguments.ignore);
-    let input: Box<dyn Read> = match &arguments.file {
-        path if path == "-" => Box::new(std::io::stdin()),
-        path if path.extension() == Some("gz".as_ref()) => {
-            Box::new(MultiGzDecoder::new(File::open(path)?))
-        }
-        path => Box::new(File::open(path)?),
-    };
+    let input = common::open(&arguments.file)?;
     Ok(Dataset::read_like(input, &choice, like)?)
 }
 

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use common::ProgressBar;
-use flate2::read::MultiGzDecoder;
 use hoeffding::prioritize::results::{VerdictWords, read_runs};
 use hoeffding::prioritize::{HistoryStore, Ranker, Run, SqliteStore, Verdict};
 
@@ -17,13 +16,7 @@ pub(crate) fn read<T, E: std::error::Error + Send + Sync + 'static>(
     parse: impl FnOnce(Box<dyn Read>) -> Result<T, E>,
 ) -> Result<T> {
     let failure = || format!("cannot read {}", path.display());
-    let open = || File::open(path).with_context(failure);
-    let input: Box<dyn Read> = match path.extension() {
-        _ if path == "-" => Box::new(io::stdin()),
-        Some(extension) if extension == "gz" => Box::new(MultiGzDecoder::new(open()?)),
-        _ => Box::new(open()?),
-    };
-    parse(input).with_context(failure)
+    parse(common::open(path).with_context(failure)?).with_context(failure)
 }
 
 /// The files named. A folder stands for those of its files whose names `choose` leaves.

@@ -27,6 +27,11 @@ impl Html {
         Self(format!("<code>{}</code>", Self::text(text)))
     }
 
+    /// A link to a file beside the page.
+    pub fn link(text: impl Display, relative_path: &str) -> Self {
+        Self(format!("<a href=\"./{}\">{}</a>", Self::text(relative_path), Self::text(text)))
+    }
+
     /// A word on a tinted ground, so that a state never rests on colour alone.
     pub fn badge(word: impl Display, tone: Tone) -> Self {
         Self(format!("<span class=\"badge {}\">{}</span>", tone.class(), Self::text(word)))

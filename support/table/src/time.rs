@@ -118,9 +118,13 @@ impl TimeReader {
         }
         let time = parse_time(text, self.order)?;
         // The seconds follow the last colon that has another three places before it.
-        let colon = text.as_bytes().array_windows().rposition(|&[one, _, _, other]| one == b':' && other == b':');
+        let colon = text
+            .as_bytes()
+            .array_windows()
+            .rposition(|&[one, _, _, other]| one == b':' && other == b':');
         if let Some((before, rest)) = colon.map(|at| text.split_at(at + 4))
-            && let Some((micros, after)) = seconds(rest).filter(|&(micros, _)| time.rem_euclid(60_000_000) == micros)
+            && let Some((micros, after)) =
+                seconds(rest).filter(|&(micros, _)| time.rem_euclid(60_000_000) == micros)
         {
             let (kept_before, kept_after, minute) = self.minute.get_or_insert_default();
             before.clone_into(kept_before);

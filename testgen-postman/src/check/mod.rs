@@ -214,13 +214,18 @@ impl<'a> Checker<'a> {
             match sent.name {
                 _ if is_distinctive && (is_id || is_now && sent.name != name && !is_fixed) => true,
                 // A short id in the path comes back where it was issued.
-                "" => is_now && self.calls[number].links.iter().any(|link| match link.origin.source {
-                    Source::Issued(index) => {
-                        let issued = &self.calls[link.origin.call].offers[index];
-                        link.slot.values.end == self.calls[number].segments() && issued.place == offer.place && issued.text == offer.text
-                    }
-                    Source::Chosen(_) => false,
-                }),
+                "" => {
+                    is_now
+                        && self.calls[number].links.iter().any(|link| match link.origin.source {
+                            Source::Issued(index) => {
+                                let issued = &self.calls[link.origin.call].offers[index];
+                                link.slot.values.end == self.calls[number].segments()
+                                    && issued.place == offer.place
+                                    && issued.text == offer.text
+                            }
+                            Source::Chosen(_) => false,
+                        })
+                }
                 _ => {
                     sent.name == name
                         && (is_now || is_scoped && (is_fixed && !is_id || is_distinctive))

@@ -83,7 +83,9 @@ impl Decider<'_> {
             return whole(Symbol::Linked(link.origin));
         } else if marker == Some(&value.place) {
             return whole(Symbol::Marker(text.into()));
-        } else if value.carrier == Carrier::Path && values::shape(text) == Shape::Word && !self.is_value_in_path(call, index)
+        } else if value.carrier == Carrier::Path
+            && values::shape(text) == Shape::Word
+            && !self.is_value_in_path(call, index)
         {
             return Vec::new();
         }
@@ -135,8 +137,11 @@ impl Decider<'_> {
 
     /// A route that was not learned may still have an account's name after a collection's.
     fn is_value_in_path(&self, call: &Call<'_>, index: usize) -> bool {
-        let follows_collection = (1..call.segments()).contains(&index) && values::singular(&call.sent[index - 1].text) != call.sent[index - 1].text;
-        call.is_parameter(index) || follows_collection && self.secrets.name(&call.sent[index].text).is_some_and(is_account_name)
+        let follows_collection = (1..call.segments()).contains(&index)
+            && values::singular(&call.sent[index - 1].text) != call.sent[index - 1].text;
+        call.is_parameter(index)
+            || follows_collection
+                && self.secrets.name(&call.sent[index].text).is_some_and(is_account_name)
     }
 
     /// What replaces a value that is secret or personal as a whole.

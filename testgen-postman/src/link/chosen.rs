@@ -137,7 +137,9 @@ fn chosen(calls: &[Call<'_>], repeats: &Repeats) -> HashMap<String, (Origin, Str
                         && index + 1 == call.segments()
                 }
                 Carrier::Body => {
-                    { let signs_in = is_sign_in(call) && (is_account_name(name) || call.exchange.status != Some(201)); call.wrote() && !signs_in && is_new_name(call, index, is_used_later, repeats) }
+                    let signs_in = is_sign_in(call)
+                        && (is_account_name(name) || call.exchange.status != Some(201));
+                    call.wrote() && !signs_in && is_new_name(call, index, is_used_later, repeats)
                 }
                 Carrier::Query => false,
             };

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Lookup, Role, Schema};
@@ -179,10 +178,12 @@ impl<'a> Sieve<'a> {
                 || authority.rsplit_once(':').is_some_and(|(host, _)| is_among(host, hosts))
         };
         let has_conditions = hosts.len() + users.len() + self.only.len() + except.len() > 0;
-        let wanted = || (hosts.is_empty() || on_host())
-            && (users.is_empty() || is_among(event.role(Role::User).unwrap_or(""), users))
-            && self.only.iter().all(has)
-            && !except.iter().any(has);
+        let wanted = || {
+            (hosts.is_empty() || on_host())
+                && (users.is_empty() || is_among(event.role(Role::User).unwrap_or(""), users))
+                && self.only.iter().all(has)
+                && !except.iter().any(has)
+        };
         match url {
             _ if has_conditions && !wanted() => Some(LeftOut::Filtered),
             Some(url) if self.drops_noise => self.noise(event, url),
@@ -214,7 +215,11 @@ impl<'a> Sieve<'a> {
             let lower = agent.to_ascii_lowercase();
             let names = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
             let crawler = names(&CRAWLER_AGENTS) && !lower.contains("cubot");
-            if names(&PROBE_AGENTS) { Some(LeftOut::HealthCheck) } else { crawler.then_some(LeftOut::Crawler) }
+            if names(&PROBE_AGENTS) {
+                Some(LeftOut::HealthCheck)
+            } else {
+                crawler.then_some(LeftOut::Crawler)
+            }
         })
     }
 }
@@ -236,11 +241,16 @@ fn noise_in(path: &str) -> Option<LeftOut> {
     let (ending, segments) = (&path[at + 1..], || crate::route::segments(path));
     if path.as_bytes()[at] == b'.' {
         // A file that an API serves is the user's data, whatever its ending.
-        let is_static = ASSET_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)) && !segments().any(is_api_prefix);
+        let is_static = ASSET_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+            && !segments().any(is_api_prefix);
         return (is_static || path == "/robots.txt").then_some(LeftOut::StaticAsset);
     }
     // `/api/health` is a probe, and `/patients/7/health` is not.
-    let is_plumbing = |segment| matches!(segment, "-" | "_" | "actuator" | "internal") || is_api_prefix(segment) || is_probe(segment);
+    let is_plumbing = |segment| {
+        matches!(segment, "-" | "_" | "actuator" | "internal")
+            || is_api_prefix(segment)
+            || is_probe(segment)
+    };
     (is_probe(ending) && segments().all(is_plumbing)).then_some(LeftOut::HealthCheck)
 }
 

@@ -63,12 +63,16 @@ impl Lookup {
 
     /// Visits each value that the event has here, the request's before the response's.
     #[inline(always)]
- pub(crate) fn each(&self, event: &Event<'_>, visit: &mut impl FnMut(&str)) {
-   match self { Self::Field(name) => event.field(name).into_iter().for_each(visit), _ => self.each_in_exchange(event, visit) }
- }
+    pub(crate) fn each(&self, event: &Event<'_>, visit: &mut impl FnMut(&str)) {
+        match self {
+            Self::Field(name) => event.field(name).into_iter().for_each(visit),
+            _ => self.each_in_exchange(event, visit),
+        }
+    }
 
- fn each_in_exchange(&self, event: &Event<'_>, visit: &mut dyn FnMut(&str)) {
-        let in_json = |role, path| json::get(event.role(role)?, path); match self {
+    fn each_in_exchange(&self, event: &Event<'_>, visit: &mut dyn FnMut(&str)) {
+        let in_json = |role, path| json::get(event.role(role)?, path);
+        match self {
             Self::Header(wanted) => each_header(event, &mut |name, value| {
                 if name.eq_ignore_ascii_case(wanted) {
                     visit(http::after_scheme(value));
@@ -93,7 +97,8 @@ impl Lookup {
             Self::Response(path) => {
                 in_json(Role::ResponseBody, path).iter().for_each(|value| visit(value))
             }
-            Self::Field(_) | Self::Route => {} Self::File => visit("file"),
+            Self::Field(_) | Self::Route => {}
+            Self::File => visit("file"),
         }
     }
 

@@ -89,19 +89,19 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     /// A field that was asked for.
     #[inline]
-pub fn field(&self, name: &str) -> Option<&'a str> {
+    pub fn field(&self, name: &str) -> Option<&'a str> {
         self.slot(self.schema.fields.iter().position(|field| crate::short::equal(field, name))?)
     }
 
     /// The field that plays a role.
     #[inline]
-pub fn role(&self, role: Role) -> Option<&'a str> {
+    pub fn role(&self, role: Role) -> Option<&'a str> {
         self.slot(self.schema.roles[role as usize]?)
     }
 
     /// The request's method, as logged.
     #[inline]
-pub fn method(&self) -> Option<&'a str> {
+    pub fn method(&self) -> Option<&'a str> {
         self.role(Role::Method).or_else(|| Some(self.request_line()?.0))
     }
 
@@ -133,13 +133,13 @@ pub fn method(&self) -> Option<&'a str> {
 
     /// The time as it is written, after its day if that is a field of its own.
     #[inline]
-pub(crate) fn time(&self) -> Option<Cow<'a, str>> {
+    pub(crate) fn time(&self) -> Option<Cow<'a, str>> {
         let time = self.role(Role::Time).filter(|time| !time.is_empty())?;
         Some(self.role(Role::Date).map_or(time.into(), |date| format!("{date} {time}").into()))
     }
 
     #[inline]
-pub(crate) fn url(&self) -> Option<Url<'a>> {
+    pub(crate) fn url(&self) -> Option<Url<'a>> {
         let mut url = Url::split(self.role(Role::Url).or_else(|| Some(self.request_line()?.1))?);
         if let (None, Some(query)) = (url.query, self.role(Role::Query)) {
             url.query =

@@ -76,7 +76,10 @@ pub(crate) fn split_request_line(line: &str) -> Option<(&str, &str)> {
     let (method, rest) = line.split_at(line.bytes().position(|byte| !byte.is_ascii_uppercase())?);
     let rest = rest.strip_prefix(' ').filter(|_| !method.is_empty())?;
     let has_protocol = |at: &usize| rest.as_bytes()[*at..].starts_with(b" HTTP/");
- let protocol = [" HTTP/1.1", " HTTP/2"].iter().filter_map(|form| rest.len().checked_sub(form.len())).find(has_protocol);
+    let protocol = [" HTTP/1.1", " HTTP/2"]
+        .iter()
+        .filter_map(|form| rest.len().checked_sub(form.len()))
+        .find(has_protocol);
     (protocol.is_some() || is_method(method))
         .then(|| (method, &rest[..protocol.unwrap_or(rest.len())]))
 }

@@ -61,7 +61,7 @@ impl Evidence {
         &self,
         template: &str,
         parent: &str,
-        
+
         tails: Vec<Tail<'_>>,
         templates: &mut BTreeSet<String>,
     ) {
@@ -86,22 +86,12 @@ impl Evidence {
             } else if !segment.contains(['{', '}'])
                 && matches!(Part::parse(segment), Part::Literal(_))
             {
-                self.descend(
-                    &format!("{template}/{segment}"),
-                    segment,
-                    
-                    tails,
-                    templates,
-                );
+                self.descend(&format!("{template}/{segment}"), segment, tails, templates);
             }
         }
         for (format, tails) in merged {
             let parameter = if takes_words && format.is_empty() { "{id}" } else { "{id:opaque}" };
-            self.descend(
-                &format!("{template}/{parameter}{format}"),
-                "{id}", tails,
-                templates,
-            );
+            self.descend(&format!("{template}/{parameter}{format}"), "{id}", tails, templates);
         }
     }
 
@@ -163,10 +153,22 @@ impl Evidence {
         let is_collection =
             singular(parent) != parent && !matches!(parent, "settings" | "actions" | "apis");
         // Members of a collection have the same routes below them.
- let below = |name: &&str| -> BTreeSet<&str> { children[name].iter().flat_map(|(rest, _)| rest.iter().copied()).filter(|word| shape(word) == Shape::Word).collect() };
- let are_alike = || words.iter().map(below).reduce(|a, b| &a & &b).is_some_and(|shared| shared.iter().any(|word| !ACTIONS.contains(word)));
- let many = match words.len() {
-   3..20 if is_collection && are_alike() => true,
+        let below = |name: &&str| -> BTreeSet<&str> {
+            children[name]
+                .iter()
+                .flat_map(|(rest, _)| rest.iter().copied())
+                .filter(|word| shape(word) == Shape::Word)
+                .collect()
+        };
+        let are_alike = || {
+            words
+                .iter()
+                .map(below)
+                .reduce(|a, b| &a & &b)
+                .is_some_and(|shared| shared.iter().any(|word| !ACTIONS.contains(word)))
+        };
+        let many = match words.len() {
+            3..20 if is_collection && are_alike() => true,
             count @ 8..20 => is_collection && 4 * slugs >= 3 * count,
             count @ 20.. => is_collection || !lists_routes && count >= 100 && 2 * rare >= count,
             _ => false,
@@ -186,7 +188,8 @@ mod tests {
         let mut evidence = Evidence::default();
         paths.into_iter().for_each(|path| evidence.add_path(path.as_ref()));
         evidence.add_issued(issued.iter().map(|&id| id.into()));
-        evidence.learn().into_iter().filter(|template| template.contains('{')).collect() }
+        evidence.learn().into_iter().filter(|template| template.contains('{')).collect()
+    }
 
     fn words(count: usize) -> impl Iterator<Item = String> {
         (0..count).map(|n| {
@@ -221,8 +224,11 @@ mod tests {
             learn(words(30).map(|name| format!("/users/{name}/posts")), &[]),
             ["/users/{id}/posts"]
         );
-        assert_eq!(learn(words(3).map(|name| format!("/repos/{name}/issues")), &[]), ["/repos/{id}/issues"]);
- for prefix in ["", "/api", "/api/v2"] {
+        assert_eq!(
+            learn(words(3).map(|name| format!("/repos/{name}/issues")), &[]),
+            ["/repos/{id}/issues"]
+        );
+        for prefix in ["", "/api", "/api/v2"] {
             assert_eq!(learn(words(200).map(|name| format!("{prefix}/{name}.list")), &[]), [""; 0]);
         }
     }

@@ -141,8 +141,10 @@ impl Routes {
 
 /// If a segment is an identifier by its shape, its format ending, which may be empty.
 fn format_of_identifier(segment: &str, previous: &str) -> Option<&'static str> {
-    if segment.len() < 12 && segment.bytes().all(|byte| byte.is_ascii_lowercase()) { return None; }
- let format = FORMATS.into_iter().find(|format| segment.ends_with(format)).unwrap_or("");
+    if segment.len() < 12 && segment.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return None;
+    }
+    let format = FORMATS.into_iter().find(|format| segment.ends_with(format)).unwrap_or("");
     let is_version = previous == "api" && segment.len() == 1;
     (!is_version && values::shape(&segment[..segment.len() - format.len()]) == Shape::Identifier)
         .then_some(format)

@@ -1,10 +1,8 @@
 //! A tree of templates that paths are matched against.
 
-
-
 use super::{next_segment, segments};
-use crate::short::TextMap;
 use crate::ReadError;
+use crate::short::TextMap;
 use crate::values::{Shape, shape};
 
 pub(super) const MAX_SEGMENTS: usize = 64;
@@ -89,7 +87,12 @@ impl Part {
 
 impl Parameter {
     fn accepts(&self, segment: &str) -> bool {
-        let inside = match self.prefix.len() + self.suffix.len() { 0 => Some(segment), _ => segment.strip_prefix(&self.prefix).and_then(|rest| rest.strip_suffix(&self.suffix)), };
+        let inside = match self.prefix.len() + self.suffix.len() {
+            0 => Some(segment),
+            _ => {
+                segment.strip_prefix(&self.prefix).and_then(|rest| rest.strip_suffix(&self.suffix))
+            }
+        };
         inside.is_some_and(|inside| {
             !inside.is_empty() && (self.reach != Reach::Opaque || shape(inside) != Shape::Word)
         })
@@ -151,8 +154,9 @@ impl Table {
 
     /// Appends the template that fits the whole path, if there is one.
     pub(super) fn append_whole(&self, path: &str, out: &mut String) -> bool {
-        let is_empty = self.literals.len() == 0 && self.parameters.is_empty() && self.route.is_none();
- !is_empty && self.find(segments(path)).map(|route| out.push_str(route)).is_some()
+        let is_empty =
+            self.literals.len() == 0 && self.parameters.is_empty() && self.route.is_none();
+        !is_empty && self.find(segments(path)).map(|route| out.push_str(route)).is_some()
     }
 
     fn find<'a>(&self, mut rest: impl Iterator<Item = &'a str> + Clone) -> Option<&str> {
@@ -180,7 +184,9 @@ impl Table {
                     known = span.clone();
                 }
                 (table, known.end) = (below, span.end);
-            } else if let Some((parameter, below)) = table.parameters.iter().find(|(parameter, _)| parameter.accepts(segment)) {
+            } else if let Some((parameter, below)) =
+                table.parameters.iter().find(|(parameter, _)| parameter.accepts(segment))
+            {
                 out.push_str(&path[known]);
                 out.push('/');
                 out.push_str(&parameter.shown);

@@ -77,7 +77,13 @@ impl Key {
 
     /// `client` names the field whose value is an address. Of values together, some may be missing.
     #[inline]
-fn hashes(&self, event: &Event<'_>, seed: u64, client: Option<&str>, found: &mut impl FnMut(u64)) {
+    fn hashes(
+        &self,
+        event: &Event<'_>,
+        seed: u64,
+        client: Option<&str>,
+        found: &mut impl FnMut(u64),
+    ) {
         for parts in &self.alternatives {
             let mut together = None;
             for lookup in parts {
@@ -167,9 +173,10 @@ pub(super) struct Keying<'a> {
 }
 
 struct Seeded<'a> {
-    key: &'a Key, seed: u64,
-/// The field of the client's address, if the key reads it.
- client: Option<&'a str>,
+    key: &'a Key,
+    seed: u64,
+    /// The field of the client's address, if the key reads it.
+    client: Option<&'a str>,
     gap_seconds: Option<f64>,
 }
 
@@ -196,7 +203,8 @@ impl<'a> Keying<'a> {
                 key,
                 seed: xxh3_64(key.first().to_string().as_bytes())
                     .wrapping_add(scope(key.is_per_file())),
-                client, gap_seconds: session.gap_seconds.or(client.map(|_| DEFAULT_GAP_SECONDS)),
+                client,
+                gap_seconds: session.gap_seconds.or(client.map(|_| DEFAULT_GAP_SECONDS)),
             }
         };
         let (keys, fallback) =

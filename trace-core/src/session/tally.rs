@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-
 use regkit_table::{DayOrder, TimeError, TimeReader};
 
 use super::BadLine;
@@ -69,7 +68,8 @@ impl Judge<'_> {
     pub(super) fn batch(&self, batch: &dyn Batch) -> Tally {
         let mut work = Work {
             judge: self,
-            sieve: self.sieve.clone(), times: TimeReader::new(self.day_order),
+            sieve: self.sieve.clone(),
+            times: TimeReader::new(self.day_order),
             name: String::new(),
             hashes: Vec::new(),
             tally: Tally::default(),
@@ -86,7 +86,9 @@ impl Judge<'_> {
 
 struct Work<'a> {
     judge: &'a Judge<'a>,
-    sieve: Sieve<'a>, times: TimeReader, name: String,
+    sieve: Sieve<'a>,
+    times: TimeReader,
+    name: String,
     hashes: Vec<u64>,
     tally: Tally,
 }

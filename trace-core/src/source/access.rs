@@ -107,14 +107,24 @@ impl LogFormat {
         values: &mut [Option<Cow<'a, str>>],
     ) -> Result<(), &'static str> {
         const MISFIT: &str = "does not fit the access log's format";
-        let mut rest = line.get(self.opening.len()..).filter(|_| starts_with(line, &self.opening)).ok_or(MISFIT)?;
+        let mut rest = line
+            .get(self.opening.len()..)
+            .filter(|_| starts_with(line, &self.opening))
+            .ok_or(MISFIT)?;
         for (index, column) in self.columns.iter().enumerate() {
             let (text, after) = column.split(rest);
             if after.is_none() && index + 1 < self.required {
                 return Err(MISFIT);
             }
             match column.kind {
-                Kind::Status if !matches!(text.as_bytes(), b"-" | [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9']) => return Err(MISFIT),
+                Kind::Status
+                    if !matches!(
+                        text.as_bytes(),
+                        b"-" | [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9']
+                    ) =>
+                {
+                    return Err(MISFIT);
+                }
                 Kind::Request => {
                     // A connection that sent no request is still an event.
                     let (method, path) = split_request_line(text).unwrap_or(("", ""));
@@ -144,7 +154,9 @@ impl Column {
         while let Some(at) = find(mark, bytes, from) {
             from = at + 1;
             let escaped = match (mark, bytes[..at].last()) {
-                (b'"', Some(b'\\')) => bytes[..at].iter().rev().take_while(|&&b| b == b'\\').count() % 2 == 1,
+                (b'"', Some(b'\\')) => {
+                    bytes[..at].iter().rev().take_while(|&&b| b == b'\\').count() % 2 == 1
+                }
                 (b' ', Some(b',')) => self.kind == Kind::Addresses,
                 _ => false,
             };

@@ -27,7 +27,9 @@ pub(super) struct Chunk {
 
 impl Chunk {
     pub(super) fn text(&self) -> Cow<'_, str> {
-        lossy(&self.buffer[..self.length]) } }
+        lossy(&self.buffer[..self.length])
+    }
+}
 
 impl Drop for Chunk {
     fn drop(&mut self) {
@@ -52,7 +54,8 @@ pub(super) fn for_each(
     let (mut buffer, mut filled, mut line, mut index) = (Vec::new(), 0, 1, 0);
     loop {
         let fail = |problem| bytes.error(problem).at(Position::Line(line));
-        let (fresh, end) = (filled - filled.min(terminator.len()), filled + CHUNK_BYTES.max(filled.min(16 << 20)));
+        let (fresh, end) =
+            (filled - filled.min(terminator.len()), filled + CHUNK_BYTES.max(filled.min(16 << 20)));
         buffer.resize(buffer.len().max(end), 0);
         let read = fill(&mut text, &mut buffer[filled..end]).map_err(|error| fail(error.into()))?;
         filled += read;
@@ -68,7 +71,14 @@ pub(super) fn for_each(
         next.resize(next.len().max(filled), 0);
         next[..filled].copy_from_slice(&buffer[length..][..filled]);
         let lines = memchr::memchr_iter(b'\n', &buffer[..length]).count() as u64;
-        let chunk = Chunk { buffer: std::mem::replace(&mut buffer, next), length, spares: spares.clone(), first_line: line, index, is_last };
+        let chunk = Chunk {
+            buffer: std::mem::replace(&mut buffer, next),
+            length,
+            spares: spares.clone(),
+            first_line: line,
+            index,
+            is_last,
+        };
         (line, index) = (line + lines, index + 1);
         if visit(chunk).is_break() || is_last {
             return Ok(());

@@ -32,11 +32,18 @@ impl Projection {
         root
     }
 
-    pub(super) fn read<'a>(&self, record: &'a str, values: &mut Values<'a>) -> Result<(), &'static str> {
+    pub(super) fn read<'a>(
+        &self,
+        record: &'a str,
+        values: &mut Values<'a>,
+    ) -> Result<(), &'static str> {
         let again = Cell::new(false);
         loop {
             let mut parser = sonic_rs::Deserializer::from_str(record).utf8_lossy();
-            match parser.deserialize_map(Taker { node: self, values, again: &again }).and_then(|()| parser.end()) {
+            match parser
+                .deserialize_map(Taker { node: self, values, again: &again })
+                .and_then(|()| parser.end())
+            {
                 Ok(()) => return Ok(()),
                 Err(_) if again.take() => {}
                 Err(_) => return Err("is not a JSON object"),
@@ -47,11 +54,14 @@ impl Projection {
     /// Takes the fields from the JSON text of a container, or of a string that holds an object.
     pub(super) fn descend<'a>(&self, text: &'a str, values: &mut Values<'a>) {
         if text.starts_with("\"{") {
-            let (inner, mut found) = (json::text(text).unwrap_or_default(), vec![None; values.len()]);
+            let (inner, mut found) =
+                (json::text(text).unwrap_or_default(), vec![None; values.len()]);
             self.descend(&inner, &mut found);
             adopt(found, values);
         } else {
-            json::entries(text, &mut |key, value| self.child(key).into_iter().for_each(|child| child.take(value, values)));
+            json::entries(text, &mut |key, value| {
+                self.child(key).into_iter().for_each(|child| child.take(value, values))
+            });
         }
     }
 
@@ -74,11 +84,13 @@ impl Projection {
 
     /// A key with dots leads several levels down.
     #[inline(always)]
-fn child(&self, key: &str) -> Option<&Self> {
+    fn child(&self, key: &str) -> Option<&Self> {
         for (name, child) in &self.children {
             match key.as_bytes().get(name.len()) {
                 None if equal(key, name) => return Some(child),
-                Some(b'.') if starts_with(key, name) => return child.deeper(&key[name.len() + 1..]),
+                Some(b'.') if starts_with(key, name) => {
+                    return child.deeper(&key[name.len() + 1..]);
+                }
                 _ => {}
             }
         }
@@ -114,8 +126,12 @@ impl<'a> Taker<'_, 'a> {
     }
 
     #[inline(always)]
-fn string<E: de::Error>(self, text: Cow<'a, str>) -> Result<(), E> {
-        if !self.node.children.is_empty() && text.starts_with('{') { self.ask_for_text() } else { self.fill(|| text) }
+    fn string<E: de::Error>(self, text: Cow<'a, str>) -> Result<(), E> {
+        if !self.node.children.is_empty() && text.starts_with('{') {
+            self.ask_for_text()
+        } else {
+            self.fill(|| text)
+        }
     }
 }
 
@@ -153,7 +169,11 @@ impl<'a> Visitor<'a> for Taker<'_, 'a> {
         }
         while let Some(child) = members.next_key_seed(Key(self.node))? {
             match child {
-                Some(node) => members.next_value_seed(Taker { node, values: self.values, again: self.again })?,
+                Some(node) => members.next_value_seed(Taker {
+                    node,
+                    values: self.values,
+                    again: self.again,
+                })?,
                 None => members.next_value().map(|IgnoredAny| ())?,
             }
         }

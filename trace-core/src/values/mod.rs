@@ -199,7 +199,8 @@ pub(crate) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
             }
             // A listing's names are often those of routes, so only a new resource's own name counts.
             Place::Json(pointer)
-                if is_identifier_name(name) || matches!(name, "login" | "username")
+                if is_identifier_name(name)
+                    || matches!(name, "login" | "username")
                     || creates
                         && matches!(name, "name" | "path")
                         && pointer.matches('/').count() <= 2

@@ -13,6 +13,7 @@ use common::{Files, Outcome};
 use coverage::Coverage;
 use depsched::{Follow, Graph};
 use hoeffding::prioritize::SqliteStore;
+use idau::report::ReportConfig;
 use idau::source::OpenApi;
 use idau::{Change, CrudSource, Matrix, Rule};
 use serde_json::json;
@@ -106,7 +107,10 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         arguments.out.join("impact.html"),
         depsched::report::impact_page(&impact, &impact.notes()),
     )?;
-    files.add(arguments.out.join("cases.html"), IDAU_PAGE)?;
+    files.add(
+        arguments.out.join("cases.html"),
+        idau::report::Report::new(&at_risk, None, ReportConfig::default()).html(),
+    )?;
     files.add(
         arguments.out.join("coverage.html"),
         coverage::Report::new(&coverage, &selection).html(),

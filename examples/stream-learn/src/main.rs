@@ -3,8 +3,6 @@
 mod learner;
 
 use std::fmt::{self, Display};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;

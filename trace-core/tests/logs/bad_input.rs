@@ -93,6 +93,16 @@ fn a_few_bad_lines_are_counted_and_shown_without_their_secrets() {
 }
 
 #[test]
+fn a_second_record_on_a_line_is_never_dropped_in_silence() {
+    for between in ["", " ", ",", "\t", "\r"] {
+        let log = read(lines([GOOD, GOOD, &[GOOD; 2].join(between)]));
+        assert_eq!(log.summary().left_out[&LeftOut::Unreadable], 1, "{between:?}");
+    }
+    let error = read_with("", [GOOD; 5].join("\r")).err().unwrap();
+    assert!(error.to_string().contains("end with CR"), "{error}");
+}
+
+#[test]
 fn a_later_date_settles_the_order_of_day_and_month() {
     let filler = "02/01/2026 10:00,x,a\n".repeat(5000);
     let text = format!(

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use idau::{Case, Impact, Matrix};
+use regkit_table::as_text;
 
 /// What a spreadsheet can open, below the header.
 const MAX_ROWS: usize = 1_048_575;
@@ -13,7 +14,7 @@ const MAX_ROWS: usize = 1_048_575;
 pub(crate) fn write_matrix(matrix: &Matrix, path: &Path) -> Result<()> {
     let rows = matrix
         .cells()
-        .map(|cell| [text(cell.task), text(cell.store), cell.operations.to_string().into()]);
+        .map(|cell| [as_text(cell.task), as_text(cell.store), cell.operations.to_string().into()]);
     write(path, ["task", "store", "operations"], rows)
 }
 
@@ -21,7 +22,7 @@ pub(crate) fn write_matrix(matrix: &Matrix, path: &Path) -> Result<()> {
 pub(crate) fn write_cases(impact: &Impact<'_>, path: &Path) -> Result<()> {
     let rows = impact.cases().chain(impact.incoming()).map(|case| {
         let Case { first, first_op, store, second, second_op } = case;
-        [first, first_op.letter(), store, second, second_op.letter()].map(text)
+        [first, first_op.letter(), store, second, second_op.letter()].map(as_text)
     });
     write(path, ["first", "first_op", "store", "second", "second_op"], rows)
 }
@@ -42,9 +43,4 @@ fn write<'a, const COLUMNS: usize>(
         csv.write_record(row.iter().map(|cell| cell.as_bytes()))?;
     }
     common::write_file(path, csv.into_inner()?)
-}
-
-/// The JVM allows a name that a spreadsheet would run as a formula. A leading tab prevents that.
-fn text(name: &str) -> Cow<'_, str> {
-    if name.starts_with(['=', '+', '-', '@']) { format!("\t{name}").into() } else { name.into() }
 }

@@ -68,8 +68,7 @@ pub fn write_csv(rows: &[Row], output: impl io::Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(output);
     csv.write_record(["name", "statements"].iter().chain(&METRICS))?;
     for row in rows {
-        let guard = if row.name.starts_with(['=', '+', '-', '@']) { "\t" } else { "" };
-        csv.serialize((format!("{guard}{}", row.name), row.statements, row.metrics))?;
+        csv.serialize((regkit_table::as_text(&row.name), row.statements, row.metrics))?;
     }
     csv.flush()
 }

@@ -81,7 +81,7 @@ impl<'a> Report<'a> {
         out.write_all("\u{feff}".as_bytes())?;
         let mut writer = csv::Writer::from_writer(out);
         for row in self.rows(sheet) {
-            writer.write_record(row.into_iter().map(as_text))?;
+            writer.write_record(row.iter().map(|cell| regkit_table::as_text(cell).into_owned()))?;
         }
         writer.flush()
     }
@@ -90,9 +90,4 @@ impl<'a> Report<'a> {
     fn is_tested(&self, case: &Case<'_>) -> Option<bool> {
         self.tested.map(|tested| tested.contains(case))
     }
-}
-
-/// A leading tab keeps a spreadsheet from running a cell as a formula, and is trimmed on reading.
-fn as_text(cell: String) -> String {
-    if cell.starts_with(['=', '+', '-', '@']) { format!("\t{cell}") } else { cell }
 }

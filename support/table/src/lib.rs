@@ -10,6 +10,7 @@
 //! ```
 
 mod delimited;
+mod export;
 mod number;
 mod sheet;
 mod text;
@@ -18,6 +19,7 @@ mod time;
 mod workbook;
 
 pub use delimited::{Rows, separator};
+pub use export::as_text;
 pub use number::{DecimalMark, NumberError, parse_number};
 pub use sheet::{Row, Sheet, TableError, fold, is_workbook, read};
 pub use text::{decode, decode_stream};

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use regkit_table::as_text;
+
 use super::ExportError;
 use crate::prioritize::{Plan, Ranked};
 
@@ -27,7 +29,7 @@ impl Plan {
         let columns: BTreeSet<&str> =
             self.tests().flat_map(|(r, _)| r.test.columns.keys()).map(String::as_str).collect();
         let mut writer = csv::Writer::from_writer(Vec::new());
-        let headings = HEADINGS.iter().chain(&columns).map(|heading| as_text(heading));
+        let headings = HEADINGS.iter().chain(&columns).map(|heading| as_text(heading).into_owned());
         writer.write_record(headings).map_err(|error| failure(&error))?;
         for (place, (ranked, is_selected)) in self.tests().enumerate() {
             let Ranked { test, probability, reason, .. } = ranked;
@@ -35,16 +37,16 @@ impl Plan {
                 |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
             let cells = [
                 (place + 1).to_string(),
-                as_text(&test.id),
+                as_text(&test.id).into(),
                 String::from(if is_selected { "yes" } else { "no" }),
                 format!("{probability:.6}"),
-                as_text(reason),
+                as_text(reason).into(),
                 number(test.estimate),
                 test.created
                     .and_then(|s| regkit_table::format_time(s.checked_mul(1_000_000)?))
                     .unwrap_or_default(),
                 test.risk.to_string(),
-                as_text(test.selector.as_deref().unwrap_or_default()),
+                as_text(test.selector.as_deref().unwrap_or_default()).into(),
             ];
             let measurements = columns.iter().map(|&name| number(test.columns.get(name).copied()));
             writer
@@ -53,9 +55,4 @@ impl Plan {
         }
         writer.into_inner().map_err(|error| failure(&error))
     }
-}
-
-/// A leading tab keeps a spreadsheet from running a cell as a formula, and is trimmed on reading.
-fn as_text(text: &str) -> String {
-    if text.starts_with(['=', '+', '-', '@']) { format!("\t{text}") } else { text.into() }
 }

@@ -89,7 +89,7 @@ impl Role {
             Self::RequestForm | Self::RequestSize | Self::ResponseEncoding => "",
             Self::Time => {
                 "timestamp ts time datetime eventtime completetimestamp timegenerated timelocal \
-                 timeiso8601 starttimestamp starttime startutc loggedat createdat date"
+                 timetimestamp timeiso8601 starttimestamp starttime startutc loggedat createdat date"
             }
             Self::Date => "date day",
             Self::Method => "httpmethod requestmethod csmethod method verb",

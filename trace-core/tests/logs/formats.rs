@@ -206,6 +206,28 @@ fn xes_traces_are_sessions_whatever_their_names() {
 }
 
 #[test]
+fn events_are_ordered_by_their_own_time_and_not_by_a_date_of_their_case() {
+    let (opened, [late, early]) =
+        ("2026-01-01T00:00:00Z", [2, 1].map(|day| format!("2026-02-0{day}T00:00:00Z")));
+    let event = |name: &str, time: &str| {
+        format!(
+            r#"<event><string key="concept:name" value="{name}"/><date key="time:timestamp" value="{time}"/></event>"#
+        )
+    };
+    let xes = format!(
+        r#"<log><trace><date key="OPENED" value="{opened}"/>{}{}</trace></log>"#,
+        event("b", &late),
+        event("a", &early)
+    );
+    let csv = format!(
+        "case:concept:name,case:OPENED,concept:name,time:timestamp\n1,{opened},b,{late}\n1,{opened},a,{early}\n"
+    );
+    for log in [xes, csv] {
+        assert_eq!(sessions(&read(log)), ["a, b"]);
+    }
+}
+
+#[test]
 fn a_newman_report_has_one_named_session_for_each_folder_and_iteration() {
     let execution = |iteration: u32, id: &str, path: &str| json!({"cursor": {"iteration": iteration}, "item": {"id": id}, "request": {"method": "GET", "url": {"host": ["h"], "path": [path]}}, "response": {"code": 200, "stream": {"data": b"{}"}}});
     let folders = json!([{"name": "Group", "item": [{"name": "Buy", "item": [{"id": "1"}, {"id": "2"}]}, {"name": "Browse", "item": [{"id": "3"}]}]}]);

@@ -122,8 +122,9 @@ impl TimeReader {
             .as_bytes()
             .array_windows()
             .rposition(|&[one, _, _, other]| one == b':' && other == b':');
+        // Zero proves nothing: in `31/Jan/2026:10:00` it is the minute.
         if let Some((before, rest)) = colon.map(|at| text.split_at(at + 4))
-            && let Some((micros, after)) =
+            && let Some((micros @ 1.., after)) =
                 seconds(rest).filter(|&(micros, _)| time.rem_euclid(60_000_000) == micros)
         {
             let (kept_before, kept_after, minute) = self.minute.get_or_insert_default();

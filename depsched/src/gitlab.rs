@@ -101,17 +101,26 @@ pub fn pipeline(tasks: &Tasks, settings: &Settings) -> Result<String, PlanError>
     if jobs.is_empty() {
         jobs.insert("nothing-to-test".into(), settings.job(&Task::default(), [].into_iter()));
     }
-    Ok(format!("{:#}\n", json!(jobs)).chars().map(for_yaml).collect())
+    Ok(for_yaml(&format!("{:#}\n", Value::from_iter(jobs))))
 }
 
 /// JSON allows these raw, but YAML refuses them or takes them for line breaks.
-fn for_yaml(letter: char) -> String {
-    match letter {
-        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-            format!("\\u{:04x}", u32::from(letter))
+fn for_yaml(json: &str) -> String {
+    let mut yaml = String::with_capacity(json.len());
+    for letter in json.chars() {
+        match letter {
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => {
+                yaml += &format!("\\u{:04x}", u32::from(letter));
+            }
+            _ => yaml.push(letter),
         }
-        _ => letter.into(),
     }
+    yaml
 }
 
 fn job_name(id: &str) -> String {

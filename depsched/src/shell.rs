@@ -2,9 +2,9 @@
 
 use crate::task::Task;
 
-/// One word that stands for exactly this text.
+/// One word that stands for exactly this text. It holds no CR LF, which `sbatch` refuses.
 pub(crate) fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
+    format!("'{}'", text.replace('\'', r"'\''").replace("\r\n", "\r''\n"))
 }
 
 /// Lines that give a shell the task's variables and folder. `word` quotes a value.

@@ -4,6 +4,9 @@ use std::fmt::{self, Display};
 
 use crate::digraph::sorted;
 
+/// Comparing takes time with the square of the length, and nobody mistypes a longer name.
+const LONGEST_TYPED: usize = 100;
+
 /// A name that was not found, with the known names most like it.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
@@ -19,9 +22,13 @@ impl UnknownName {
         let wanted = name.to_lowercase();
         let scored = known.into_iter().filter_map(|known| {
             let folded = known.as_ref().to_lowercase();
-            let edits = strsim::osa_distance(&wanted, &folded);
-            let near = edits <= wanted.len().div_ceil(3) || folded.contains(&wanted);
-            near.then(|| (edits, known.as_ref().to_owned()))
+            let (most, apart) = (wanted.len().div_ceil(3), wanted.len().abs_diff(folded.len()));
+            let edits = match folded.contains(&wanted) {
+                true => apart,
+                false if apart > most || wanted.len() > LONGEST_TYPED => return None,
+                false => Some(strsim::osa_distance(&wanted, &folded)).filter(|&it| it <= most)?,
+            };
+            Some((edits, known.as_ref().to_owned()))
         });
         let near = sorted(scored).into_iter().take(3).map(|(_, known)| known).collect();
         Self { name: name.to_owned(), near }

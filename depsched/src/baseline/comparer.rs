@@ -1,5 +1,6 @@
 //! Walking two files side by side.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 
@@ -53,8 +54,7 @@ impl<'t> Comparer<'t> {
     ) -> Result<Comparison, BaselineError> {
         loop {
             let has = (self.advance(&mut found)?, self.advance(&mut expected)?);
-            let [found_text, expected_text] =
-                [found.line(), expected.line()].map(String::from_utf8_lossy);
+            let [found_text, expected_text] = [found.line(), expected.line()].map(text);
             let line = found.number;
             let before = self.result.differences;
             match has {
@@ -81,21 +81,23 @@ impl<'t> Comparer<'t> {
     }
 
     fn compare_line(&mut self, line: u64, expected_text: &str, found_text: &str) {
-        let (expected, found) = (fields(expected_text), fields(found_text));
-        let values: Vec<_> = expected.iter().map(|field| number(field)).collect();
-        if values.iter().any(Option::is_some) {
+        let expected = fields(expected_text);
+        if expected.iter().any(|field| number(field).is_some()) {
             self.choose_tolerances(expected.len());
         } else if expected.iter().any(|field| field.contains(char::is_alphabetic)) {
             let headings = expected.iter().map(|field| field.trim_start_matches(['#', '!', '%']));
             self.headings = headings.filter(|it| !it.is_empty()).map(Into::into).collect();
             self.by_column.clear();
         }
+        if expected_text == found_text {
+            return;
+        }
+        let found = fields(found_text);
         if expected.len() != found.len() {
             return self.note(UNLIKE, line, None, expected_text, found_text);
         }
-        self.result.numbers += values.iter().flatten().count() as u64;
         for column in (0..expected.len()).filter(|&column| expected[column] != found[column]) {
-            let severity = match values[column].zip(number(found[column])) {
+            let severity = match number(expected[column]).zip(number(found[column])) {
                 Some(pair) => severity(pair, self.by_column[column]),
                 None => UNLIKE,
             };
@@ -171,6 +173,11 @@ impl<'t> Comparer<'t> {
             None => Ok(self.result),
         }
     }
+}
+
+/// The check for valid text is much quicker than the conversion that mends it.
+fn text(line: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed)
 }
 
 fn general(tolerances: &Tolerances) -> Tolerance {

@@ -1,11 +1,17 @@
 //! The fields of a line, and the numbers in them.
 
-/// Splits at spaces, commas, semicolons, brackets and `=`. Where a line has semicolons, its
-/// commas are decimal marks.
+/// Splits at spaces, commas, semicolons, brackets and `=`. Where a line has semicolons, or tabs
+/// between numbers such as `1,5`, its commas are decimal marks.
 pub(super) fn fields(line: &str) -> Vec<&str> {
-    let separator = if line.contains(';') { ';' } else { ',' };
-    let is_gap = |letter: char| letter.is_whitespace() || "=()[]\"".contains(letter);
-    let mut fields = Vec::new();
+    let is_decimal =
+        |word: &str| !word.contains(',') || (!word.ends_with(',') && number(word).is_some());
+    let has_decimal_commas = line.contains(';')
+        || (line.trim().contains('\t') && line.split_whitespace().all(is_decimal));
+    let separator = if has_decimal_commas { ';' } else { ',' };
+    let is_gap = |letter: char| {
+        matches!(letter, '=' | '(' | ')' | '[' | ']' | '"') || letter.is_whitespace()
+    };
+    let mut fields = Vec::with_capacity(16);
     for cell in line.split(separator) {
         let before = fields.len();
         for mut field in cell.split(is_gap).filter(|field| !field.is_empty()) {
@@ -27,7 +33,8 @@ pub(super) fn fields(line: &str) -> Vec<&str> {
 fn split_touching(field: &str) -> Option<(&str, &str)> {
     let starts_decimal =
         |text: &str| text.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('.');
-    field.match_indices('-').map(|(at, _)| field.split_at(at)).take(3).find(|(first, rest)| {
+    let signs = field.bytes().enumerate().filter(|&(_, byte)| byte == b'-');
+    signs.map(|(at, _)| field.split_at(at)).take(3).find(|(first, rest)| {
         starts_decimal(&rest[1..]) && first.contains('.') && number(first).is_some()
     })
 }
@@ -62,10 +69,12 @@ mod tests {
         let line = "1.0D-3 -.5q+1 1.5-100 2.5E+00-1.0E-01-3.0 x=(7,-Infinity)";
         let read: Vec<_> = fields(line).into_iter().filter_map(number).collect();
         assert_eq!(read, [1e-3, -5.0, 1.5e-100, 2.5, -0.1, -3.0, 7.0, f64::NEG_INFINITY]);
-        assert_eq!(
-            fields("1,05;2").into_iter().filter_map(number).collect::<Vec<_>>(),
-            [1.05, 2.0]
-        );
+        for line in ["1,05;2", "x\t1,05\t2", "1.05,\t2", "\t1.05,2"] {
+            assert_eq!(
+                fields(line).into_iter().filter_map(number).collect::<Vec<_>>(),
+                [1.05, 2.0]
+            );
+        }
         for word in ["*****", "2024-01-05", "1e999", "d3", "1.2.3", "-"] {
             assert_eq!(number(word), None, "{word}");
         }

@@ -33,8 +33,6 @@ use crate::wording::UnknownName;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// How many numbers were compared.
-    pub numbers: u64,
     /// How many fields or lines are beyond their tolerance. 0 means a match.
     pub differences: u64,
     /// The difference that is furthest beyond its tolerance or, in a match, nearest to it.
@@ -72,6 +70,14 @@ pub enum BaselineError {
         /// `output` or `baseline`.
         role: &'static str,
         /// The file.
+        path: PathBuf,
+        /// The system's error.
+        problem: io::Error,
+    },
+    /// A new baseline cannot be written. The old one is as it was.
+    #[error("cannot write the baseline {}: {problem}", path.display())]
+    Write {
+        /// The baseline.
         path: PathBuf,
         /// The system's error.
         problem: io::Error,
@@ -115,9 +121,15 @@ impl Baseline {
     pub fn accept(&self) -> Result<(), BaselineError> {
         let mut output = open("output", &self.output)?;
         path::absolute(&self.expected)?.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut baseline = AtomicWriteFile::open(&self.expected)?;
-        io::copy(&mut output, &mut baseline)?;
-        Ok(baseline.commit()?)
+        // A baseline that is a link stays one.
+        let target = fs::canonicalize(&self.expected).unwrap_or_else(|_| self.expected.clone());
+        let written = AtomicWriteFile::open(target).and_then(|mut baseline| {
+            match io::copy(&mut output, &mut baseline) {
+                Ok(_) => baseline.commit(),
+                Err(error) => baseline.discard().and(Err(error)),
+            }
+        });
+        written.map_err(|problem| BaselineError::Write { path: self.expected.clone(), problem })
     }
 }
 

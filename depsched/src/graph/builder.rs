@@ -67,7 +67,9 @@ impl GraphBuilder {
     /// Finishes the graph.
     pub fn build(self) -> Graph {
         let Self { components, places, edges, requirements } = self;
-        Graph { edges: Digraph::new(components.len(), &edges), components, places, requirements }
+        let edges = Digraph::new(components.len(), &edges);
+        let (by_name, by_alias) = Default::default();
+        Graph { components, places, edges, requirements, by_name, by_alias }
     }
 
     /// Returns the place of the first component with this one's id.

@@ -6,6 +6,7 @@ mod version;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -86,7 +87,12 @@ pub struct Graph {
     pub(crate) edges: Digraph<Kind>,
     /// By `(user, needed)`.
     requirements: HashMap<(u32, u32), Vec<Requirement>>,
+    by_name: OnceLock<NameIndex>,
+    by_alias: OnceLock<NameIndex>,
 }
+
+/// The places of the components that go by each name.
+type NameIndex = HashMap<String, Vec<usize>>;
 
 impl Graph {
     /// Builds a graph from pairs of a component and a library that it needs.
@@ -142,14 +148,21 @@ impl Graph {
 
     /// Every component of this name; failing that, the one with this id, or those with this alias.
     pub(crate) fn find(&self, name: &str) -> Result<Vec<usize>, UnknownName> {
-        let matching = |test: &dyn Fn(&Component) -> bool| {
-            let places = (0..self.components.len()).filter(|&n| test(&self.components[n]));
-            Some(places.collect::<Vec<_>>()).filter(|places| !places.is_empty())
-        };
-        matching(&|component| component.name == name)
+        let by_name =
+            || self.by_name.get_or_init(|| self.index(|it| std::slice::from_ref(&it.name)));
+        let by_alias = || self.by_alias.get_or_init(|| self.index(|it| &it.aliases));
+        (by_name().get(name).cloned())
             .or_else(|| self.place(name).map(|place| vec![place]))
-            .or_else(|| matching(&|component| component.aliases.iter().any(|alias| alias == name)))
+            .or_else(|| by_alias().get(name).cloned())
             .ok_or_else(|| UnknownName::among(name, self.components.iter().map(|c| &c.name)))
+    }
+
+    fn index(&self, names: impl Fn(&Component) -> &[String]) -> NameIndex {
+        let mut index = NameIndex::default();
+        for (place, component) in self.components.iter().enumerate() {
+            names(component).iter().for_each(|it| index.entry(it.clone()).or_default().push(place));
+        }
+        index
     }
 
     pub(crate) fn requirements(&self, user: usize, needed: usize) -> &[Requirement] {

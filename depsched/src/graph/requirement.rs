@@ -139,9 +139,11 @@ fn parse_range(text: &str) -> Result<Vec<Bound>, String> {
     }
 }
 
-fn parse_bound(operator: &str, text: &str) -> Result<Vec<Bound>, String> {
-    let wildcard = text.strip_suffix('*').or(text.strip_suffix(".x"));
-    let plain = wildcard.map_or(text, |prefix| prefix.trim_end_matches(['*', '.']));
+fn parse_bound<'t>(operator: &str, text: &'t str) -> Result<Vec<Bound>, String> {
+    let shorter = |it: &&'t str| ["*", ".x", ".X"].iter().find_map(|end| it.strip_suffix(end));
+    let stripped = |it: &&'t str| shorter(it).map(|rest| rest.trim_end_matches('.'));
+    let wildcard = std::iter::successors(stripped(&text), stripped).last();
+    let plain = wildcard.unwrap_or(text);
     if let Some(odd) = plain.chars().find(|&c| !c.is_alphanumeric() && !"._-+@/".contains(c)) {
         return Err(format!("{odd:?} cannot be part of a version"));
     }
@@ -213,6 +215,7 @@ mod tests {
         for (text, admitted, refused) in [
             ("1.2", "1.2 1.2.0 v1.2", "1.2.1 1.20"),
             ("1.2.*", "1.2 1.2.9 1.2p1", "1.20 1.3"),
+            ("1.X.x", "1 1.9.3", "2"),
             ("1.0.x", "1 1.0.3", "1.1"),
             (">= 1.2 <2, !=1.5", "1.2 1.10", "1.1 1.5.0 2 2.0-rc1 develop"),
             ("<2.0-rc2", "2.0-rc1", "2.0-rc2 2"),

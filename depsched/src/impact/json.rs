@@ -18,6 +18,7 @@ struct Tree<'a> {
     version: u32,
     affected: Vec<&'a str>,
     components: Vec<Node<'a>>,
+    junctions: Vec<Junction<'a>>,
     cycles: Vec<Vec<&'a str>>,
     exclusions: Vec<Refusal<'a>>,
     unowned_files: &'a [PathBuf],
@@ -37,6 +38,12 @@ struct Node<'a> {
 }
 
 #[derive(Serialize)]
+struct Junction<'a> {
+    id: &'a str,
+    needs: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
 struct Refusal<'a> {
     dependant: &'a str,
     changed: &'a str,
@@ -49,16 +56,19 @@ fn ids<'a>(components: impl IntoIterator<Item = &'a Component>) -> Vec<&'a str> 
     components.into_iter().map(|component| component.id.as_str()).collect()
 }
 
+fn needs<'a>(group: &Group<'a>, order: &[Group<'a>]) -> Vec<&'a str> {
+    group.needs.iter().map(|&need| order[need].id).collect()
+}
+
 fn node<'a>(member: Affected<'a>, group: &Group<'a>, order: &[Group<'a>]) -> Node<'a> {
-    let first = |group: &Group<'a>| group.members[0].component();
     Node {
         id: &member.component().id,
         name: &member.component().name,
         version: member.version(),
         action: member.action(),
         level: group.level,
-        group: &first(group).id,
-        needs: ids(group.needs.iter().map(|&need| first(&order[need]))),
+        group: group.id,
+        needs: needs(group, order),
         chain: ids(member.chain().take(CHAIN_LINKS)),
     }
 }
@@ -80,11 +90,15 @@ impl Serialize for Impact<'_> {
             .iter()
             .flat_map(|group| group.members.iter().map(move |&member| node(member, group, order)))
             .collect();
+        let junctions = order.iter().filter(|group| group.members.is_empty());
         let tree = Tree {
             format: "depsched-impact",
             version: VERSION,
             affected: components.iter().map(|node| node.id).collect(),
             components,
+            junctions: junctions
+                .map(|it| Junction { id: it.id, needs: needs(it, order) })
+                .collect(),
             cycles: order.iter().filter_map(|group| group.cycle.clone()).map(ids).collect(),
             exclusions: self.exclusions.iter().map(refusal).collect(),
             unowned_files: self.unowned_files(),

@@ -34,7 +34,7 @@ pub enum ImportError {
     /// The file is in none of the known formats.
     #[error(
         "this is no known kind of graph; give a spack.lock, or the output of `conan graph info \
-         --format=json`, `cmake --graphviz` or `cargo metadata`, or a CycloneDX SBOM as JSON"
+         --format=json`, `cmake --graphviz` or `cargo metadata`, or a CycloneDX SBOM"
     )]
     UnknownFormat,
     /// The file breaks the rules of its format.
@@ -58,24 +58,29 @@ impl From<serde_json::Error> for ImportError {
 }
 
 /// Reads a `spack.lock`, Conan 2's graph, the output of `cmake --graphviz` or `cargo metadata`,
-/// or a CycloneDX SBOM in JSON. The content tells which it is.
+/// or a CycloneDX SBOM in JSON or XML. The content tells which it is.
 pub fn read(mut input: impl Read) -> Result<Graph, ImportError> {
     let mut bytes = Vec::new();
     input.read_to_end(&mut bytes)?;
     let text = regkit_table::decode(&bytes);
-    if !text.trim_start().starts_with('{') {
-        return cmake::read(&text);
+    match text.trim_start().chars().next() {
+        Some('{') => read_json(&text),
+        Some('<') => cyclonedx::read_xml(&text),
+        _ => cmake::read(&text),
     }
-    let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(&text)?;
+}
+
+fn read_json(text: &str) -> Result<Graph, ImportError> {
+    let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(text)?;
     let has = |key| keys.contains_key(key);
     if has("concrete_specs") {
-        spack::read(&text)
+        spack::read(text)
     } else if has("bomFormat") {
-        cyclonedx::read(&text)
+        cyclonedx::read_json(text)
     } else if has("packages") && has("workspace_members") {
-        cargo::read(&text)
+        cargo::read(text)
     } else if has("graph") {
-        conan::read(&text)
+        conan::read(text)
     } else {
         Err(ImportError::UnknownFormat)
     }

@@ -1,7 +1,8 @@
-//! `spack.lock`, versions 1 to 6.
+//! `spack.lock`, versions 1 to 8.
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -21,6 +22,7 @@ struct Lock {
 struct Spec {
     name: String,
     version: Option<String>,
+    hash: Option<String>,
     #[serde(default)]
     dependencies: Vec<Dependency>,
 }
@@ -44,6 +46,8 @@ struct Parameters {
 pub(super) fn read(text: &str) -> Result<Graph, ImportError> {
     let mut builder = GraphBuilder::default();
     let mut needs = Vec::new();
+    // Version 2 keys a spec by its build hash, but may refer to it by its plain one.
+    let mut ids_by_hash: HashMap<String, Vec<String>> = HashMap::default();
     let mut locks: Vec<Lock> = vec![serde_json::from_str(text)?];
     while let Some(lock) = locks.pop() {
         locks.extend(lock.include_concrete.into_values());
@@ -51,7 +55,7 @@ pub(super) fn read(text: &str) -> Result<Graph, ImportError> {
             let spec = unnested(spec);
             let traits = ["arch", "compiler", "parameters", "package_hash", "external"];
             let variant = traits.map(|key| spec[key].to_string()).join(" ");
-            let Spec { name, version, dependencies } = Spec::deserialize(&spec)
+            let Spec { name, version, hash, dependencies } = Spec::deserialize(&spec)
                 .map_err(|error| ImportError::Malformed(format!("spec {id}: {error}")))?;
             let version = version.map(Into::into);
             builder.add_once(Component {
@@ -61,13 +65,18 @@ pub(super) fn read(text: &str) -> Result<Graph, ImportError> {
                 variant,
                 ..Component::default()
             });
+            ids_by_hash.entry(hash.unwrap_or(id.clone())).or_default().push(id.clone());
             needs.push((id, dependencies));
         }
     }
     for (user, dependencies) in needs {
         for dependency in dependencies {
-            for kind in dependency.kinds() {
-                builder.need(&user, &dependency.hash, kind, None)?;
+            let ids =
+                ids_by_hash.get(&dependency.hash).filter(|ids| !ids.contains(&dependency.hash));
+            for needed in ids.map_or(std::slice::from_ref(&dependency.hash), Vec::as_slice) {
+                for kind in dependency.kinds() {
+                    builder.need(&user, needed, kind, None)?;
+                }
             }
         }
     }

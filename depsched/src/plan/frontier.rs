@@ -23,12 +23,23 @@ pub(crate) struct Frontier<'p> {
     free: Vec<i64>,
     /// The ranks of the ready tasks that are not known to be blocked.
     ready: BinaryHeap<Reverse<u32>>,
-    /// By rank, the most urgent task of each kind of demand that did not fit, with that kind.
-    blocked: Vec<(u32, usize)>,
+    /// By rank, the most urgent task of each kind of demand that did not fit.
+    blocked: Vec<Blocked>,
+    /// Whether each kind of demand is among those.
+    is_blocked: Vec<bool>,
     /// How many of those are known not to fit what is free now.
     tried: usize,
     /// For each kind of demand, the tasks that wait behind the blocked one.
     parked: Vec<BinaryHeap<Reverse<u32>>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Blocked {
+    rank: u32,
+    class: u32,
+    /// The resource that it last lacked, and how much it asks for. Most lack the same again, which
+    /// this shows without a look at their demand.
+    lack: (u32, u32),
 }
 
 impl<'p> Frontier<'p> {
@@ -54,6 +65,7 @@ impl<'p> Frontier<'p> {
             unmet_needs,
             free: problem.capacity.iter().copied().map(i64::from).collect(),
             blocked: Vec::new(),
+            is_blocked: vec![false; problem.demands.len()],
             tried: 0,
             parked: vec![BinaryHeap::new(); problem.demands.len()],
         }
@@ -61,44 +73,67 @@ impl<'p> Frontier<'p> {
 
     /// Takes the most urgent ready task that fits, and holds its resources.
     pub(crate) fn take(&mut self) -> Option<usize> {
-        while self.free[0] > 0 && self.tried < LOOK_AHEAD {
-            let (rank, class) = self.next_candidate()?;
-            let demand = &self.problem.demands[class];
-            let fits =
-                demand.iter().all(|&(resource, amount)| self.free[resource] >= amount.into());
-            if fits {
-                self.blocked.remove(self.tried);
-                self.ready.extend(self.parked[class].pop());
+        while self.free[0] > 0 {
+            self.pass_over_the_lacking();
+            let Blocked { rank, class, .. } = self.next_candidate()?;
+            let mut demand = self.problem.demands[class as usize].iter();
+            let lack = demand.find(|&&(resource, amount)| self.free[resource] < amount.into());
+            let Some(&(resource, amount)) = lack else {
+                self.unblock(self.tried);
+                self.ready.extend(self.parked[class as usize].pop());
                 self.hold(self.by_rank[rank as usize]);
                 return Some(self.by_rank[rank as usize]);
-            }
+            };
+            self.blocked[self.tried].lack = (resource as u32, amount);
             self.tried += 1;
         }
         None
     }
 
+    fn pass_over_the_lacking(&mut self) {
+        let soonest_ready = self.ready.peek().map_or(u32::MAX, |&Reverse(rank)| rank);
+        let lacking = self.blocked[self.tried..].iter().take_while(|it| {
+            it.rank < soonest_ready && self.free[it.lack.0 as usize] < it.lack.1.into()
+        });
+        self.tried += lacking.count();
+    }
+
     /// Brings the most urgent task that has not been tried to `blocked[tried]`.
-    fn next_candidate(&mut self) -> Option<(u32, usize)> {
-        loop {
+    fn next_candidate(&mut self) -> Option<Blocked> {
+        while self.tried < LOOK_AHEAD {
             let waiting = self.blocked.get(self.tried).copied();
-            let is_sooner = |&&Reverse(rank): &&Reverse<u32>| waiting.is_none_or(|it| rank < it.0);
+            let is_sooner =
+                |&&Reverse(rank): &&Reverse<u32>| waiting.is_none_or(|it| rank < it.rank);
             let Some(&Reverse(rank)) = self.ready.peek().filter(is_sooner) else { return waiting };
             self.ready.pop();
             let class = self.problem.classes[self.by_rank[rank as usize]];
-            match self.blocked.iter().position(|&(_, other)| other == class) {
+            let place = || self.blocked.iter().position(|it| it.class as usize == class);
+            match self.is_blocked[class].then(place).flatten() {
                 Some(place) if place < self.tried => {
                     self.parked[class].push(Reverse(rank));
                     continue;
                 }
-                Some(place) => self.parked[class].push(Reverse(self.blocked.remove(place).0)),
+                Some(place) => {
+                    let displaced = self.unblock(place);
+                    self.parked[class].push(displaced);
+                }
                 None if self.blocked.len() == LOOK_AHEAD => {
-                    self.ready.extend(self.blocked.pop().map(|(rank, _)| Reverse(rank)));
+                    let displaced = self.unblock(LOOK_AHEAD - 1);
+                    self.ready.push(displaced);
                 }
                 None => {}
             }
-            self.blocked.insert(self.tried, (rank, class));
-            return Some((rank, class));
+            self.is_blocked[class] = true;
+            self.blocked.insert(self.tried, Blocked { rank, class: class as u32, lack: (0, 0) });
+            return Some(self.blocked[self.tried]);
         }
+        None
+    }
+
+    fn unblock(&mut self, place: usize) -> Reverse<u32> {
+        let Blocked { rank, class, .. } = self.blocked.remove(place);
+        self.is_blocked[class as usize] = false;
+        Reverse(rank)
     }
 
     /// Holds a task's resources, whether or not they are free.

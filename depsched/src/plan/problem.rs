@@ -169,8 +169,10 @@ impl<'t> Problem<'t> {
 }
 
 fn estimates(known: impl Iterator<Item = Option<f64>> + Clone) -> Vec<f64> {
-    let count = known.clone().flatten().count();
-    let mean = if count == 0 { 1.0 } else { known.clone().flatten().sum::<f64>() / count as f64 };
+    // A task of no time only gathers others, and says nothing of the rest.
+    let telling = known.clone().flatten().filter(|&duration| duration > 0.0);
+    let count = telling.clone().count();
+    let mean = if count == 0 { 1.0 } else { telling.sum::<f64>() / count as f64 };
     known.map(|duration| duration.unwrap_or(mean)).collect()
 }
 

@@ -14,8 +14,9 @@ const WORK: f64 = 6e7;
 /// The units that one task costs in one schedule, besides its needs.
 const WORK_PER_TASK: usize = 30;
 const POPULATION: usize = 40;
-/// Above this many tasks, only the scheme that takes `n log n` time is used.
-const MOST_TO_PLACE: usize = 5000;
+/// Placing can take tasks² × resources steps. Above this many, which is 5,000 tasks with one
+/// resource besides the workers, only the scheme that takes `n log n` time is used.
+const MOST_TO_PLACE: f64 = 5e7;
 
 /// Looks for the shortest schedule, with a fixed amount of work.
 ///
@@ -155,7 +156,8 @@ impl<'p> Searcher<'p> {
 
     /// Schedules an order forward, then backward by its ends, then forward again.
     fn refine(&mut self, order: &[usize]) -> Candidate {
-        let packing = if order.len() <= MOST_TO_PLACE { Scheme::Serial } else { Scheme::Parallel };
+        let steps = (order.len() as f64).powi(2) * self.problem.capacity.len() as f64;
+        let packing = if steps <= MOST_TO_PLACE { Scheme::Serial } else { Scheme::Parallel };
         let first = if self.random.random_bool(0.3) { Scheme::Parallel } else { packing };
         let mut schedule = self.generate(first, Direction::Forward, order);
         for direction in [Direction::Backward, Direction::Forward] {

@@ -1,6 +1,6 @@
 //! An impact as a page, and as DOT.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use regkit_page::{Graph, Html, Node, Page, Tone};
 
 use super::parts::{MOST_NODES, arrows, cards, table};
@@ -52,7 +52,7 @@ fn drawing(impact: &Impact<'_>) -> [Html; 2] {
     let mut caption = "An arrow leads from a component to one that needs it.".to_owned();
     if all.len() > MOST_NODES {
         shown.retain(|component| impact.get(&component.id).is_some());
-        shown.sort_by_key(|component| impact.get(&component.id).map(|it| it.distance()));
+        shown.sort_by_cached_key(|component| impact.get(&component.id).map(|it| it.distance()));
         shown.truncate(MOST_NODES);
         caption +=
             &format!(" The {} affected components nearest to the change are drawn.", shown.len());
@@ -68,14 +68,18 @@ fn picture(impact: &Impact<'_>, shown: Vec<&Component>) -> Graph {
     });
     let edges = arrows(shown.len(), pairs);
     let sideways = impact.graph().levels().len() <= MOST_LEVELS_ACROSS;
-    Graph { nodes: shown.iter().map(|it| node(impact, it)).collect(), edges, sideways }
+    let refusing: HashSet<&str> = impact.exclusions().iter().map(|it| &*it.dependant.id).collect();
+    Graph {
+        nodes: shown.iter().map(|it| node(impact, it, refusing.contains(&*it.id))).collect(),
+        edges,
+        sideways,
+    }
 }
 
-fn node(impact: &Impact<'_>, component: &Component) -> Node {
+fn node(impact: &Impact<'_>, component: &Component, refuses: bool) -> Node {
     let Some(affected) = impact.get(&component.id) else {
-        let refusal = impact.exclusions().iter().find(|it| it.dependant.id == component.id);
         let (detail, tone) =
-            refusal.map_or(("", Tone::Plain), |_| ("excludes the change", Tone::Red));
+            if refuses { ("excludes the change", Tone::Red) } else { ("", Tone::Plain) };
         return Node {
             detail: detail.into(),
             tone,

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::IndexError;
+use super::{IndexError, ResolveError};
 use crate::graph::{Component, Kind, Requirement, Version};
 use crate::task::is_default;
+use crate::wording::UnknownName;
 
 /// What requirements can depend on, such as `compiler = "gcc"`, `mpi` and `platform`.
+///
+/// Unless it is empty, it must have every property that a condition asks about, so that a misspelt
+/// one is noticed. A property with an empty value meets no condition.
 pub type Environment = BTreeMap<String, String>;
 
 type Requirements = BTreeMap<String, Requirement>;
@@ -44,12 +48,13 @@ pub struct Descriptor {
     test_dependencies: Requirements,
     #[serde(default, skip_serializing_if = "is_default")]
     when: Vec<Conditional>,
-    // These three are for templates, and mean nothing to the resolver.
-    #[serde(default, skip_serializing_if = "is_default")]
+    // These three are for templates. They mean nothing to the resolver and are not saved: JSON
+    // cannot hold all of TOML's values, and a parameter may be a secret.
+    #[serde(default, skip_serializing)]
     parameters: toml::Table,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing)]
     pub(crate) template: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing)]
     pub(crate) stages: toml::Table,
 }
 
@@ -62,6 +67,7 @@ struct Conditional {
     build_dependencies: Requirements,
     run_dependencies: Requirements,
     test_dependencies: Requirements,
+    #[serde(skip_serializing)]
     parameters: toml::Table,
 }
 
@@ -190,9 +196,23 @@ impl Descriptor {
         }
     }
 
+    /// Refuses a condition on a property that the environment does not know of.
+    pub(super) fn check(&self, environment: &Environment) -> Result<(), ResolveError> {
+        let mut asked = self.when.iter().flat_map(|conditional| conditional.environment.keys());
+        match asked.find(|&key| !environment.is_empty() && !environment.contains_key(key)) {
+            Some(key) => Err(ResolveError::UnknownProperty {
+                file: self.file.clone(),
+                property: UnknownName::among(key, environment.keys()),
+            }),
+            None => Ok(()),
+        }
+    }
+
     fn conditionals(&self, environment: &Environment) -> impl Iterator<Item = &Conditional> {
         let holds = |(key, wanted): (&String, &Requirement)| {
-            environment.get(key).is_some_and(|value| wanted.admits(&value.as_str().into()))
+            environment
+                .get(key)
+                .is_some_and(|it| !it.is_empty() && wanted.admits(&it.as_str().into()))
         };
         self.when.iter().filter(move |conditional| conditional.environment.iter().all(holds))
     }

@@ -7,8 +7,9 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, CatalogError, Dependency, Descriptor, Environment};
+use super::{Catalog, CatalogError, Dependency, Descriptor, Environment, ResolveError};
 use crate::sources;
+use crate::wording::UnknownName;
 
 const VERSION: u32 = 1;
 
@@ -109,11 +110,16 @@ impl Index {
         &self,
         name: &str,
         environment: &Environment,
-    ) -> Vec<(&Descriptor, Dependency<'_>)> {
+    ) -> Result<Vec<(&Descriptor, Dependency<'_>)>, ResolveError> {
+        self.iter().try_for_each(|descriptor| descriptor.check(environment))?;
         let all = self.iter().flat_map(|user| {
             user.dependencies(environment).into_iter().map(move |dependency| (user, dependency))
         });
-        all.filter(|(_, dependency)| dependency.name == name).collect()
+        let found: Vec<_> = all.filter(|(_, dependency)| dependency.name == name).collect();
+        if found.is_empty() && !self.by_name.contains_key(name) {
+            return Err(ResolveError::Unknown(UnknownName::among(name, self.by_name.keys())));
+        }
+        Ok(found)
     }
 }
 

@@ -23,6 +23,7 @@ mod solve;
 mod stack;
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 pub use self::conflict::{Conflict, Demand};
 pub use self::descriptor::{Dependency, Descriptor, Environment};
@@ -52,6 +53,18 @@ pub enum ResolveError {
     /// A wanted component has no descriptor.
     #[error("no component is named {0}")]
     Unknown(UnknownName),
+    /// A condition asks about a property that the environment does not have.
+    #[error(
+        "{}: a condition asks about the unknown property {property}\n  \
+         If the name is right, give it a value in the environment, or an empty one.",
+        file.display()
+    )]
+    UnknownProperty {
+        /// The descriptor.
+        file: PathBuf,
+        /// The key of its `when.environment`.
+        property: UnknownName,
+    },
     /// The requirements cannot all be met.
     #[error("{0}")]
     Conflict(Conflict),

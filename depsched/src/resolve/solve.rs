@@ -1,5 +1,6 @@
 //! Choosing versions with PubGrub.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
@@ -36,20 +37,20 @@ pub fn resolve<S: Into<String>>(
 /// place in `packages`, and a version is a place among its descriptors, the preferred one last.
 /// That is also how a regular expression becomes a set that the solver can work with.
 pub(super) struct Universe<'a> {
-    pub(super) packages: Vec<Package>,
+    pub(super) packages: Vec<Package<'a>>,
     places: HashMap<String, usize>,
     wanted: Vec<(String, Requirement)>,
     environment: &'a Environment,
 }
 
-pub(super) struct Package {
+pub(super) struct Package<'a> {
     pub(super) name: String,
-    pub(super) descriptors: Vec<Descriptor>,
+    pub(super) descriptors: Vec<Cow<'a, Descriptor>>,
 }
 
 impl<'a> Universe<'a> {
     fn load(
-        catalog: &dyn Catalog,
+        catalog: &'a dyn Catalog,
         wanted: Vec<(String, Requirement)>,
         environment: &'a Environment,
     ) -> Result<Self, ResolveError> {
@@ -60,11 +61,13 @@ impl<'a> Universe<'a> {
             if places.contains_key(&name) {
                 continue;
             }
-            let mut descriptors = match catalog.descriptors(&name) {
-                Ok(descriptors) => descriptors.into_owned(),
+            let mut descriptors: Vec<_> = match catalog.descriptors(&name) {
+                Ok(Cow::Borrowed(all)) => all.iter().map(Cow::Borrowed).collect(),
+                Ok(Cow::Owned(all)) => all.into_iter().map(Cow::Owned).collect(),
                 Err(source) => return Err(ResolveError::Catalog { name, source }),
             };
-            descriptors.sort_by_key(|it| (it.version().is_release(), it.version().clone()));
+            descriptors.iter().try_for_each(|descriptor| descriptor.check(environment))?;
+            descriptors.sort_by_cached_key(|it| (it.version().is_release(), it.version().clone()));
             let needs = descriptors.iter().flat_map(|it| it.dependencies(environment));
             names.extend(needs.map(|dependency| dependency.name.to_owned()));
             places.insert(name.clone(), packages.len());
@@ -93,7 +96,7 @@ impl<'a> Universe<'a> {
             return vec![(None, needs.collect())];
         }
         let descriptors = self.packages[package].descriptors.iter();
-        descriptors.map(|it| (Some(it), it.dependencies(self.environment))).collect()
+        descriptors.map(|it| (Some(&**it), it.dependencies(self.environment))).collect()
     }
 
     fn provider(&self) -> OfflineDependencyProvider<usize, Ranges<u32>> {
@@ -126,7 +129,8 @@ impl<'a> Universe<'a> {
         let descriptor = |(package, version): (usize, u32)| {
             self.packages[package].descriptors.get(version as usize)
         };
-        let mut chosen: Vec<_> = chosen.into_iter().filter_map(descriptor).collect();
+        let mut chosen: Vec<&Descriptor> =
+            chosen.into_iter().filter_map(descriptor).map(|it| &**it).collect();
         chosen.sort_by_key(|descriptor| descriptor.name());
         let mut builder = GraphBuilder::default();
         let places: Vec<_> = chosen.iter().map(|it| builder.add_once(it.component())).collect();

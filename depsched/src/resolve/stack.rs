@@ -1,5 +1,6 @@
 //! Resolving a whole index around a change.
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::{Catalog, Conflict, Environment, Index, ResolveError, resolve};
@@ -84,13 +85,22 @@ impl Index {
         solve(&[], &held)?;
         let mut incompatible = Vec::new();
         let graph = solve(&names, &held).or_else(|_| {
-            names.retain(|name| match solve(std::slice::from_ref(name), &held) {
-                Err(ResolveError::Conflict(conflict)) => {
-                    incompatible.push(Incompatible { name: name.clone(), conflict });
-                    false
+            // One that fits shows that all its needs do, so those that need most go first.
+            let mut fitting = HashSet::default();
+            for Component { name, .. } in usual.levels().into_iter().rev().flatten() {
+                match (!fitting.contains(name)).then(|| solve(std::slice::from_ref(name), &held)) {
+                    Some(Ok(graph)) => {
+                        fitting.extend(graph.components().iter().map(|it| it.name.clone()))
+                    }
+                    Some(Err(ResolveError::Conflict(conflict))) => {
+                        incompatible.push(Incompatible { name: name.clone(), conflict });
+                    }
+                    Some(Err(other)) => return Err(other),
+                    None => {}
                 }
-                _ => true,
-            });
+            }
+            incompatible.sort_by(|a, b| a.name.cmp(&b.name));
+            names.retain(|name| fitting.contains(name));
             solve(&names, &held)
         })?;
         let is_free = |it: &&Component| held.iter().all(|(name, _)| *name != it.name);

@@ -1,20 +1,16 @@
 //! Looking at what a command has left: outputs against baselines, and its reports.
 
 use std::error::Error;
-use std::fs::{self, File};
-use std::io;
-use std::path::{self, Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::fs::File;
+use std::path::Path;
 
 use regkit_results::{Coverage, TestCase, Verdict, VerdictWords};
 use serde::{Deserialize, Serialize};
 
+use super::files::{Earlier, in_folder};
 use super::findings::{self, Finding};
 use crate::baseline::Comparison;
 use crate::task::{Baseline, Task, is_default};
-
-/// A file server's clock may be this much behind ours.
-const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
 /// What an attempt's reports and baselines show.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -63,33 +59,11 @@ impl BaselineResult {
     }
 }
 
-pub(super) fn in_folder(task: &Task, path: &Path) -> PathBuf {
-    let path = task.folder.as_deref().unwrap_or(Path::new(".")).join(path);
-    path::absolute(&path).unwrap_or(path)
-}
-
-/// Makes the task's folder, and moves old outputs aside, which could otherwise pass for new ones.
-pub(super) fn prepare(task: &Task) -> io::Result<()> {
-    task.folder.iter().try_for_each(fs::create_dir_all)?;
-    for Baseline { output, expected, .. } in &task.baselines {
-        let output = in_folder(task, output);
-        if output == in_folder(task, expected) {
-            return Err(io::Error::other(format!("{} is its own baseline", output.display())));
-        }
-        if output.is_file() {
-            fs::rename(&output, output.with_added_extension("previous"))?;
-        }
-    }
-    Ok(())
-}
-
 impl Evidence {
-    /// Reads the reports written since the job was submitted. Outputs are compared only if the
+    /// Reads the reports that the attempt has written. Outputs are compared only if the
     /// command has passed, so that the remains of a crash cannot be accepted as a baseline.
-    pub(super) fn gather(task: &Task, log: &Path, submitted: f64, has_passed: bool) -> Self {
-        let since =
-            SystemTime::UNIX_EPOCH + Duration::try_from_secs_f64(submitted).unwrap_or_default();
-        let mut reader = Reader { task, since, problems: Vec::new() };
+    pub(super) fn gather(task: &Task, log: &Path, earlier: &Earlier, has_passed: bool) -> Self {
+        let mut reader = Reader { task, earlier, problems: Vec::new() };
         let read_tests =
             |file| Ok(regkit_results::read_report(file, &VerdictWords::default())?.cases);
         let tests = reader.read(&task.reports.tests, read_tests);
@@ -131,7 +105,7 @@ fn compare(task: &Task, baseline: &Baseline) -> BaselineResult {
 
 struct Reader<'t> {
     task: &'t Task,
-    since: SystemTime,
+    earlier: &'t Earlier,
     problems: Vec<String>,
 }
 
@@ -143,7 +117,7 @@ impl Reader<'_> {
     ) -> Vec<T> {
         let mut items = Vec::new();
         for pattern in patterns {
-            let paths = self.written(pattern);
+            let paths = self.earlier.new_files(self.task, pattern);
             if paths.is_empty() {
                 self.problems.push(format!("the command wrote no report that matches {pattern}"));
             }
@@ -155,15 +129,5 @@ impl Reader<'_> {
             }
         }
         items
-    }
-
-    fn written(&self, pattern: &str) -> Vec<PathBuf> {
-        let folder = glob::Pattern::escape(&in_folder(self.task, "".as_ref()).to_string_lossy());
-        let matches = glob::glob(&Path::new(&folder).join(pattern).to_string_lossy());
-        let is_new = |path: &PathBuf| {
-            let modified = path.metadata().and_then(|metadata| metadata.modified());
-            path.is_file() && modified.is_ok_and(|time| time + CLOCK_SLACK >= self.since)
-        };
-        matches.into_iter().flatten().flatten().filter(is_new).collect()
     }
 }

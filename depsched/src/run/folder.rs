@@ -9,7 +9,7 @@ use super::journal::{self, Journal};
 use super::{Run, RunError};
 use crate::sources::{JOURNAL, WORK};
 
-pub(super) const LOGS: &str = "logs";
+pub(crate) const LOGS: &str = "logs";
 /// The page, the JSON and the JUnit XML.
 pub(crate) const REPORTS: [&str; 3] = ["report.html", "report.json", "junit.xml"];
 

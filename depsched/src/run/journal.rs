@@ -20,6 +20,12 @@ struct Header {
     version: u32,
 }
 
+impl Header {
+    fn current() -> Self {
+        Self { format: FORMAT.into(), version: VERSION }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Entry<E> {
     at: f64,
@@ -49,7 +55,7 @@ impl Journal {
         file.set_len(whole).map_err(RunError::io("write", &path))?;
         let mut journal = Self { path, file, run };
         if whole == 0 {
-            journal.write(&Header { format: FORMAT.into(), version: VERSION })?;
+            journal.write(&Header::current())?;
         }
         Ok(journal)
     }
@@ -93,10 +99,12 @@ pub(super) fn replay(file: &File, folder: &Path) -> Result<(Run, u64), RunError>
     let mut input = BufReader::new(file);
     let mut run = Run::in_folder(folder.into());
     let (mut text, mut whole) = (Vec::new(), 0);
+    let header = serde_json::to_vec(&Header::current()).unwrap_or_default();
     for line in 1.. {
         text.clear();
         input.read_until(b'\n', &mut text).map_err(RunError::io("read", &path))?;
-        if !text.ends_with(b"\n") {
+        // A first line without an end may be all of someone else's file.
+        if !text.ends_with(b"\n") && (line > 1 || header.starts_with(&text)) {
             break;
         }
         let read = if line == 1 { check_header(&text) } else { apply(&text, &mut run) };
@@ -108,11 +116,11 @@ pub(super) fn replay(file: &File, folder: &Path) -> Result<(Run, u64), RunError>
 
 fn check_header(text: &[u8]) -> Result<(), String> {
     match serde_json::from_slice::<Header>(text).ok().filter(|header| header.format == FORMAT) {
-        Some(Header { version: ..=VERSION, .. }) => Ok(()),
-        Some(Header { version, .. }) => {
+        Some(Header { version: ..=VERSION, .. }) if text.ends_with(b"\n") => Ok(()),
+        Some(Header { version, .. }) if version > VERSION => {
             Err(format!("the journal has format {version}, and only {VERSION} is known; upgrade"))
         }
-        None => Err("this is not the journal of a run; choose another folder".into()),
+        _ => Err("this is not the journal of a run; choose another folder".into()),
     }
 }
 

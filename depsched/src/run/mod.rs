@@ -21,6 +21,7 @@ mod error;
 mod event;
 mod evidence;
 mod executor;
+mod files;
 mod findings;
 mod folder;
 mod journal;
@@ -41,9 +42,9 @@ pub use self::event::{Event, Failure, Heading, Opening};
 pub use self::evidence::{BaselineResult, Evidence};
 pub use self::executor::{Executor, Job, Notice};
 pub use self::findings::Finding;
-#[cfg(feature = "report")]
-pub(crate) use self::folder::REPORTS;
 pub use self::folder::RunFolder;
+#[cfg(feature = "report")]
+pub(crate) use self::folder::{LOGS, REPORTS};
 pub use self::local::Local;
 pub use self::record::{Attempt, Run, State, TaskRun};
 pub use self::runner::{Observer, RunConfig, Runner};

@@ -2,18 +2,21 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::evidence::in_folder;
+use super::files::in_folder;
 use super::{Attempt, Executor, Heading, Notice, Run, RunError};
 use crate::digraph::sorted;
 use crate::plan::Problem;
 use crate::sources;
 use crate::task::Task;
+
+/// The hash of each input that has been read, since many tasks may share one.
+type Digests = HashMap<PathBuf, u128>;
 
 /// Decides which results and live jobs are kept, and ends the live jobs that are not.
 ///
@@ -25,7 +28,9 @@ pub(super) fn headings(
     fresh: bool,
     executor: &mut dyn Executor,
 ) -> Result<Vec<Heading>, RunError> {
-    let mut headings: Vec<_> = problem.tasks().iter().map(heading).collect::<Result<_, _>>()?;
+    let mut digests = Digests::default();
+    let headings = problem.tasks().iter().map(|task| heading(task, &mut digests));
+    let mut headings: Vec<_> = headings.collect::<Result<_, _>>()?;
     let active = earlier.tasks.iter().filter(|task| task.state.is_active());
     let mut outdated: HashMap<_, _> =
         active.filter_map(|task| Some((&task.heading.id, task.attempts.last()?))).collect();
@@ -71,9 +76,9 @@ fn end<'a>(
     Ok(())
 }
 
-fn heading(task: &Task) -> Result<Heading, RunError> {
+fn heading(task: &Task, digests: &mut Digests) -> Result<Heading, RunError> {
     let Task { id, needs, label, .. } = task;
-    let fingerprint = format!("{:032x}", fingerprint(task)?);
+    let fingerprint = format!("{:032x}", fingerprint(task, digests)?);
     Ok(Heading {
         id: id.clone(),
         needs: needs.clone(),
@@ -84,7 +89,7 @@ fn heading(task: &Task) -> Result<Heading, RunError> {
 }
 
 /// Leaves out what only decides when a task runs and how often it is tried.
-fn fingerprint(task: &Task) -> Result<u128, RunError> {
+fn fingerprint(task: &Task, digests: &mut Digests) -> Result<u128, RunError> {
     let Task { needs, command, env, folder, baselines, reports, slurm, inputs, .. } = task;
     let recipe = (sorted(needs), command, env, folder, baselines, reports, slurm, inputs);
     let mut hasher = Xxh3::new();
@@ -93,11 +98,21 @@ fn fingerprint(task: &Task) -> Result<u128, RunError> {
 
     let roots = inputs.iter().chain(baselines.iter().map(|baseline| &baseline.expected));
     for root in roots.map(|path| in_folder(task, path)).filter(|root| root.exists()) {
-        for file in sources::files(&root) {
-            let file = file.map_err(RunError::io("read", &root))?;
-            hasher.update(file.as_os_str().as_encoded_bytes());
-            hasher.update(&digest(&file).map_err(RunError::io("read", &file))?.to_le_bytes());
-        }
+        let digest = match digests.get(&root) {
+            Some(&known) => known,
+            None => *digests.entry(root.clone()).or_insert(digest_all(&root)?),
+        };
+        hasher.update(&digest.to_le_bytes());
+    }
+    Ok(hasher.digest128())
+}
+
+fn digest_all(root: &Path) -> Result<u128, RunError> {
+    let mut hasher = Xxh3::new();
+    for file in sources::files(root) {
+        let file = file.map_err(RunError::io("read", root))?;
+        hasher.update(file.as_os_str().as_encoded_bytes());
+        hasher.update(&digest(&file).map_err(RunError::io("read", &file))?.to_le_bytes());
     }
     Ok(hasher.digest128())
 }

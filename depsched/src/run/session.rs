@@ -7,11 +7,11 @@ use std::time::{Duration, Instant, SystemTime};
 use foldhash::HashMap;
 
 use super::dispatch::Dispatcher;
+use super::files::{self, Earlier};
 use super::folder::LOGS;
 use super::journal::Journal;
 use super::{
     Event, Evidence, Executor, Failure, Job, Notice, Observer, Opening, Run, RunConfig, RunError,
-    evidence,
 };
 use crate::names;
 use crate::plan::Problem;
@@ -27,6 +27,8 @@ pub(super) struct Session<'s, 'o> {
     observers: &'s mut [Box<dyn Observer + 'o>],
     /// The task of each live job.
     jobs: HashMap<String, usize>,
+    /// For each task under way, the reports that were there before it.
+    earlier: HashMap<usize, Earlier>,
     /// Sets this opening's job names apart from all others.
     nonce: u64,
     /// Times count from one reading of the wall clock, so they never go back.
@@ -42,7 +44,8 @@ impl<'s, 'o> Session<'s, 'o> {
     ) -> Self {
         let started = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
         let nonce = RandomState::new().hash_one(started);
-        Self { problem, journal, executor, observers, jobs: HashMap::default(), nonce, started }
+        let (jobs, earlier) = Default::default();
+        Self { problem, journal, executor, observers, jobs, earlier, nonce, started }
     }
 
     pub(super) fn run(
@@ -100,7 +103,8 @@ impl<'s, 'o> Session<'s, 'o> {
         let log = Path::new(LOGS).join(format!("{number}-{}.log", names::likeness(&task.id)));
         let job = Job { name: &name, command, task, log: &self.journal.run.folder.join(&log) };
         self.record(Event::Submitted { task: task.id.clone(), job: name.clone(), log })?;
-        if let Err(error) = evidence::prepare(task).and_then(|()| self.executor.start(job)) {
+        let prepared = files::prepare(task).map(|earlier| self.earlier.insert(place, earlier));
+        if let Err(error) = prepared.and_then(|_| self.executor.start(job)) {
             return self.end(place, Some(Failure::not_started(&error)), dispatcher);
         }
         self.jobs.insert(name, place);
@@ -130,8 +134,9 @@ impl<'s, 'o> Session<'s, 'o> {
         let attempt = run.tasks[task].attempts.last();
         let (log, since) =
             attempt.map(|it| (run.folder.join(&it.log), it.submitted)).unwrap_or_default();
+        let earlier = self.earlier.remove(&task).unwrap_or_else(|| Earlier::before(since));
         let evidence =
-            Evidence::gather(&self.problem.tasks()[task], &log, since, failure.is_none());
+            Evidence::gather(&self.problem.tasks()[task], &log, &earlier, failure.is_none());
         let failure = failure.or_else(|| evidence.objection().map(Failure::Check));
         let sequel = dispatcher.ended(task, failure.as_ref());
         self.record(Event::Ended { task: self.id(task), failure, retry: sequel.retry, evidence })?;

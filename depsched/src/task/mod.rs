@@ -4,6 +4,7 @@ mod checks;
 mod slurm;
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -41,7 +42,7 @@ pub struct Task {
     /// The ids of the tasks that must pass first.
     #[serde(default)]
     pub needs: Vec<String>,
-    /// In any one unit. Without it, the mean of the known durations is assumed, or 1.
+    /// In any one unit. Without it, the mean of the others above 0 is assumed, or 1.
     #[serde(default, skip_serializing_if = "is_default")]
     pub duration: Option<f64>,
     /// How much of each named resource it holds while it runs, besides one worker.
@@ -119,6 +120,19 @@ impl Task {
     /// Sets its command.
     pub fn running(self, command: impl Into<String>) -> Self {
         Self { command: Some(command.into()), ..self }
+    }
+
+    /// Adds a variable to its command's environment: the way to hand it a text or a path that
+    /// must not be read as code. Bytes that are not Unicode are replaced.
+    ///
+    /// ```
+    /// # let log = std::path::Path::new("it's a log");
+    /// let task = depsched::Task::new("count").running(r#"wc -l "$LOG""#).with_env("LOG", log);
+    /// assert_eq!(task.env["LOG"], "it's a log");
+    /// ```
+    pub fn with_env(mut self, name: impl Into<String>, value: impl AsRef<OsStr>) -> Self {
+        self.env.insert(name.into(), value.as_ref().to_string_lossy().into_owned());
+        self
     }
 }
 

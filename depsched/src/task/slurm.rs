@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Options for `sbatch`. Other executors ignore them.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SlurmOptions {

@@ -1,11 +1,13 @@
 //! The tasks of each component: its stages, filled in and put in order.
 
-use std::path::Path;
+use std::hash::{Hash, Hasher};
 
 use toml::{Table, Value};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::fill::Filler;
-use super::layout::{Entry, Layout, Purpose, Role, identity};
+use super::layout::{Entry, Layout, Purpose, Role};
+use super::parameters::Parameters;
 use super::{Project, TemplateProblem};
 use crate::graph::Component;
 use crate::resolve::{Descriptor, Environment};
@@ -13,8 +15,8 @@ use crate::task::{Label, Task};
 use crate::wording::UnknownName;
 
 const STAGES: [&str; 6] = ["environment", "checkout", "build", "static", "test", "coverage"];
-/// What an earlier run has left in the working folder must not reach this build.
-const CLEAN: &str = "rm -rf {{work}}; mkdir -p {{work}}; cd {{work}}";
+/// What an earlier run, or half a checkout, has left in the working folder must not reach a build.
+const CLEAN: &str = r#"rm -rf {{work}}; mkdir -p {{work}} "$PWD"; cd "$PWD""#;
 
 pub(super) struct Expansion<'e> {
     pub(super) project: &'e Project,
@@ -43,13 +45,9 @@ impl Expansion<'_> {
         format!("{}/{}/{stage}", self.name, component.id)
     }
 
-    /// The ids of one stage in each component that this one needs and that is built here.
+    /// The ids of one stage in the components that this one waits for.
     fn ids_in_needed(&self, component: &Component, purpose: Purpose, stage: &str) -> Vec<String> {
-        let needed = self.layout.needed(component, purpose).into_iter();
-        needed
-            .filter(|it| it.role != Role::Installed)
-            .map(|it| self.id(it.component, stage))
-            .collect()
+        self.layout.awaited(component, purpose).into_iter().map(|it| self.id(it, stage)).collect()
     }
 }
 
@@ -62,7 +60,7 @@ struct Recipe<'r> {
     problems: &'r mut Vec<TemplateProblem>,
 }
 
-impl Recipe<'_> {
+impl<'r> Recipe<'r> {
     fn tasks(mut self) -> Vec<Task> {
         self.merge_stages();
         let (expansion, component) = (self.expansion, self.entry.component);
@@ -75,9 +73,9 @@ impl Recipe<'_> {
         tasks.extend(self.stage("checkout", Purpose::Building, ids(&tasks)));
         let before_build = [ids(&tasks), needed(Purpose::Building, "build")].concat();
         tasks.extend(self.stage("build", Purpose::Building, before_build));
-        let recipe: Vec<_> =
-            tasks.iter().map(|task| (&task.command, &task.env, &task.slurm)).collect();
-        let recipe = xxhash_rust::xxh3::xxh3_64(format!("{recipe:?}").as_bytes());
+        let mut recipe = Xxh3::new();
+        tasks.iter().for_each(|task| (&task.command, &task.env, &task.slurm).hash(&mut recipe));
+        let recipe = recipe.finish();
         if let Some(first) = tasks.first_mut() {
             first.env.insert("DEPSCHED_RECIPE".into(), format!("{recipe:016x}"));
             first.inputs.push(expansion.project.root.join(self.descriptor.folder()));
@@ -143,7 +141,7 @@ impl Recipe<'_> {
             }
         };
         let tasks = cases.into_iter().map(|case| {
-            parameters.extend(case.iter().map(|case| ("case".into(), case.as_str().into())));
+            case.iter().for_each(|case| parameters.set("case", case));
             let mut filler = Filler::new(&parameters);
             let task = self.fill(name, table.clone(), &mut filler);
             filler.problems.into_iter().for_each(|problem| self.complain(name, problem));
@@ -168,16 +166,23 @@ impl Recipe<'_> {
                 filler.problems.push(error.to_string().trim().replace('\n', " "));
                 Task::default()
             });
-        for (variable, value) in variables.iter().filter_map(Value::as_table).flatten() {
-            task.env.insert(
-                variable.clone(),
-                filler.text(&super::fill::scalar(value).unwrap_or_default()),
-            );
+        match variables.map(|it| it.try_into::<Table>()) {
+            Some(Ok(variables)) => {
+                for (variable, value) in variables {
+                    let text = super::fill::scalar(&value).map(|it| filler.text(&it));
+                    let problem = || format!("env.{variable} must be one text or number");
+                    filler.problems.extend(text.is_none().then(problem));
+                    task.env.insert(variable, text.unwrap_or_default());
+                }
+            }
+            Some(Err(_)) => filler.problems.push("env must be a table of variables".into()),
+            None => {}
         }
         let setup = self.stages.get("environment").and_then(|stage| stage.get("command")?.as_str());
         let parts = match (name, own.as_ref().map(Value::as_str)) {
-            ("environment", _) => [Some(CLEAN), setup],
-            (_, Some(Some(own))) => [setup, Some(own)],
+            ("environment", None | Some(Some(_))) => [Some(CLEAN), setup, None],
+            ("checkout", Some(Some(own))) => [Some(CLEAN), setup, Some(own)],
+            (_, Some(Some(own))) => [None, setup, Some(own)],
             ("build", None) => return task,
             _ => {
                 filler.problems.push("it needs a command, as one text".into());
@@ -185,7 +190,9 @@ impl Recipe<'_> {
             }
         };
         let script: Vec<_> = ["set -e"].into_iter().chain(parts.into_iter().flatten()).collect();
-        task.command = Some(filler.script(&script.join("\n"), &mut task.env));
+        // A file saved on Windows would leave a CR at the end of each line's last word.
+        let script = script.join("\n").replace("\r\n", "\n");
+        task.command = Some(filler.script(&script, &mut task.env));
         task
     }
 
@@ -206,41 +213,16 @@ impl Recipe<'_> {
         }
     }
 
-    fn parameters(&mut self, stage: &str, purpose: Purpose) -> Table {
+    fn parameters(&mut self, stage: &str, purpose: Purpose) -> Parameters<'r> {
         let Expansion { project, layout, name, environment } = *self.expansion;
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let needed = layout.needed(self.entry.component, purpose);
-        let prefixes: Vec<_> = needed.iter().map(|it| text(&it.prefix)).collect();
-        let linked = layout.needed(self.entry.component, Purpose::Linking).into_iter();
-        let mut built_in = identity(self.entry.component, name);
-        built_in.extend(
-            needed
-                .iter()
-                .map(|it| (format!("prefix.{}", it.component.name), text(&it.prefix).into())),
-        );
-        built_in.extend(
-            [
-                ("project", text(&project.root).into()),
-                ("source", text(&project.root.join(self.descriptor.folder())).into()),
-                ("work", text(&self.entry.work).into()),
-                ("prefix", text(&self.entry.prefix).into()),
-                ("prefix_path", prefixes.join(":").into()),
-                ("prefixes", prefixes.into()),
-                (
-                    "libraries",
-                    linked.map(|it| it.component.name.clone()).collect::<Vec<_>>().into(),
-                ),
-            ]
-            .map(|(key, value): (&str, Value)| (key.to_owned(), value)),
-        );
-
         let shared = [&project.manifest.parameters, &project.manifest.environments[name]];
-        let layers = shared.into_iter().chain(self.descriptor.parameters(environment));
-        let mut parameters: Table = layers.flat_map(Table::clone).collect();
-        for key in built_in.keys().filter(|&key| parameters.contains_key(key)) {
+        let given = shared.into_iter().chain(self.descriptor.parameters(environment)).collect();
+        let parameters = Parameters::new(layout, self.entry, purpose, name, given)
+            .with_path("project", &project.root)
+            .with_path("source", &project.root.join(self.descriptor.folder()));
+        for key in parameters.clashes() {
             self.complain(stage, format!("the parameter {key:?} is built in; choose another name"));
         }
-        parameters.extend(built_in);
         parameters
     }
 

@@ -1,30 +1,49 @@
 //! Putting parameters in place of `{{placeholders}}`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use toml::{Table, Value};
 
 use crate::wording::UnknownName;
 
+/// Where the values of placeholders come from.
+pub(super) trait Lookup {
+    fn value(&self, name: &str) -> Option<Cow<'_, Value>>;
+
+    /// What to suggest in place of an unknown name.
+    fn names(&self) -> Vec<String>;
+}
+
+impl Lookup for Table {
+    fn value(&self, name: &str) -> Option<Cow<'_, Value>> {
+        self.get(name).map(Cow::Borrowed)
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.keys().cloned().collect()
+    }
+}
+
 /// Fills in texts, and collects what is wrong with them.
 pub(super) struct Filler<'p> {
-    parameters: &'p Table,
+    parameters: &'p dyn Lookup,
     pub(super) problems: Vec<String>,
 }
 
 impl<'p> Filler<'p> {
-    pub(super) fn new(parameters: &'p Table) -> Self {
+    pub(super) fn new(parameters: &'p dyn Lookup) -> Self {
         Self { parameters, problems: Vec::new() }
     }
 
     /// A parameter as texts: one, or as many as its list has.
     pub(super) fn words(&mut self, name: &str) -> Vec<String> {
-        let Some(value) = self.parameters.get(name) else {
-            let unknown = UnknownName::among(name, self.parameters.keys());
+        let Some(value) = self.parameters.value(name) else {
+            let unknown = UnknownName::among(name, self.parameters.names());
             self.problems.push(format!("there is no parameter {unknown}"));
             return Vec::new();
         };
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let items = value.as_array().map_or(std::slice::from_ref(&*value), Vec::as_slice);
         items.iter().map(scalar).collect::<Option<_>>().unwrap_or_else(|| {
             self.problems.push(format!("{name:?} must be a text, a number, or a list of those"));
             Vec::new()
@@ -42,8 +61,8 @@ impl<'p> Filler<'p> {
         match template {
             Value::String(text) => {
                 let name = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
-                let whole = name.and_then(|name| self.parameters.get(name.trim()));
-                whole.cloned().unwrap_or_else(|| self.text(text).into())
+                let whole = name.and_then(|name| self.parameters.value(name.trim()));
+                whole.map_or_else(|| self.text(text).into(), Cow::into_owned)
             }
             Value::Array(items) => {
                 let spliced = items.iter().flat_map(|item| match self.value(item) {

@@ -79,11 +79,12 @@ impl<'g> Layout<'g> {
                 None if installed.is_some() => (Role::Installed, String::new()),
                 None => (Role::Built, "built for others, not tested".into()),
             };
-            match role {
-                Role::Tested => open.extend(layout.closure(component, Purpose::Testing)),
-                Role::Built => open.extend(layout.closure(component, Purpose::Building)),
-                Role::Installed => {}
-            }
+            let needs = graph.dependencies(&component.id).filter(|&(_, kind)| match role {
+                Role::Tested => true,
+                Role::Built => kind != Kind::Test,
+                Role::Installed => kind.at_run_time(),
+            });
+            open.extend(needs.map(|(needed, _)| needed));
             let work = work.join(names::distinct(environment)).join(names::distinct(&component.id));
             let prefix = installed.unwrap_or_else(|| work.join("install"));
             layout.entries.insert(&component.id, Entry { component, role, reason, work, prefix });
@@ -94,9 +95,24 @@ impl<'g> Layout<'g> {
     /// The entries that a component needs, directly or not, each before those that it needs in
     /// turn: the order that a linker wants.
     pub(super) fn needed(&self, component: &Component, purpose: Purpose) -> Vec<&Entry<'g>> {
-        let mut needed = self.closure(component, purpose);
+        let mut needed = self.reach(component, purpose, |_, kind| match purpose {
+            Purpose::Linking => kind == Kind::Link,
+            _ => kind.at_run_time(),
+        });
         needed.sort_by_cached_key(|it| (Reverse(self.levels[&*it.id]), &it.id));
         needed.into_iter().filter_map(|it| self.entries.get(&*it.id)).collect()
+    }
+
+    /// The components whose builds stand for those of all that is [`needed`](Self::needed): a
+    /// component that is built here has itself waited for what it links to.
+    pub(super) fn awaited(&self, component: &Component, purpose: Purpose) -> Vec<&'g Component> {
+        let is_built =
+            |it: &Component| self.entries.get(&*it.id).is_some_and(|it| it.role != Role::Installed);
+        let mut awaited = self.reach(component, purpose, |user, kind| {
+            kind == Kind::Run || (kind == Kind::Link && !is_built(user))
+        });
+        awaited.retain(|it| is_built(it));
+        awaited
     }
 
     pub(super) fn installed(&self) -> Vec<String> {
@@ -104,10 +120,16 @@ impl<'g> Layout<'g> {
         installed.map(|it| format!("{} ({})", it.component, it.prefix.display())).collect()
     }
 
-    fn closure(&self, component: &Component, purpose: Purpose) -> Vec<&'g Component> {
-        let counts = |kind: Kind, is_direct: bool| match purpose {
+    /// The component's own dependencies for a purpose, and those of theirs that `leads_on` accepts.
+    fn reach(
+        &self,
+        component: &Component,
+        purpose: Purpose,
+        leads_on: impl Fn(&Component, Kind) -> bool,
+    ) -> Vec<&'g Component> {
+        let counts = |user: &Component, kind: Kind| match purpose {
+            _ if user.id != component.id => leads_on(user, kind),
             Purpose::Linking => kind == Kind::Link,
-            _ if !is_direct => kind.at_run_time(),
             Purpose::Building => matches!(kind, Kind::Link | Kind::Build),
             Purpose::Testing => true,
         };
@@ -116,7 +138,7 @@ impl<'g> Layout<'g> {
         let mut open = vec![component];
         while let Some(user) = open.pop() {
             for (needed, kind) in self.graph.dependencies(&user.id) {
-                if counts(kind, user.id == component.id) && seen.insert(&needed.id) {
+                if counts(user, kind) && seen.insert(&needed.id) {
                     found.push(needed);
                     open.push(needed);
                 }

@@ -27,6 +27,7 @@ mod error;
 mod expand;
 mod fill;
 mod layout;
+mod parameters;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -123,11 +124,11 @@ impl Project {
         if let Some(name) = names.iter().find(|&name| !all.contains_key(name)) {
             return Err(ProjectError::UnknownEnvironment(UnknownName::among(name, all.keys())));
         }
+        // What one environment sets is known to all, and empty in the others.
         let scalars = |table: &toml::Table| {
-            table
-                .iter()
-                .filter_map(|(key, value)| Some((key.clone(), fill::scalar(value)?)))
-                .collect()
+            let value = |key| table.get(key).and_then(fill::scalar).unwrap_or_default();
+            let known = all.values().flatten().filter(|(_, it)| fill::scalar(it).is_some());
+            known.map(|(key, _)| (key.clone(), value(key))).collect()
         };
         let named = all.iter().filter(|(name, _)| names.is_empty() || names.contains(name));
         Ok(named.map(|(name, table)| (name.clone(), scalars(table))).collect())
@@ -161,7 +162,8 @@ impl Project {
             let expansion = Expansion { project: self, layout: &layout, name, environment };
             tasks.tasks.extend(expansion.tasks(&mut problems));
 
-            let values = environment.iter().map(|(key, value)| format!("{key} = {value}"));
+            let values = environment.iter().filter(|(_, value)| !value.is_empty());
+            let values = values.map(|(key, value)| format!("{key} = {value}"));
             tasks.about.extend([
                 (format!("versions in {name}"), stack.notes().join("\n")),
                 (format!("environment {name}"), values.collect::<Vec<_>>().join(", ")),

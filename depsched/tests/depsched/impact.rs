@@ -159,3 +159,19 @@ fn narrowing_takes_names_and_depth_and_suggests_near_names() {
     let error = graph.impact(["Sovler"], Follow::All).unwrap_err();
     assert_eq!(error.to_string(), r#"no component is named "Sovler"; did you mean "solver"?"#);
 }
+
+#[test]
+fn many_needs_that_pass_through_what_is_left_out_meet_in_a_junction() {
+    let names = |side: &'static str| (0..500).map(move |n| format!("{side}{n}"));
+    let below = names("low").flat_map(|it| [(it.clone(), "root".into()), ("hub".into(), it)]);
+    let graph = Graph::from_needs(below.chain(names("high").map(|it| (it, "hub".into()))));
+    let mut impact = graph.impact(["root"], Follow::All).unwrap();
+    impact.retain(|it| it.component().id != "hub");
+
+    let tree = serde_json::to_value(&impact).unwrap();
+    assert_eq!(tree["junctions"][0]["needs"].as_array().unwrap().len(), 500);
+    let last = &tree["components"][1000];
+    assert_eq!((&last["needs"], &last["level"]), (&serde_json::json!(["hub"]), &3.into()));
+    let plan = plan(&impact.tasks(|_| None), 1000, &Search::default()).unwrap();
+    assert_eq!((plan.makespan, plan.serial), (3.0, 1001.0));
+}

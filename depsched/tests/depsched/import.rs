@@ -123,7 +123,79 @@ fn an_sbom_is_read_with_its_nested_and_unlisted_parts_but_not_without_edges() {
 
 #[test]
 fn other_files_are_refused() {
-    for text in ["", "{}", "[1]", "name,needs", "digraph { a -> b }"] {
+    for text in ["", "{}", "[1]", "name,needs", "<project/>", "digraph { a -> b }"] {
         assert!(matches!(read(text.as_bytes()), Err(ImportError::UnknownFormat)), "{text}");
     }
+}
+
+#[test]
+fn an_sbom_gives_the_same_graph_as_xml_and_as_json() {
+    let xml = r#"<?xml version="1.0"?><!-- made by a plugin -->
+        <bom xmlns="http://cyclonedx.org/schema/bom/1.6">
+          <metadata>
+            <tools><components><component><name>plugin</name></component></components></tools>
+            <component bom-ref="a"><supplier><name>Other</name></supplier><name>app</name></component>
+          </metadata>
+          <components>
+            <component bom-ref="pkg:x/lib?a&amp;b">
+              <group>org</group><name> R&amp;D<![CDATA[<]]> </name><version>1</version>
+              <hashes><hash alg="MD5">ff</hash></hashes>
+              <pedigree><ancestors><component><name>old</name></component></ancestors></pedigree>
+              <components><component bom-ref="p"><name>part</name></component></components>
+            </component>
+          </components>
+          <dependencies>
+            <dependency ref="a">
+              <dependency ref="pkg:x/lib?a&amp;b"><dependency ref="aes"/></dependency>
+            </dependency>
+            <dependency ref="p"><provides ref="aes"/></dependency>
+          </dependencies>
+        </bom>"#;
+    let json = graph(
+        json!({"bomFormat": "CycloneDX", "metadata": {"component": {"bom-ref": "a", "name": "app"}},
+        "components": [{"bom-ref": "pkg:x/lib?a&b", "group": "org", "name": "R&D<", "version": "1",
+            "hashes": [{"alg": "MD5", "content": "ff"}], "components": [{"bom-ref": "p", "name": "part"}]}],
+        "dependencies": [{"ref": "a", "dependsOn": ["pkg:x/lib?a&b"]},
+            {"ref": "pkg:x/lib?a&b", "dependsOn": ["aes"]}, {"ref": "p", "provides": ["aes"]}]}),
+    );
+    let graph = read(xml.as_bytes()).unwrap();
+    assert_eq!((graph.components(), Change::between(&json, &graph)), (json.components(), vec![]));
+    assert_eq!(affected(&graph, "part", Follow::All), "R&D< aes app part");
+    assert!((0..xml.len()).all(|cut| read(&xml.as_bytes()[..cut]).is_err()));
+}
+
+#[test]
+fn a_graph_that_is_known_to_be_partial_is_refused() {
+    let node = json!({"ref": "a/1", "dependencies": {}});
+    let dot = |edges| {
+        format!("digraph {{\n\"a\" [ label = \"a\" ];\n\"b\" [ label = \"b\" ];\n{edges}\n}}")
+    };
+    for (text, words) in [
+        (
+            json!({"graph": {"nodes": {"0": node}, "error": {"type": "conflict"}}}).to_string(),
+            "conflict",
+        ),
+        (json!({"graph": {"nodes": {"0": {"ref": "a/1"}}}}).to_string(), "--filter"),
+        (dot("a -> b"), "line 4"),
+        (dot(r#""a" -> "b" -> "a""#), "line 4"),
+    ] {
+        let error = read(text.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn an_overridden_conan_requirement_does_not_stop_a_change() {
+    let graph = graph(json!({"graph": {"nodes": {
+        "0": {"ref": "app/1", "dependencies": {"1": {"direct": true, "require": "lib/1.0"}}},
+        "1": {"ref": "lib/1.2"}}}}));
+    assert_eq!(affected(&graph, "lib@1.3", Follow::All), "app lib");
+}
+
+#[test]
+fn spack_2_may_refer_to_a_spec_by_its_plain_hash() {
+    let graph = graph(json!({"concrete_specs": {
+        "build-a": {"app": {"hash": "a", "dependencies": {"lib": {"hash": "l", "type": ["link"]}}}},
+        "build-l": {"lib": {"hash": "l"}}}}));
+    assert_eq!(affected(&graph, "lib", Follow::All), "app lib");
 }

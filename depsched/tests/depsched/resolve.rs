@@ -137,7 +137,7 @@ fn requirements_follow_the_environment_in_a_saved_index_too() {
     for (compiler, chosen) in [("gcc", "app 1, blas 1"), ("intel-2024", "app 1, blas 2")] {
         let environment = Environment::from([("compiler".into(), compiler.into())]);
         assert_eq!(versions(&index.stack(&[], &environment).unwrap().graph), chosen);
-        assert_eq!(index.dependants("blas", &environment).len(), 1);
+        assert_eq!(index.dependants("blas", &environment).unwrap().len(), 1);
     }
     let newer = serde_json::from_str::<Index>(&saved.replace(r#""version":1"#, r#""version":2"#));
     assert!(newer.unwrap_err().to_string().contains("upgrade"));
@@ -152,4 +152,28 @@ fn mistakes_in_descriptors_are_named() {
     let typo = index(&[("app 1", "dependencies.msh = '*'"), ("mesh 1", "")]);
     let error = typo.stack(&[], &Environment::new()).unwrap_err().to_string();
     assert!(error.contains(r#"no descriptor has the name "msh"; did you mean "mesh"?"#), "{error}");
+}
+
+#[test]
+fn a_condition_on_an_unknown_property_is_refused_and_an_empty_one_never_holds() {
+    let when = "[[when]]\nenvironment.complier = '*'\ndependencies.blas = '*'";
+    let index = index(&[("app 1", when), ("blas 1", "")]);
+    let mut environment = Environment::from([("compiler".into(), "gcc".into())]);
+    let words = r#"app/1.toml: a condition asks about the unknown property "complier"; did you mean "compiler"?"#;
+    for error in
+        [index.stack(&[], &environment).err(), index.dependants("blas", &environment).err()]
+    {
+        assert!(error.unwrap().to_string().starts_with(words));
+    }
+    environment.insert("complier".into(), String::new());
+    assert_eq!(index.dependants("blas", &environment).unwrap(), []);
+    assert!(index.dependants("bals", &environment).is_err());
+}
+
+#[test]
+fn a_saved_index_opens_whatever_values_the_stages_had() {
+    let index =
+        index(&[("app 1", "parameters = { most = inf, day = 2024-01-05, token = 'secret' }")]);
+    let saved = serde_json::to_string(&index).unwrap();
+    assert!(serde_json::from_str::<Index>(&saved).is_ok() && !saved.contains("secret"));
 }

@@ -263,3 +263,59 @@ fn a_baseline_fails_a_task_until_it_is_accepted_and_an_old_output_never_passes()
     assert!(run("echo 2 >output").has_passed());
     assert!(run("true").tasks[0].explanation().starts_with("cannot open the output"));
 }
+
+#[test]
+fn a_run_resumes_from_a_journal_that_was_cut_anywhere() {
+    let folder = tempdir().unwrap();
+    let tasks = || [Task::new("a").running("printf a >>ran"), Task::new("b").after(["a"])];
+    run_in(&folder, Runner::default(), tasks());
+    let [journal, ran] = ["out/journal.jsonl", "ran"].map(|name| folder.path().join(name));
+    let whole = fs::read_to_string(&journal).unwrap();
+    let ended = whole.find("ended").map(|at| at + whole[at..].find('\n').unwrap()).unwrap();
+    for cut in (0..whole.len()).step_by(13).chain([ended, ended + 1]) {
+        fs::write(&journal, &whole[..cut]).unwrap();
+        fs::write(&ran, "").unwrap();
+        assert!(run_in(&folder, Runner::default(), tasks()).has_passed());
+        assert_eq!(fs::read_to_string(&ran).unwrap(), if cut > ended { "" } else { "a" });
+    }
+}
+
+#[test]
+fn a_foreign_journal_is_left_alone_with_or_without_a_line_end() {
+    let folder = tempdir().unwrap();
+    for text in ["{\"note\":1}", "{\"note\":1}\n"] {
+        fs::write(folder.path().join("journal.jsonl"), text).unwrap();
+        assert!(Runner::default().run(&Tasks::default(), &folder).is_err());
+        assert_eq!(fs::read_to_string(folder.path().join("journal.jsonl")).unwrap(), text);
+    }
+}
+
+#[test]
+fn only_the_reports_that_an_attempt_wrote_count_however_soon_it_follows() {
+    let report = |file: &str, body: &str| {
+        format!(r#"echo '<testsuite><testcase name="t">{body}</testcase></testsuite>' >{file}"#)
+    };
+    let folder = tempdir().unwrap();
+    for (command, state) in [
+        (report("a.xml", "<failure/>"), State::Failed),
+        (report("b.xml", ""), State::Passed),
+        (report("b.xml", " "), State::Passed),
+        ("true".into(), State::Failed),
+    ] {
+        let mut task = Task::new("a").running(command);
+        task.reports.tests.push("*.xml".into());
+        assert_eq!(states(&run_in(&folder, Runner::default(), [task])), [state]);
+    }
+}
+
+#[test]
+fn a_missing_input_fails_its_task_and_a_baseline_is_never_moved_aside() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("expected"), "1").unwrap();
+    let [mut a, mut b] = ["a", "b"].map(|id| Task::new(id).running("true"));
+    a.inputs.push("scr".into());
+    b.baselines.push(Baseline::new("out/../expected", "expected"));
+    let run = run_in(&folder, Runner::default(), [a, b]);
+    assert!(run.tasks[0].explanation().ends_with("scr does not exist"));
+    assert!(run.tasks[1].explanation().ends_with("is its own baseline"));
+}

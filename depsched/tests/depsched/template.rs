@@ -3,6 +3,8 @@ use std::fs;
 
 use depsched::run::{Run, Runner};
 use depsched::template::{Project, Selection};
+use depsched::{Follow, Graph};
+use proptest::prelude::*;
 use tempfile::TempDir;
 
 /// app links to lib and zlib, and lib runs app in its tests.
@@ -96,6 +98,9 @@ fn every_problem_is_reported_before_anything_starts() {
         stages.checkout.command = "git clone {{repositry}}; echo '{{name}}'"
         stages.test = { command = "true", for_each = "cases" }
         stages.static = { command = "true", timeuot = 3 }
+        stages.build = { command = "true", env.FLAGS = ["-g"] }
+        stages.coverage = { command = "true", env = "A=1" }
+        stages.environment.command = ["module", "load"]
         stages.tset.command = "true""#;
     let (folder, project) = project(manifest, "");
     let out = folder.path().join("out");
@@ -107,6 +112,9 @@ fn every_problem_is_reported_before_anything_starts() {
         r#"no parameter "cases""#,
         "unknown field `timeuot`",
         "stage tset",
+        "env.FLAGS must be one text",
+        "env must be a table",
+        "stage environment in default: it needs a command",
     ] {
         assert!(error.contains(words), "{error}");
     }
@@ -127,4 +135,69 @@ fn environments_templates_and_descriptors_layer_in_that_order() {
     };
     assert_eq!(test("gnu/lib/test"), ("gcc", Some(1.0), Some(1), None));
     assert_eq!(test("intel/app/test"), ("icx", Some(2.0), Some(3), Some(4)));
+}
+
+#[test]
+fn a_checkout_that_stopped_half_way_starts_afresh_in_a_file_saved_on_windows() {
+    let manifest = "[stages.checkout]\ncommand = '''\nmkdir src\ntest -e {{project}}/go\n'''\n";
+    let (folder, project) = project(&manifest.replace('\n', "\r\n"), "");
+    let selection = Selection::changed(["zlib"]);
+    assert!(
+        !project
+            .run(&selection, Runner::default(), folder.path().join("out"))
+            .unwrap()
+            .has_passed()
+    );
+    fs::write(folder.path().join("go"), "").unwrap();
+    run(&folder, &project, &selection);
+}
+
+#[test]
+fn a_property_of_one_environment_is_known_in_all_and_a_misspelt_one_in_none() {
+    let manifest = "environments = { cpu = { cc = 'gcc' }, gpu = { cuda = 12 } }
+        parameters.device = 'no'
+        stages.test = { command = 'true', env.DEVICE = '{{device}}' }";
+    let tasks = |key: &str| {
+        let when = format!("[[when]]\nenvironment.{key} = '<13'\nparameters.device = 'yes'");
+        project(manifest, &when).1.tasks(&Selection::default(), "out")
+    };
+    let all = tasks("cuda").unwrap().tasks;
+    let devices = all.iter().filter(|it| it.id.ends_with("app/test")).map(|it| &it.env["DEVICE"]);
+    assert!(devices.eq(["no", "yes"]));
+    assert!(tasks("cdua").is_err());
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(60))]
+
+    #[test]
+    fn a_stage_follows_the_build_of_every_prefix_that_it_is_given(
+        kinds: [[u8; 7]; 7], installed: [bool; 7], changed in 0..7usize,
+    ) {
+        let folder = tempfile::tempdir()?;
+        let manifest = "installed = 'opt/{{name}}'
+            stages.build = { command = 'true', env.GIVEN = '{{prefix_path}}' }
+            stages.test = { command = 'true', env.GIVEN = '{{prefix_path}}' }";
+        fs::write(folder.path().join("project.toml"), manifest)?;
+        for (user, kinds) in kinds.iter().enumerate() {
+            let needs = kinds[..user].iter().enumerate().filter_map(|(needed, kind)| {
+                let kind = ["", "", "build_", "run_", "test_"].get(usize::from(kind % 10))?;
+                Some(format!("{kind}dependencies.c{needed} = '*'\n"))
+            });
+            let text = format!("name = 'c{user}'\nversion = '1'\n{}", needs.collect::<String>());
+            fs::write(folder.path().join(format!("{user}.component.toml")), text)?;
+            if installed[user] {
+                fs::create_dir_all(folder.path().join(format!("opt/c{user}")))?;
+            }
+        }
+        let tasks = Project::open(&folder)?.tasks(&Selection::changed([&*format!("c{changed}")]), "out")?;
+        let graph = Graph::try_from(&tasks)?;
+        for task in &tasks.tasks {
+            let given = task.env.get("GIVEN").into_iter().flat_map(|it| it.split(':'));
+            for name in given.filter_map(|it| it.strip_suffix("/install")?.rsplit('/').next()) {
+                let later = graph.impact([&*format!("default/{name}/build")], Follow::All)?;
+                prop_assert!(later.get(&task.id).is_some(), "{} does not wait for {name}", task.id);
+            }
+        }
+    }
 }

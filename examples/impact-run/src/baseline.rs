@@ -1,5 +1,6 @@
 //! `compare` and `accept`: outputs against baselines.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -70,14 +71,13 @@ impl Accept {
         if tasks.is_empty() {
             tasks.extend(&run.tasks);
         }
-        let mut updated = Vec::new();
+        let mut updated = BTreeSet::new();
         for result in
             tasks.iter().flat_map(|task| &task.evidence.baselines).filter(|it| !it.matches())
         {
             // Several environments share a baseline, and the first of them decides.
-            if !updated.contains(&&result.files.expected) {
+            if updated.insert(&result.files.expected) {
                 result.files.accept()?;
-                updated.push(&result.files.expected);
             }
         }
         printer.show(&json!({"updated": updated}), || {

@@ -38,8 +38,11 @@ impl Gather {
         let Some(name) = self.dependants else {
             return printer.show(index, || index.iter().map(describe).collect());
         };
-        let found =
-            self.environment.agreed(&input, |it| Ok(index.dependants(&name, it)), PartialEq::eq)?;
+        let found = self.environment.agreed(
+            &input,
+            |it| Ok(index.dependants(&name, it)?),
+            PartialEq::eq,
+        )?;
         let entries = found
             .iter()
             .map(|(by, needs)| json!({"name": by.name(), "version": by.version(), "needs": needs}));

@@ -80,7 +80,8 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
     // 3. trace-core and coverage: which of those do users take, and no test does?
     let (usage, tests) = Reader::default()
         .read_with_tests([Input::bytes("usage", USAGE)], [Input::bytes("tests", TESTS)])?;
-    let pairs = pairs::weigh(&at_risk, usage.variants(), tests.variants());
+    let tested = pairs::exercised(&matrix, tests.variants(), tests.variants().variants());
+    let pairs = pairs::weigh(&at_risk, usage.variants(), &tested);
     let coverage = Coverage::new(usage.variants(), tests.variants());
     let selection = coverage.select_with(&pairs::Exercising(&pairs));
 
@@ -103,13 +104,10 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
 
     let mut files = Files::default();
     files.add(arguments.out.join("collection.json"), Postman::default().collection(&plan))?;
-    files.add(
-        arguments.out.join("impact.html"),
-        depsched::report::impact_page(&impact, &impact.notes()),
-    )?;
+    files.add(arguments.out.join("impact.html"), depsched::report::impact_page(&impact, &[]))?;
     files.add(
         arguments.out.join("cases.html"),
-        idau::report::Report::new(&at_risk, None, ReportConfig::default()).html(),
+        idau::report::Report::new(&at_risk, Some(&tested), ReportConfig::default()).html(),
     )?;
     files.add(
         arguments.out.join("coverage.html"),

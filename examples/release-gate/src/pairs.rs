@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use coverage::{Coverage, Selector};
 use idau::{Case, Exercised, Impact, Matrix};
-use trace_core::{Recording, Step, VariantSet, same_operation};
+use trace_core::{Recording, Step, Variant, VariantSet, same_operation};
 
 /// A pair at risk, and who exercises it.
 pub(crate) struct Pair<'a> {
@@ -19,12 +19,13 @@ pub(crate) struct Pair<'a> {
 pub(crate) fn weigh<'a>(
     at_risk: &Impact<'a>,
     usage: &VariantSet,
-    tests: &VariantSet,
+    tested: &Exercised<'_>,
 ) -> Vec<Pair<'a>> {
-    let (used, tested) = (by_variant(at_risk.matrix(), usage), by_variant(at_risk.matrix(), tests));
+    let used: Vec<_> =
+        usage.variants().chunks(1).map(|one| exercised(at_risk.matrix(), usage, one)).collect();
     let pair = |case: Case<'a>| Pair {
         sessions: used.iter().map(|variant| variant.weight(&case)).sum(),
-        is_tested: tested.iter().any(|variant| variant.contains(&case)),
+        is_tested: tested.contains(&case),
         example: (0..used.len())
             .filter(|&variant| used[variant].contains(&case))
             .min_by_key(|&variant| usage.variants()[variant].steps.len()),
@@ -35,13 +36,15 @@ pub(crate) fn weigh<'a>(
     pairs
 }
 
-fn by_variant<'a>(matrix: &'a Matrix, set: &VariantSet) -> Vec<Exercised<'a>> {
-    let exercised = |variant| {
-        let mut exercised = Exercised::new(matrix);
-        exercised.add(set.names(variant), variant.sessions);
-        exercised
-    };
-    set.variants().iter().map(exercised).collect()
+/// The pairs that some variants of a set exercise.
+pub(crate) fn exercised<'a>(
+    matrix: &'a Matrix,
+    set: &VariantSet,
+    variants: &[Variant],
+) -> Exercised<'a> {
+    let mut exercised = Exercised::new(matrix);
+    variants.iter().for_each(|variant| exercised.add(set.names(variant), variant.sessions));
+    exercised
 }
 
 impl Pair<'_> {

@@ -40,15 +40,13 @@ pub(crate) fn run(plan: &Plan, order: &prioritize::Plan, server: &str, out: &Pat
     std::fs::write(&secrets, Postman::default().secrets(plan))?;
     let collection = std::path::absolute(out.join("collection.json"))?;
     let task = |ranked: &Ranked| {
-        let mut task =
-            Task::new(&ranked.test.id).running(NEWMAN).lasting(ranked.seconds.unwrap_or(1.0));
-        let paths = [("COLLECTION", collection.as_path()), ("SECRETS", secrets.path())]
-            .map(|(name, path)| (name, path.display().to_string()));
-        task.env = paths
-            .into_iter()
-            .chain([("SERVER", server.into()), ("TEST", ranked.test.id.clone())])
-            .map(|(name, value)| (name.into(), value))
-            .collect();
+        let mut task = Task::new(&ranked.test.id)
+            .running(NEWMAN)
+            .with_env("COLLECTION", &collection)
+            .with_env("SECRETS", secrets.path())
+            .with_env("SERVER", server)
+            .with_env("TEST", &ranked.test.id)
+            .lasting(ranked.seconds.unwrap_or(1.0));
         task.failure_chance = ranked.probability;
         task
     };

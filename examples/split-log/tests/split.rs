@@ -1,7 +1,6 @@
 //! The merged parts equal a single run.
 
 use std::fs;
-use std::net::TcpListener;
 use std::path::Path;
 use std::process::Command;
 
@@ -45,30 +44,9 @@ fn as_local_processes() {
 #[test]
 #[ignore = "needs Slurm"]
 fn as_jobs_on_a_two_node_cluster() {
-    struct Cluster(tempfile::TempDir);
-    impl Cluster {
-        fn script(&self, action: &str) -> Command {
-            let mut command = Command::new(concat!(
-                env!("CARGO_MANIFEST_DIR"),
-                "/../impact-run/tests/program/cluster.sh"
-            ));
-            command.arg(action).arg(self.0.path());
-            command
-        }
-    }
-    impl Drop for Cluster {
-        fn drop(&mut self) {
-            let _ = self.script("stop").output();
-        }
-    }
-    let ports = [(); 3]
-        .map(|()| TcpListener::bind("127.0.0.1:0").unwrap())
-        .map(|listener| listener.local_addr().unwrap().port().to_string());
-    let cluster = Cluster(tempfile::tempdir().unwrap());
-    assert!(cluster.script("start").args(ports).output().unwrap().status.success());
+    let cluster = testbed::Cluster::start().unwrap();
     assert_equals_one_run(
-        cluster.0.path(),
-        Command::new(env!("CARGO_BIN_EXE_split-log"))
-            .env("SLURM_CONF", cluster.0.path().join("slurm.conf")),
+        cluster.folder(),
+        Command::new(env!("CARGO_BIN_EXE_split-log")).env("SLURM_CONF", cluster.config()),
     );
 }

@@ -8,7 +8,7 @@ mod stage;
 mod timeline;
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process;
 use std::sync::LazyLock;
@@ -20,7 +20,7 @@ use serde::Serialize;
 pub use self::junit::run_junit;
 use self::live::LivePage;
 pub use self::page::run_page;
-use crate::run::{Attempt, REPORTS, Run, RunError, Runner, State};
+use crate::run::{Attempt, LOGS, REPORTS, Run, RunError, Runner, State};
 use crate::task::Tasks;
 
 const JSON_VERSION: u32 = 1;
@@ -43,27 +43,33 @@ pub fn run_json(run: &Run) -> impl Serialize {
 
 /// Writes `report.html`, `report.json` and `junit.xml` into the run's folder.
 pub fn write(run: &Run) -> Result<(), RunError> {
-    let [_, json, junit] = REPORTS.map(|name| run.folder.join(name));
+    let [_, json, junit] = REPORTS;
     write_page(run)?;
-    write_whole(&json, |bytes| Ok(serde_json::to_writer(bytes, &run_json(run))?))?;
-    write_whole(&junit, |bytes| run_junit(run, bytes))
+    write_whole(run, json, |file| Ok(serde_json::to_writer(file, &run_json(run))?))?;
+    write_whole(run, junit, |file| run_junit(run, file))
 }
 
 fn write_page(run: &Run) -> Result<(), RunError> {
-    write_whole(&run.folder.join(REPORTS[0]), |bytes| bytes.write_all(run_page(run).as_bytes()))
+    write_whole(run, REPORTS[0], |file| file.write_all(run_page(run).as_bytes()))
 }
 
 /// Does not wait for the disk: that can stall a run for seconds, and the journal can always give
-/// the reports again.
+/// the reports again. A draft that a kill leaves is among the logs, and is removed with them.
 fn write_whole(
-    path: &Path,
-    fill: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+    run: &Run,
+    name: &str,
+    fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<(), RunError> {
-    let (mut bytes, draft) = (Vec::new(), path.with_added_extension(process::id().to_string()));
-    let written = fill(&mut bytes)
-        .and_then(|()| fs::write(&draft, bytes))
-        .and_then(|()| fs::rename(&draft, path));
-    written.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(RunError::io("write", path))
+    let (path, drafts) = (run.folder.join(name), run.folder.join(LOGS));
+    let draft = drafts.join(format!("{name}.{}", process::id()));
+    let write = || {
+        fs::create_dir_all(&drafts)?;
+        let mut file = BufWriter::new(File::create(&draft)?);
+        fill(&mut file)?;
+        file.flush()?;
+        fs::rename(&draft, &path)
+    };
+    write().inspect_err(|_| _ = fs::remove_file(&draft)).map_err(RunError::io("write", &path))
 }
 
 impl Runner<'_> {

@@ -67,8 +67,9 @@ struct Facts {
 }
 
 fn facts(run: &Run) -> Html {
-    let time =
-        |seconds: f64| regkit_table::format_time(seconds as i64 * 1_000_000).unwrap_or_default();
+    let time = |seconds: f64| {
+        regkit_table::format_time((seconds as i64).saturating_mul(1_000_000)).unwrap_or_default()
+    };
     let kept = run.tasks.iter().filter(|task| task.heading.kept).count();
     let own = [
         Some(("started", time(run.opened))),

@@ -1,16 +1,15 @@
 //! Jobs on a Slurm cluster.
 
+mod client;
 mod queue;
 mod script;
 
-use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use self::client::Client;
 use self::queue::{Phase, Queue};
 use super::{Executor, Failure, Job, Notice};
 
@@ -26,16 +25,23 @@ const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
 /// forgotten. Nor is accounting needed: each job writes its status to a file.
 #[derive(Debug)]
 pub struct Slurm {
-    config: Option<PathBuf>,
+    client: Client,
     pause: Duration,
-    jobs: BTreeMap<String, Submitted>,
+    /// The pause while a job's files promise news. It grows for as long as none comes.
+    early_pause: Duration,
+    /// In the order of their starts.
+    jobs: Vec<Followed>,
     last_poll: Instant,
     unreachable_since: Option<Instant>,
+    refusals: Option<Refusals>,
 }
 
-#[derive(Debug)]
-struct Submitted {
+#[derive(Debug, Default)]
+struct Followed {
+    name: String,
     log: PathBuf,
+    /// The arguments for `sbatch`, while Slurm has not been seen to take the job.
+    unsent: Option<Vec<String>>,
     /// Slurm creates the log at launch, which is worth one early poll.
     had_log: bool,
     has_begun: bool,
@@ -43,22 +49,33 @@ struct Submitted {
     verdict: Option<Failure>,
 }
 
+/// Submissions have failed for a reason that may pass.
+#[derive(Debug, Clone, Copy)]
+struct Refusals {
+    /// Since when the user has had no job whose end could make room.
+    hopeless_since: Instant,
+    latest: Instant,
+}
+
 impl Default for Slurm {
     fn default() -> Self {
         Self {
-            config: None,
+            client: Client::default(),
             pause: Duration::from_secs(5),
-            jobs: BTreeMap::new(),
+            early_pause: SHORTEST_PAUSE,
+            jobs: Vec::new(),
             last_poll: Instant::now(),
             unreachable_since: None,
+            refusals: None,
         }
     }
 }
 
 impl Slurm {
     /// Uses this `slurm.conf`, whatever `SLURM_CONF` says.
-    pub fn config(self, path: impl Into<PathBuf>) -> Self {
-        Self { config: Some(path.into()), ..self }
+    pub fn config(mut self, path: impl Into<PathBuf>) -> Self {
+        self.client.config = Some(path.into());
+        self
     }
 
     /// Asks for the queue this often, by default every 5 s. A start or an end is noticed sooner.
@@ -66,76 +83,81 @@ impl Slurm {
         Self { pause: pause.max(SHORTEST_PAUSE), ..self }
     }
 
-    fn call(
-        &self,
-        program: &str,
-        arguments: &[impl AsRef<OsStr>],
-        input: Stdio,
-    ) -> io::Result<String> {
-        let mut command = Command::new(program);
-        command.args(arguments).stdin(input).envs(self.config.iter().map(|it| ("SLURM_CONF", it)));
-        queue::FILTERS.iter().for_each(|variable| _ = command.env_remove(variable));
-        let explained = |error: io::Error| {
-            io::Error::new(error.kind(), format!("cannot run {program}: {error}"))
+    /// Submits a job that is still unsent. It stays so while Slurm is crowded or out of reach.
+    fn send(&mut self, job: &mut Followed) -> io::Result<()> {
+        let is_pausing = self.refusals.is_some_and(|it| self.last_poll < it.latest + self.pause);
+        let Some(arguments) = job.unsent.as_ref().filter(|_| !is_pausing) else { return Ok(()) };
+        let Err(error) = self.client.submit(&script::script_file(&job.log), arguments) else {
+            (job.unsent, self.refusals) = (None, None);
+            return Ok(());
         };
-        let output = command.output().map_err(explained)?;
-        if !output.status.success() {
-            let message = String::from_utf8_lossy(&output.stderr);
-            return Err(io::Error::other(message.trim().replace('\n', "; ")));
+        let latest = Instant::now();
+        let hopeless_since = self.refusals.map_or(latest, |it| it.hopeless_since);
+        if self.client.may_pass(&error) && hopeless_since.elapsed() < LONGEST_OUTAGE {
+            self.refusals = Some(Refusals { hopeless_since, latest });
+            return Ok(());
         }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-    }
-
-    fn queue(&self) -> io::Result<Queue> {
-        self.call("squeue", &queue::ARGUMENTS, Stdio::null()).map(|text| Queue::parse(&text))
-    }
-
-    fn scancel(&self, job: &str) -> io::Result<()> {
-        self.call("scancel", &["--me", "--name", job], Stdio::null()).map(drop)
-    }
-
-    fn follow(&mut self, job: &str, log: &Path) {
-        let submitted =
-            Submitted { log: log.into(), had_log: false, has_begun: false, verdict: None };
-        self.jobs.insert(job.into(), submitted);
+        // A submission that times out may still have arrived.
+        self.client.cancel(&["--me", "--name", &job.name]);
+        Err(error)
     }
 
     fn is_poll_due(&self) -> bool {
         let waited = self.last_poll.elapsed();
         waited >= self.pause
-            || (waited >= SHORTEST_PAUSE && self.jobs.values().any(Submitted::may_have_news))
+            || (waited >= self.early_pause && self.jobs.iter().any(Followed::may_have_news))
     }
 
     fn news(&mut self, queue: &Queue) -> Vec<Notice> {
-        let mut news = Vec::new();
-        for (name, mut job) in std::mem::take(&mut self.jobs) {
+        if let Some(refusals) = self.refusals.as_mut().filter(|_| queue.has_live_jobs()) {
+            refusals.hopeless_since = self.last_poll;
+        }
+        let (mut news, mut unwanted) = (Vec::new(), Vec::new());
+        for mut job in std::mem::take(&mut self.jobs) {
             job.had_log = job.log.exists();
-            let phase = queue.phase(&name, || job.status());
-            if let Some(place) = queue.place(&name).filter(|_| !job.has_begun) {
+            if let Some(place) = queue.place(&job.name).filter(|_| !job.has_begun) {
                 job.has_begun = true;
-                news.push(Notice::Began { job: name.clone(), place });
+                news.push(Notice::Began { job: job.name.clone(), place });
             }
-            match phase {
+            match self.advance(&mut job, queue) {
                 Phase::Over(failure) => {
-                    news.push(Notice::Ended { job: name, failure: job.verdict.or(failure) });
+                    news.push(Notice::Ended { job: job.name, failure: job.verdict.or(failure) });
                     continue;
                 }
                 Phase::Stuck(reason) => _ = job.verdict.get_or_insert(Failure::Executor(reason)),
                 Phase::Live => {}
             }
-            if job.verdict.is_some() {
-                // If this fails, the next poll finds the job still there and tries again.
-                _ = self.scancel(&name);
-            }
-            self.jobs.insert(name, job);
+            unwanted.extend(queue.id_to_cancel(&job.name).filter(|_| job.verdict.is_some()));
+            self.jobs.push(job);
+        }
+        if !unwanted.is_empty() {
+            self.client.cancel(&unwanted);
         }
         news
     }
+
+    fn advance(&mut self, job: &mut Followed, queue: &Queue) -> Phase {
+        // A submission that timed out may have arrived after all.
+        if job.unsent.is_none() || queue.has(&job.name) || job.status().is_some() {
+            job.unsent = None;
+            return queue.phase(&job.name, || job.status());
+        }
+        match job.verdict.is_none().then(|| self.send(job)) {
+            Some(Ok(())) => Phase::Live,
+            Some(Err(error)) => Phase::Over(Some(Failure::not_started(&error))),
+            None => Phase::Over(Some(Failure::Cancelled)),
+        }
+    }
 }
 
-impl Submitted {
+impl Followed {
+    fn new(name: &str, log: &Path) -> Self {
+        Self { name: name.into(), log: log.into(), ..Self::default() }
+    }
+
     fn may_have_news(&self) -> bool {
-        self.verdict.is_some() || self.status().is_some() || (!self.had_log && self.log.exists())
+        self.verdict.is_some()
+            || if self.had_log { self.status().is_some() } else { self.log.exists() }
     }
 
     fn status(&self) -> Option<i32> {
@@ -149,16 +171,11 @@ impl Executor for Slurm {
     }
 
     fn start(&mut self, job: Job<'_>) -> io::Result<()> {
-        let arguments = script::arguments(job)?;
-        let path = script::script_file(job.log);
-        fs::write(&path, script::text(job))?;
-        // sbatch inherits this lock with its input, and holds it even if we are killed.
-        let input = File::options().read(true).write(true).open(&path)?;
-        input.lock()?;
-        // A submission that times out may still have arrived.
-        self.call("sbatch", &arguments, input.into())
-            .inspect_err(|_| _ = self.scancel(job.name))?;
-        self.follow(job.name, job.log);
+        let unsent = Some(script::arguments(job)?);
+        script::write(job)?;
+        let mut job = Followed { unsent, ..Followed::new(job.name, job.log) };
+        self.send(&mut job)?;
+        self.jobs.push(job);
         Ok(())
     }
 
@@ -167,23 +184,29 @@ impl Executor for Slurm {
             thread::sleep(longest.min(SHORTEST_PAUSE));
             return Ok(Vec::new());
         }
-        let queue = self.queue();
+        let queue = self.client.queue();
         self.last_poll = Instant::now();
-        match queue {
+        let news = match queue {
             Ok(queue) => {
                 self.unreachable_since = None;
-                Ok(self.news(&queue))
+                self.news(&queue)
             }
             Err(error) => {
                 let outage = self.unreachable_since.get_or_insert(self.last_poll).elapsed();
-                if outage > LONGEST_OUTAGE { Err(error) } else { Ok(Vec::new()) }
+                if outage > LONGEST_OUTAGE { Err(error)? } else { Vec::new() }
             }
-        }
+        };
+        // A job can take minutes to complete, and Slurm asks not to be polled in a tight loop.
+        let is_fruitless = news.is_empty() && self.jobs.iter().any(Followed::may_have_news);
+        let longer = self.early_pause.mul_f64(1.5).min(self.pause);
+        self.early_pause = if is_fruitless { longer } else { SHORTEST_PAUSE };
+        Ok(news)
     }
 
     fn cancel(&mut self, job: &str) -> io::Result<()> {
-        if let Some(submitted) = self.jobs.get_mut(job) {
-            submitted.verdict.get_or_insert(Failure::Cancelled);
+        if let Some(followed) = self.jobs.iter_mut().find(|it| it.name == job) {
+            followed.verdict.get_or_insert(Failure::Cancelled);
+            self.early_pause = SHORTEST_PAUSE;
         }
         Ok(())
     }
@@ -193,10 +216,8 @@ impl Executor for Slurm {
         if let Ok(script) = File::open(script::script_file(log)) {
             script.lock_shared()?;
         }
-        let exists = self.queue()?.has(job) || script::status_file(log).exists();
-        if exists {
-            self.follow(job, log);
-        }
+        let exists = self.client.queue()?.has(job) || script::status_file(log).exists();
+        self.jobs.extend(exists.then(|| Followed::new(job, log)));
         Ok(exists)
     }
 }

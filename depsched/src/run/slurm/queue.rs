@@ -8,10 +8,6 @@ use crate::run::Failure;
 pub(super) const ARGUMENTS: [&str; 5] =
     ["--me", "--all", "--noheader", "--states=all", "--format=%j|%i|%T|%N|%r"];
 
-/// Variables of the user's that would hide jobs.
-pub(super) const FILTERS: [&str; 5] =
-    ["SQUEUE_ACCOUNT", "SQUEUE_LICENSES", "SQUEUE_NAMES", "SQUEUE_PARTITION", "SQUEUE_QOS"];
-
 const FINAL_STATES: [&str; 9] = [
     "BOOT_FAIL",
     "CANCELLED",
@@ -25,16 +21,20 @@ const FINAL_STATES: [&str; 9] = [
 ];
 
 /// Parts of the reasons for which a job would wait for ever, in lower case. Slurm accepts a
-/// request that no node can meet, and holds a job whose launch has failed.
-const HOPELESS: [&str; 9] = [
+/// request that no node or limit can meet, and holds a job whose launch has failed.
+const HOPELESS: [&str; 13] = [
     "partitionconfig",
     "partitionnodelimit",
     "partitiontimelimit",
     "badconstraints",
     "invalidaccount",
     "invalidqos",
+    "notallowed",
     "neversatisfied",
     "perjob",
+    "pernode",
+    "maxmemperlimit",
+    "qosmin",
     "held",
 ];
 
@@ -72,6 +72,15 @@ impl Queue {
         self.0.contains_key(job)
     }
 
+    pub(super) fn has_live_jobs(&self) -> bool {
+        self.0.values().any(|entry| !FINAL_STATES.contains(&&*entry.state))
+    }
+
+    /// `None` if the job is already ending.
+    pub(super) fn id_to_cancel(&self, job: &str) -> Option<&str> {
+        self.0.get(job).filter(|entry| entry.state != "COMPLETING").map(|entry| &*entry.id)
+    }
+
     /// Where the job runs or ran, once it has nodes.
     pub(super) fn place(&self, job: &str) -> Option<String> {
         let has_begun = |it: &&Entry| !it.nodes.is_empty() && it.state != "CONFIGURING";
@@ -88,7 +97,9 @@ impl Queue {
                 .map_or_else(|| Some(lost()), |code| (code != 0).then_some(Failure::Exit(code)));
             return Phase::Over(failure);
         };
-        let is_hopeless = HOPELESS.iter().any(|part| reason.to_lowercase().contains(part));
+        // Names of nodes may follow a comma.
+        let code = reason.split(',').next().unwrap_or_default().to_lowercase();
+        let is_hopeless = HOPELESS.iter().any(|part| code.contains(part));
         let verdict = || format!("Slurm job {id} is {state} ({reason})").replace(" (None)", "");
         match state.as_str() {
             "COMPLETED" => Phase::Over(None),
@@ -127,10 +138,22 @@ mod tests {
     fn a_job_waits_only_for_a_reason_that_can_pass() {
         let phase =
             |reason| Queue::parse(&format!("job|7|PENDING||{reason}")).phase("job", || None);
-        for reason in ["Resources", "Priority", "BeginTime", "QOSMaxJobsPerUserLimit"] {
+        for reason in [
+            "Resources",
+            "QOSMaxJobsPerUserLimit",
+            "QOSMaxNodePerUserLimit",
+            "ReqNodeNotAvail, UnavailableNodes:sheldon",
+        ] {
             assert_eq!(phase(reason), Phase::Live);
         }
-        for reason in ["PartitionConfig", "QOSMaxCpuPerJobLimit", "launch failed requeued held"] {
+        for reason in [
+            "PartitionConfig",
+            "QOSMaxCpuPerJobLimit",
+            "QOSMinGRES",
+            "AssocMaxCpuPerNode",
+            "QOSNotAllowed",
+            "launch failed requeued held",
+        ] {
             assert!(matches!(phase(reason), Phase::Stuck(_)));
         }
     }

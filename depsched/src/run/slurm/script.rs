@@ -1,10 +1,16 @@
 //! What `sbatch` is given.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::run::Job;
 use crate::shell::{preamble, quote};
+
+/// With these, a task would not be one job that `squeue` shows.
+const REFUSED: [&str; 8] =
+    ["--array", "-a", "--clusters", "-M", "--wait", "-W", "--wrap", "--test-only"];
 
 pub(super) fn script_file(log: &Path) -> PathBuf {
     log.with_extension("sh")
@@ -19,6 +25,10 @@ pub(super) fn arguments(job: Job<'_>) -> io::Result<Vec<String>> {
     let slurm = &job.task.slurm;
     if let Some(option) = slurm.options.iter().find(|option| !option.starts_with('-')) {
         let problem = format!("{option:?} is not an sbatch option; write each as --name=value");
+        return Err(io::Error::other(problem));
+    }
+    if let Some(option) = slurm.options.iter().find(|option| is_refused(option)) {
+        let problem = format!("{option} cannot be used, since each task must be one job to follow");
         return Err(io::Error::other(problem));
     }
     // Slurm counts in minutes and acts late, so its limit only backs up the run's own.
@@ -37,13 +47,36 @@ pub(super) fn arguments(job: Job<'_>) -> io::Result<Vec<String>> {
     arguments.extend(slurm.options.iter().cloned());
     arguments.extend([
         format!("--job-name={}", job.name),
-        format!("--output={}", job.log.to_string_lossy().replace('%', "%%")),
+        format!("--output={}", file_pattern(job.log)),
         "--open-mode=append".into(),
     ]);
     Ok(arguments)
 }
 
-pub(super) fn text(job: Job<'_>) -> String {
+/// A long option may be abbreviated, and a short one may touch its value.
+fn is_refused(option: &str) -> bool {
+    let name = option.split(['=', ' ']).next().unwrap_or_default();
+    REFUSED.iter().any(|refused| match name.strip_prefix("--") {
+        Some(long) => long.len() > 1 && refused.starts_with(name),
+        None => refused.len() == 2 && name.starts_with(refused),
+    })
+}
+
+/// A backslash anywhere turns off the patterns that begin with `%`, and is itself an escape.
+fn file_pattern(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    if path.contains('\\') { path.replace('\\', r"\\") } else { path.replace('%', "%%") }
+}
+
+/// Only its owner may read the script, which holds the task's variables, on a shared disk.
+pub(super) fn write(job: Job<'_>) -> io::Result<()> {
+    let path = script_file(job.log);
+    let mut file =
+        File::options().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    file.write_all(text(job).as_bytes())
+}
+
+fn text(job: Job<'_>) -> String {
     let modules = &job.task.slurm.modules;
     let status = quote(&status_file(job.log).to_string_lossy());
     let mut lines = vec!["#!/bin/bash".to_owned(), format!("rm -f {status}")];

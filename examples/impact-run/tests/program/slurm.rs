@@ -1,4 +1,4 @@
-use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 use std::{fs, thread};
 
@@ -9,39 +9,21 @@ use crate::{Place, ids_where, succeed, wait_until};
 const RUN: &str = "run tasks.json --slurm --workers 8 --out out%j";
 const UNTIL_GO: &str = "echo $SLURM_JOB_ID >>jobs; until test -e go; do sleep 0.1; done";
 
-struct Cluster(Place);
+struct Cluster(testbed::Cluster);
 
 impl Cluster {
-    fn start() -> Self {
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let ports = listeners.map(|listener| listener.local_addr().unwrap().port().to_string());
-        let cluster = Self(Place::new());
-        succeed(cluster.script("start").args(ports));
-        cluster
-    }
-
-    fn script(&self, action: &str) -> Command {
-        let mut command =
-            Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/program/cluster.sh"));
-        command.arg(action).arg(self.0.folder.path());
-        command
-    }
-
     fn client(&self, line: &str) -> String {
-        succeed(Command::new("sh").args(["-c", line]).env("SLURM_CONF", self.0.path("slurm.conf")))
+        succeed(Command::new("sh").args(["-c", line]).env("SLURM_CONF", self.0.config()))
     }
 
+    /// The user's variables would hide the jobs, spare them and divert their errors.
     fn place(&self, tasks: Value) -> Place {
         let mut place = Place::new();
-        place.variables.push(("SLURM_CONF", self.0.path("slurm.conf")));
+        place.variables.push(("SLURM_CONF", self.0.config()));
+        let harmful = ["SQUEUE_NAMES", "SCANCEL_PARTITION", "SBATCH_ERROR"];
+        place.variables.extend(harmful.map(|name| (name, "elsewhere".into())));
         place.write("tasks.json", json!({"tasks": tasks}));
         place
-    }
-}
-
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        _ = self.script("stop").output();
     }
 }
 
@@ -60,32 +42,38 @@ fn kill(mut child: Child) {
 #[test]
 #[ignore = "needs Slurm and Environment Modules"]
 fn runs_on_a_real_cluster() {
-    let cluster = Cluster::start();
+    let cluster = Cluster(testbed::Cluster::start().unwrap());
     options_modules_and_values_reach_the_job(&cluster);
     thread::scope(|scope| {
         scope.spawn(|| each_kind_of_failure_is_named(&cluster));
         scope.spawn(|| a_live_job_is_not_submitted_twice_unless_it_has_changed(&cluster));
         scope.spawn(|| a_job_that_is_held_or_cancelled_from_outside_fails(&cluster));
+        scope.spawn(|| a_refusal_that_passes_costs_no_task_and_doubles_none(&cluster));
     });
     a_forgotten_job_keeps_its_result(&cluster);
 }
 
 fn options_modules_and_values_reach_the_job(cluster: &Cluster) {
-    let odd = "it's $(touch x)\n#SBATCH -n 64";
+    let modules = cluster.0.folder().join("modules");
+    let odd = "it's $(touch x)\r\n#SBATCH -n 64";
     let place = cluster.place(json!([{
-        "id": "wide", "folder": "a folder", "env": {"ODD": odd, "MODULEPATH": cluster.0.path("modules")},
+        "id": "wide", "folder": "a folder", "env": {"ODD": odd, "MODULEPATH": modules},
         "command": r#"srun printenv SLURMD_NODENAME >nodes; printf %s "$ODD$LOADED" >values
-                      squeue -h -j $SLURM_JOB_ID -o '%P %a %l %k' >asked; echo to the log"#,
+                      unset SQUEUE_NAMES; squeue -h -j $SLURM_JOB_ID -o '%P %a %l %k' >asked; echo to the log >&2"#,
         "slurm": {"partition": "other", "account": "physics", "nodes": 2, "ranks": 4, "time": "7",
                   "options": ["--comment=hello"], "modules": ["mpi/4"]},
     }]));
-    fs::create_dir_all(cluster.0.path("modules/mpi")).unwrap();
-    cluster.0.write("modules/mpi/4", "#%Module\nsetenv LOADED !");
+    fs::create_dir_all(modules.join("mpi")).unwrap();
+    fs::write(modules.join("mpi/4"), "#%Module\nsetenv LOADED !").unwrap();
     place.text(RUN, 0);
     assert_eq!(["n1", "n2"].map(|node| place.read("a folder/nodes").matches(node).count()), [2, 2]);
     assert_eq!(place.read("a folder/values"), format!("{odd}!"));
     assert_eq!(place.read("a folder/asked"), "other physics 7:00 hello\n");
     assert!(place.read("out%j/logs/1-wide.log").contains("to the log"));
+    let script = place.path("out%j/logs/1-wide.sh");
+    assert_eq!(script.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    place.text(r"run tasks.json --slurm --out a\b%j", 0);
+    assert!(place.read(r"a\b%j/logs/1-wide.log").contains("to the log"));
 }
 
 fn each_kind_of_failure_is_named(cluster: &Cluster) {
@@ -95,6 +83,7 @@ fn each_kind_of_failure_is_named(cluster: &Cluster) {
         {"id": "huge", "command": "true", "slurm": {"ranks": 64}},
         {"id": "nowhere", "command": "true", "slurm": {"partition": "none"}},
         {"id": "unloaded", "command": "true", "slurm": {"modules": ["none"]}},
+        {"id": "many", "command": "exit $SLURM_ARRAY_TASK_ID", "slurm": {"options": ["--arr=0-1"]}},
         {"id": "slow", "command": "sleep 40", "timeout": 1},
     ]));
     let text = place.text(RUN, 1);
@@ -103,7 +92,8 @@ fn each_kind_of_failure_is_named(cluster: &Cluster) {
         "(PartitionConfig), and would never start",
         "invalid partition",
         "slow: timed out",
-        "5 failed, 1 skipped",
+        "--arr=0-1 cannot be used",
+        "6 failed, 1 skipped",
     ] {
         assert!(text.contains(words), "{text}");
     }
@@ -147,6 +137,25 @@ fn a_job_that_is_held_or_cancelled_from_outside_fails(cluster: &Cluster) {
     }
 }
 
+/// Limits on submissions need Slurm's database, so a script in front of `sbatch` words them.
+fn a_refusal_that_passes_costs_no_task_and_doubles_none(cluster: &Cluster) {
+    let task = |id: &str| json!({"id": id, "command": format!("echo {id} >>ran")});
+    let mut place = cluster.place(json!([task("a"), task("b"), task("c")]));
+    let script = r#"#!/bin/sh
+        echo >>calls; PATH=${PATH#*:}
+        case $(wc -l <calls) in
+        2) echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2; exit 1 ;;
+        3) sbatch "$@"; echo 'sbatch: error: Socket timed out on send/recv operation' >&2; exit 1 ;;
+        *) exec sbatch "$@" ;;
+        esac"#;
+    place.write("sbatch", script);
+    fs::set_permissions(place.path("sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", place.path("").display(), std::env::var("PATH").unwrap());
+    place.variables.push(("PATH", path.into()));
+    assert!(place.text(RUN, 0).contains("3 passed"));
+    assert_eq!([place.read("ran"), place.read("calls")].map(|it| it.lines().count()), [3, 4]);
+}
+
 fn a_forgotten_job_keeps_its_result(cluster: &Cluster) {
     let place = cluster.place(json!([
         {"id": "bad", "command": format!("{UNTIL_GO}; exit 3")},
@@ -158,7 +167,7 @@ fn a_forgotten_job_keeps_its_result(cluster: &Cluster) {
     kill(child);
     place.write("go", "");
     wait_until(|| cluster.client("squeue -h").is_empty());
-    succeed(&mut cluster.script("forget"));
+    cluster.0.forget_jobs().unwrap();
     assert_eq!(cluster.client("squeue -h -t all"), "");
 
     let run = place.json(RUN, 1);

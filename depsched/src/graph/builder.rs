@@ -22,7 +22,7 @@ pub struct GraphBuilder {
     components: Vec<Component>,
     places: HashMap<String, u32>,
     edges: Vec<(u32, u32, Kind)>,
-    requirements: HashMap<(u32, u32), Vec<Requirement>>,
+    requirements: Vec<((u32, u32), Requirement)>,
 }
 
 /// Why a graph cannot be built.
@@ -66,7 +66,8 @@ impl GraphBuilder {
 
     /// Finishes the graph.
     pub fn build(self) -> Graph {
-        let Self { components, places, edges, requirements } = self;
+        let Self { components, places, edges, mut requirements } = self;
+        requirements.sort_by_key(|&(ends, _)| ends);
         let edges = Digraph::new(components.len(), &edges);
         let (by_name, by_alias) = Default::default();
         Graph { components, places, edges, requirements, by_name, by_alias }
@@ -95,9 +96,7 @@ impl GraphBuilder {
         if user != needed {
             self.edges.push((user, needed, kind));
         }
-        if let Some(requirement) = requirement {
-            self.requirements.entry((user, needed)).or_default().push(requirement);
-        }
+        self.requirements.extend(requirement.map(|it| ((user, needed), it)));
     }
 }
 

@@ -85,8 +85,8 @@ pub struct Graph {
     components: Vec<Component>,
     places: HashMap<String, u32>,
     pub(crate) edges: Digraph<Kind>,
-    /// By `(user, needed)`.
-    requirements: HashMap<(u32, u32), Vec<Requirement>>,
+    /// In order of `(user, needed)`.
+    requirements: Vec<((u32, u32), Requirement)>,
     by_name: OnceLock<NameIndex>,
     by_alias: OnceLock<NameIndex>,
 }
@@ -165,7 +165,13 @@ impl Graph {
         index
     }
 
-    pub(crate) fn requirements(&self, user: usize, needed: usize) -> &[Requirement] {
-        self.requirements.get(&(user as u32, needed as u32)).map_or(&[], Vec::as_slice)
+    pub(crate) fn requirements(
+        &self,
+        user: usize,
+        needed: usize,
+    ) -> impl Iterator<Item = &Requirement> {
+        let ends = (user as u32, needed as u32);
+        let rest = &self.requirements[self.requirements.partition_point(|it| it.0 < ends)..];
+        rest.iter().take_while(move |it| it.0 == ends).map(|(_, requirement)| requirement)
     }
 }

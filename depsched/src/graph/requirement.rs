@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
@@ -22,8 +23,8 @@ use super::version::{Part, Version, runs};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Requirement {
-    text: String,
-    rule: Rule,
+    /// Shared, since a graph may hold one requirement on many edges.
+    written: Arc<(String, Rule)>,
 }
 
 #[derive(Debug, Clone)]
@@ -66,18 +67,18 @@ pub struct RequirementError {
 impl Requirement {
     /// Admits every version.
     pub fn any() -> Self {
-        Self { text: "*".into(), rule: Rule::AnyOf(vec![Vec::new()]) }
+        Self { written: Arc::new(("*".into(), Rule::AnyOf(vec![Vec::new()]))) }
     }
 
     /// Admits one version, whatever characters it has.
     pub fn exactly(version: &Version) -> Self {
         let bound = Bound::Compare(Operator::Equal, version.clone());
-        Self { text: format!("={version}"), rule: Rule::AnyOf(vec![vec![bound]]) }
+        Self { written: Arc::new((format!("={version}"), Rule::AnyOf(vec![vec![bound]]))) }
     }
 
     /// Whether the version meets the requirement.
     pub fn admits(&self, version: &Version) -> bool {
-        match &self.rule {
+        match &self.written.1 {
             Rule::Pattern(pattern) => pattern.is_match(version.as_str()),
             Rule::AnyOf(ranges) => {
                 ranges.iter().any(|range| range.iter().all(|bound| bound.admits(version)))
@@ -182,7 +183,7 @@ impl TryFrom<String> for Requirement {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         match parse_rule(text.trim()) {
-            Ok(rule) => Ok(Self { text, rule }),
+            Ok(rule) => Ok(Self { written: Arc::new((text, rule)) }),
             Err(problem) => Err(RequirementError { text, problem }),
         }
     }
@@ -190,19 +191,19 @@ impl TryFrom<String> for Requirement {
 
 impl From<Requirement> for String {
     fn from(requirement: Requirement) -> Self {
-        requirement.text
+        requirement.to_string()
     }
 }
 
 impl PartialEq for Requirement {
     fn eq(&self, other: &Self) -> bool {
-        self.text == other.text
+        self.written.0 == other.written.0
     }
 }
 
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.text)
+        f.pad(&self.written.0)
     }
 }
 

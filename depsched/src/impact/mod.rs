@@ -1,5 +1,6 @@
 //! What a change affects, why, and in what order to test it.
 
+mod affected;
 mod change;
 mod json;
 mod order;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub use self::affected::Affected;
 pub use self::change::Change;
 use self::change::Origins;
 pub use self::order::Group;
@@ -187,8 +189,8 @@ impl<'g> Impact<'g> {
     /// Notes and tells whether `user` refuses the new version of a changed component.
     fn excludes(&mut self, user: usize, changed: usize) -> bool {
         let Some(Some(version)) = self.origins.changed.get(&changed) else { return false };
-        let requirements = self.graph.requirements(user, changed);
-        let Some(requirement) = requirements.iter().find(|it| !it.admits(version)) else {
+        let mut requirements = self.graph.requirements(user, changed);
+        let Some(requirement) = requirements.find(|it| !it.admits(version)) else {
             return false;
         };
         let [dependant, changed] = [user, changed].map(|place| &self.graph.components()[place]);
@@ -264,76 +266,5 @@ impl<'g> Impact<'g> {
     fn at(&self, place: usize) -> Option<Affected<'_>> {
         self.last_steps[place]
             .map(|step| Affected { impact: self, step: self.steps[step as usize] })
-    }
-}
-
-/// One component of an [`Impact`].
-#[derive(Clone, Copy)]
-pub struct Affected<'i> {
-    impact: &'i Impact<'i>,
-    step: Step,
-}
-
-impl<'i> Affected<'i> {
-    /// The component, as the graph has it.
-    pub fn component(self) -> &'i Component {
-        &self.impact.graph.components()[self.place()]
-    }
-
-    /// The version to test: the new one if a change gave it, or else the graph's.
-    pub fn version(self) -> Option<&'i Version> {
-        let new = self.impact.origins.changed.get(&self.place()).and_then(Option::as_ref);
-        new.or(self.component().version.as_ref())
-    }
-
-    /// What must be done.
-    pub fn action(self) -> Action {
-        self.step.action
-    }
-
-    /// The fewest dependencies between it and a change.
-    pub fn distance(self) -> usize {
-        self.step.distance as usize
-    }
-
-    /// A shortest chain that explains the action: this component, one that it needs, and so on
-    /// to a changed one.
-    pub fn chain(self) -> impl Iterator<Item = &'i Component> {
-        let impact = self.impact;
-        let cause = move |step: &Step| step.cause.map(|cause| impact.steps[cause as usize]);
-        std::iter::successors(Some(self.step), cause)
-            .map(move |step| Self { impact, step }.component())
-    }
-
-    /// The start of the [`chain`](Self::chain) in words, such as `needs solver, which needs mesh`.
-    /// Empty for a changed component.
-    pub fn reason(self) -> String {
-        const SHOWN: usize = 6;
-        let mut links = self.chain().skip(1).map(|link| format!("needs {}", link.name));
-        let shown: Vec<_> = links.by_ref().take(SHOWN).collect();
-        shown.join(", which ") + if links.next().is_some() { ", and so on" } else { "" }
-    }
-
-    /// False if a narrowing left it out.
-    pub fn is_kept(self) -> bool {
-        !self.impact.left_out[self.place()]
-    }
-
-    fn place(self) -> usize {
-        self.step.place as usize
-    }
-}
-
-impl fmt::Debug for Affected<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Affected").field(&self.component().id).field(&self.action()).finish()
-    }
-}
-
-/// Shows the name and the version to test.
-impl fmt::Display for Affected<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let version = self.version().map(|version| format!(" {version}"));
-        f.pad(&format!("{}{}", self.component().name, version.unwrap_or_default()))
     }
 }

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::ImportError;
+use super::ranges::Ranges;
 use crate::digraph::sorted;
 use crate::graph::{Component, Graph, GraphBuilder, Kind, Requirement, Version};
 
@@ -89,10 +90,12 @@ pub(super) fn read(text: &str) -> Result<Graph, ImportError> {
         })?;
     }
     let by_id: HashMap<_, _> = packages.iter().map(|package| (&package.id, package)).collect();
+    let mut ranges = Ranges::default();
     for node in &nodes {
         for needed in sorted(node.dependencies.iter().chain(node.deps.iter().map(|e| &e.pkg))) {
             let ends = by_id.get(&node.id).zip(by_id.get(needed));
-            let declared = ends.map(|(user, needed)| user.declared(needed)).unwrap_or_default();
+            let declared =
+                ends.map(|(user, needed)| user.declared(needed, &mut ranges)).unwrap_or_default();
             for kind in node.kinds(needed, &declared) {
                 let requirement = declared.iter().find(|it| it.0 == kind).map(|it| it.1.clone());
                 builder.need(&node.id, needed, kind, requirement)?;
@@ -113,10 +116,14 @@ impl Node {
 }
 
 impl Package {
-    fn declared(&self, needed: &Package) -> Vec<(Kind, Requirement)> {
+    fn declared<'t>(
+        &'t self,
+        needed: &'t Package,
+        ranges: &mut Ranges<'t>,
+    ) -> Vec<(Kind, Requirement)> {
         let named = self.dependencies.iter().filter(|declared| declared.name == needed.name);
-        let parsed = named.filter_map(|it| Some((kind(&it.kind), it.req.parse().ok()?)));
-        parsed.filter(|it: &(_, Requirement)| it.1.admits(&needed.version)).collect()
+        let version = needed.version.as_str();
+        named.filter_map(|it| Some((kind(&it.kind), ranges.admitting(&it.req, version)?))).collect()
     }
 
     fn owned_paths(&self, root: &str) -> Vec<PathBuf> {

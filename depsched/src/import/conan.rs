@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::ImportError;
-use crate::graph::{Component, Graph, GraphBuilder, Kind, Requirement, Version};
+use super::ranges::Ranges;
+use crate::graph::{Component, Graph, GraphBuilder, Kind};
 
 #[derive(Deserialize)]
 struct File {
@@ -47,11 +48,12 @@ struct Edge {
 
 /// Early releases of Conan 2 write `"True"` and `"False"`.
 #[derive(Default, Deserialize)]
-struct Flag(Value);
+#[serde(from = "Value")]
+struct Flag(bool);
 
-impl Flag {
-    fn is_set(&self) -> bool {
-        self.0 == true || self.0 == "True"
+impl From<Value> for Flag {
+    fn from(value: Value) -> Self {
+        Self(value == true || value == "True")
     }
 }
 
@@ -60,8 +62,8 @@ impl Node {
         self.reference.as_deref().filter(|it| !it.is_empty()).unwrap_or("conanfile")
     }
 
-    fn version(&self) -> Option<Version> {
-        self.version.as_deref().or(self.reference().split(['/', '@', '#']).nth(1)).map(Into::into)
+    fn version(&self) -> Option<&str> {
+        self.version.as_deref().or(self.reference().split(['/', '@', '#']).nth(1))
     }
 }
 
@@ -83,24 +85,22 @@ pub(super) fn read(text: &str) -> Result<Graph, ImportError> {
         builder.add(Component {
             id: id.to_string(),
             name: node.name.as_deref().unwrap_or(name).into(),
-            version: node.version(),
+            version: node.version().map(Into::into),
             variant: format!("{reference} {} {}", node.settings, node.options),
             ..Component::default()
         })?;
     }
+    let mut ranges = Ranges::default();
     for (user, node) in &nodes {
-        for (needed, edge) in
-            node.dependencies.iter().flatten().filter(|(_, edge)| edge.direct.is_set())
-        {
-            let kind = match (edge.build.is_set(), edge.test.is_set()) {
+        for (needed, edge) in node.dependencies.iter().flatten().filter(|(_, edge)| edge.direct.0) {
+            let kind = match (edge.build.0, edge.test.0) {
                 (true, _) => Kind::Build,
                 (_, true) => Kind::Test,
                 _ => Kind::Link,
             };
-            // A requirement that was overridden says nothing of the next version either.
             let version = nodes.get(needed).and_then(Node::version);
-            let requirement = edge.require.as_deref().and_then(requirement);
-            let requirement = requirement.filter(|it| version.is_some_and(|now| it.admits(&now)));
+            let stated = edge.require.as_deref().and_then(range).zip(version);
+            let requirement = stated.and_then(|(range, version)| ranges.admitting(range, version));
             builder.need(&user.to_string(), &needed.to_string(), kind, requirement)?;
         }
     }
@@ -108,7 +108,7 @@ pub(super) fn read(text: &str) -> Result<Graph, ImportError> {
 }
 
 /// Reads `zlib/1.3` or `zlib/[>=1.2 <2, include_prerelease]`.
-fn requirement(require: &str) -> Option<Requirement> {
+fn range(require: &str) -> Option<&str> {
     let (_, versions) = require.split_once('/')?;
-    versions.trim_start_matches('[').split([',', ']', '@', '#']).next()?.parse().ok()
+    versions.trim_start_matches('[').split([',', ']', '@', '#']).next()
 }

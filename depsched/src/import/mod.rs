@@ -15,6 +15,7 @@ mod cargo;
 mod cmake;
 mod conan;
 mod cyclonedx;
+mod ranges;
 mod spack;
 
 use std::collections::BTreeMap;

@@ -8,7 +8,7 @@ use crate::digraph::Direction;
 
 /// How many kinds of demand are tried before waiting for resources. Trying them all would be
 /// quadratic when every task's demand is different.
-const LOOK_AHEAD: usize = 128;
+pub(super) const LOOK_AHEAD: usize = 128;
 
 /// The ready tasks, and the resources that are free.
 #[derive(Debug)]

@@ -4,6 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
+use super::frontier::LOOK_AHEAD;
 use super::placement::Placer;
 use super::schedule::{Unlock, ranked};
 use super::{Policy, Problem, Schedule};
@@ -95,7 +96,9 @@ impl<'p> Searcher<'p> {
     }
 
     fn is_done(&self) -> bool {
-        let each = self.problem.len() * WORK_PER_TASK + self.problem.edges.edge_count();
+        // With so many kinds of demand, each start follows a full look at those that wait.
+        let looks = if self.problem.demands.len() > LOOK_AHEAD { LOOK_AHEAD } else { 0 };
+        let each = self.problem.len() * (WORK_PER_TASK + looks) + self.problem.edges.edge_count();
         let work = (self.schedules * each) as f64 + self.placer.steps as f64;
         let may_go_on = work < self.budget && (self.schedules as f64) < self.most_schedules;
         self.best.makespan() <= self.good_enough || !may_go_on

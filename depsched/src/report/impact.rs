@@ -7,7 +7,7 @@ use super::parts::{MOST_NODES, arrows, cards, table};
 use crate::graph::Component;
 use crate::impact::{Action, Impact};
 
-/// A deeper graph is drawn downwards, where a page has room.
+/// A deeper graph is drawn downwards, by Graphviz too.
 const MOST_LEVELS_ACROSS: usize = 7;
 
 /// The whole graph for Graphviz, with the changed and affected components marked.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use toml::{Table, Value};
 
+use super::quoting::ends_unexpanded;
 use crate::wording::UnknownName;
 
 /// Where the values of placeholders come from.
@@ -83,9 +84,10 @@ impl<'p> Filler<'p> {
     pub(super) fn script(&mut self, template: &str, env: &mut BTreeMap<String, String>) -> String {
         let mut numbers = BTreeMap::new();
         replace(template, |before, name| {
-            if ends_in_single_quotes(before) {
-                let remedy = "where a shell would not expand it; close the quotes around it";
-                self.problems.push(format!("{{{{{name}}}}} is inside single quotes, {remedy}"));
+            if ends_unexpanded(before) {
+                let place = "is inside single quotes or a quoted here-document";
+                let remedy = "where a shell would not expand it; leave those quotes out";
+                self.problems.push(format!("{{{{{name}}}}} {place}, {remedy}"));
             }
             let next = numbers.len() + 1;
             let number = *numbers.entry(name.to_owned()).or_insert(next);
@@ -125,22 +127,4 @@ fn replace(template: &str, mut fill: impl FnMut(&str, &str) -> String) -> String
         }
     }
     filled + &template[done..]
-}
-
-fn ends_in_single_quotes(script: &str) -> bool {
-    // The character that will end the quotation or comment that is open.
-    let mut closer = None;
-    let mut previous = '\n';
-    let mut letters = script.chars();
-    while let Some(letter) = letters.next() {
-        match (closer, letter) {
-            (Some(end), _) if end == letter => closer = None,
-            (None | Some('"'), '\\') => _ = letters.next(),
-            (None, '\'' | '"') => closer = Some(letter),
-            (None, '#') if previous.is_whitespace() => closer = Some('\n'),
-            _ => {}
-        }
-        previous = letter;
-    }
-    closer == Some('\'')
 }

@@ -28,6 +28,7 @@ mod expand;
 mod fill;
 mod layout;
 mod parameters;
+mod quoting;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use depsched::import::{self, ImportError};
 use depsched::resolve::{Environment, Index, Stack};
 use depsched::template::{Project, Selection};
 use depsched::{Change, Follow, Graph, Impact, Narrowing, Tasks};
@@ -34,7 +35,12 @@ impl Input {
             anyhow::Ok(match serde_json::from_str(&text).unwrap_or_default() {
                 Keys { tasks: Some(_), .. } => Self::Tasks(serde_json::from_str(&text)?),
                 Keys { descriptors: Some(_), .. } => Self::Index(serde_json::from_str(&text)?),
-                _ => Self::Graph(depsched::import::read(&bytes[..])?),
+                _ => match import::read(&bytes[..]) {
+                    Err(error @ ImportError::UnknownFormat) => {
+                        bail!("{error}; or else plain JSON with \"tasks\"")
+                    }
+                    graph => Self::Graph(graph?),
+                },
             })
         };
         read().with_context(|| format!("cannot read {}", path.display()))

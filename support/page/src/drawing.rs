@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use askama::Template;
-use graphlay::{Direction, GraphBuilder, Layout, LayoutError, LayoutOptions, NodeId, Point, Size};
+use graphlay::{
+    Compaction, Direction, GraphBuilder, Layout, LayoutError, LayoutOptions, NodeId, Point, Size,
+};
 
 use crate::{Edge, Graph, Html, Node};
 
@@ -14,11 +16,14 @@ const LINE_CHARACTERS: usize = 28;
 const MAX_LINES: usize = 4;
 const MARGIN: f64 = 16.0;
 const CORNER_RADIUS: f64 = 10.0;
+/// About the room that a page has. A wider drawing is scaled down, with a switch to full size.
+const PAGE_WIDTH: f64 = 1200.0;
 
 impl Graph {
     /// Draws the graph, for a [`Page`](crate::Page). `title` names it for screen readers.
     ///
-    /// Each node's group has its index in `data-node`. A graph that cannot be laid out, such as one
+    /// It is never wider than its place on the page, and a graph that would have to shrink is
+    /// packed tighter, downwards. Each node's group has its index in `data-node`. A graph that cannot be laid out, such as one
     /// with an edge to a missing node, gives a paragraph that says so.
     pub fn svg(&self, title: &str) -> Html {
         let lines: Vec<Vec<Line>> = self.nodes.iter().map(lines).collect();
@@ -54,11 +59,18 @@ impl Graph {
             });
         }
         let mut options = LayoutOptions::process_map();
-        (options.spacing.layer_gap, options.spacing.node_gap) = (42.0, 30.0);
-        if self.sideways {
-            options.direction = Direction::LeftRight;
+        let spacing = &mut options.spacing;
+        (spacing.layer_gap, spacing.node_gap, spacing.dummy_gap) = (42.0, 24.0, 12.0);
+        let graph = builder.build();
+        let direction = if self.sideways { Direction::LeftRight } else { Direction::TopBottom };
+        let roomy = graphlay::layout(&graph, &LayoutOptions { direction, ..options })?;
+        let width = |layout: &Layout| layout.bounds.max.x - layout.bounds.min.x;
+        if width(&roomy) <= PAGE_WIDTH {
+            return Ok(roomy);
         }
-        graphlay::layout(&builder.build(), &options)
+        options.compaction.mode = Compaction::Priority;
+        let packed = graphlay::layout(&graph, &options)?;
+        Ok(if width(&packed) < 0.9 * width(&roomy) { packed } else { roomy })
     }
 }
 
@@ -165,6 +177,19 @@ mod tests {
 
         graph.edges.push(Edge::new(0, 9));
         assert!(graph.svg("test").to_string().contains("cannot be drawn"));
+    }
+
+    #[test]
+    fn a_chain_too_long_for_the_page_turns_downwards() {
+        let width = |length: usize| {
+            let nodes = vec![Node::new("a step of the chain"); length];
+            let edges = (1..length).map(|to| Edge::new(to - 1, to)).collect();
+            let graph = Graph { nodes, edges, sideways: true };
+            let bounds =
+                graph.layout(&graph.nodes.iter().map(lines).collect::<Vec<_>>()).unwrap().bounds;
+            bounds.max.x - bounds.min.x
+        };
+        assert!(width(20) < width(2) && width(2) < width(4));
     }
 
     #[test]

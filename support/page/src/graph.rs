@@ -104,7 +104,7 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     /// The arrows.
     pub edges: Vec<Edge>,
-    /// Flow from left to right, rather than downwards.
+    /// Flow from left to right, rather than downwards. A drawing does so only where that fits.
     pub sideways: bool,
 }
 
@@ -120,7 +120,7 @@ impl Graph {
         let attributes = |label: &str, tone: Tone, dashed: bool, solid: &str| {
             let label = label.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
             let style = if dashed { "dashed" } else { solid };
-            let label = label.replace(['\n', '\r'], "\\n");
+            let label = label.replace(['\n', '\r'], "\\n").replace(char::is_control, " ");
             format!("label=\"{label}\", color=\"{}\", style={style}", tone.hex())
         };
         let mut dot = format!("digraph {{\n  rankdir={};\n  node [shape=box];\n", self.direction());
@@ -147,7 +147,9 @@ impl Graph {
                 c if c.is_alphanumeric() || " /.,_-".contains(c) => c.to_string(),
                 c => format!("#{};", u32::from(c)),
             });
-            format!("\"{}\"", if text.is_empty() { " ".to_owned() } else { escaped.collect() })
+            // Mermaid takes any line with `direction TB` in it for that statement.
+            let escaped = escaped.collect::<String>().replace("direction ", "direction#32;");
+            format!("\"{}\"", if text.is_empty() { " " } else { &escaped })
         };
         let mut chart = format!("flowchart {}\n", self.direction());
         for (index, node) in self.nodes.iter().enumerate() {
@@ -191,5 +193,12 @@ mod tests {
         graph.edges.push(Edge { label: "|".into(), dashed: true, ..Edge::new(node, node) });
         assert!(graph.dot().contains(r#"n0 [label="a\"] b\\", "#));
         assert!(graph.mermaid().contains("n0[\"a#34;#93; b#92;\"]\n  n0 -.->|\"#124;\"| n0"));
+    }
+
+    #[test]
+    fn labels_hold_no_statement_and_no_control_character() {
+        let graph = Graph { nodes: vec![Node::new("go direction TB\u{1}")], ..Graph::default() };
+        assert!(graph.mermaid().contains("go direction#32;TB#1;"));
+        assert!(graph.dot().contains("go direction TB \""));
     }
 }

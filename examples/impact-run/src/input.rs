@@ -15,7 +15,7 @@ pub(crate) enum Input {
     Project(Box<Project>),
     Index(Index),
     Tasks(Tasks),
-    Graph(Graph),
+    Graph(Box<Graph>),
 }
 
 #[derive(Default, Deserialize)]
@@ -39,7 +39,7 @@ impl Input {
                     Err(error @ ImportError::UnknownFormat) => {
                         bail!("{error}; or else plain JSON with \"tasks\"")
                     }
-                    graph => Self::Graph(graph?),
+                    graph => Self::Graph(graph?.into()),
                 },
             })
         };
@@ -187,7 +187,7 @@ impl ChangeFlags {
 
     fn stack_with(&self, input: Input, changes: &[Change]) -> Result<Stack> {
         match input {
-            Input::Graph(graph) => Ok(graph.into()),
+            Input::Graph(graph) => Ok((*graph).into()),
             Input::Tasks(tasks) => Ok(Graph::try_from(&tasks)?.into()),
             described => {
                 let stack = |environment: &_| Ok(described.index()?.stack(changes, environment)?);

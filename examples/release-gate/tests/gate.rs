@@ -24,7 +24,7 @@ fn it_passes_an_unchanged_server_and_names_the_tests_that_a_change_breaks() {
     let (status, result, page) = gate(&[]);
     assert_eq!((status, &result["ran"]), (Some(0), &result["tests"]), "{result}");
     assert!(["existing", "from usage", "assembled"].iter().all(|kind| page.contains(kind)));
-    assert!(fs::read_to_string(out.path().join("cases.html")).unwrap().contains(">tested<"));
+    assert!(fs::read_to_string(out.path().join("cases.html")).unwrap().contains(">yes<"));
     for link in page.split("href=\"").skip(1).filter_map(|rest| rest.split('"').next()) {
         assert!(
             !fs::read_to_string(out.path().join(link)).unwrap().contains(testbed::KINTO_PASSWORD),

@@ -8,7 +8,7 @@ use crate::Example;
 pub(crate) const MAX_LABELS: usize = 1 << 16;
 /// Within these two bounds no sum of weighted squares overflows.
 pub(crate) const MAX_VALUE: f64 = 1e50;
-const MAX_WEIGHT: f64 = 1e15;
+pub(crate) const MAX_WEIGHT: f64 = 1e15;
 
 /// One column of a row.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

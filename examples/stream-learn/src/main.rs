@@ -16,6 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::learner::{Learner, Settings};
 
+const NAMES_SHOWN: usize = 10;
+
 /// Learns a CSV or ARFF file row by row, testing on each row first.
 #[derive(Debug, Parser)]
 #[command(version)]
@@ -65,7 +67,7 @@ struct Summary {
     #[serde(flatten)]
     overall: Scores,
     numeric: usize,
-    categorical: usize,
+    categorical: Vec<String>,
     classes: usize,
     unlabelled: usize,
     learn_seconds: f64,
@@ -98,11 +100,12 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         evaluate_with_progress(learner.classifier(), dataset.examples(), window, progress)?;
     let learn_seconds = start.elapsed().as_secs_f64();
 
-    let numeric = schema.features().iter().filter(|feature| feature.categories().is_none()).count();
+    let categorical = schema.features().iter().filter(|feature| feature.categories().is_some());
+    let categorical: Vec<String> = categorical.map(|feature| feature.name().into()).collect();
     let summary = Summary {
         overall: evaluation.overall,
-        numeric,
-        categorical: schema.features().len() - numeric,
+        numeric: schema.features().len() - categorical.len(),
+        categorical,
         classes: schema.class_names().len(),
         unlabelled: dataset.unlabelled(),
         learn_seconds,
@@ -149,11 +152,12 @@ impl Display for Summary {
         let scores = |Scores { accuracy, kappa, log_loss, .. }: &Scores| {
             format!("accuracy {:.2}%, kappa {kappa:.3}, log loss {log_loss:.3}", 100.0 * accuracy)
         };
-        let rows = overall.rows;
-        writeln!(
-            f,
-            "{rows} rows, {classes} classes, {numeric} numeric and {categorical} categorical features"
-        )?;
+        let (rows, count) = (overall.rows, categorical.len());
+        writeln!(f, "{rows} rows, {classes} classes, {numeric} numeric and {count} categorical features")?;
+        if count > 0 {
+            let more = if count > NAMES_SHOWN { " and more" } else { "" };
+            writeln!(f, "Categorical: {:?}{more}", &categorical[..count.min(NAMES_SHOWN)])?;
+        }
         if *unlabelled > 0 {
             writeln!(f, "Left out {unlabelled} rows without a class")?;
         }

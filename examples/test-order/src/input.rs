@@ -37,6 +37,10 @@ pub(crate) fn files(paths: &[PathBuf], choose: fn(&mut Vec<String>)) -> Result<V
     Ok(files)
 }
 
+pub(crate) fn has_extension(name: &str, extensions: &[&str]) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, end)| extensions.contains(&&*end.to_lowercase()))
+}
+
 /// Runs `work` on a history file, which is created if need be, and names it in any error.
 pub(crate) fn with_history<T>(
     path: &Path,

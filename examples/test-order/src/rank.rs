@@ -88,7 +88,7 @@ struct Outputs {
     /// For the TestNG listener
     #[arg(long, value_name = "FILE")]
     testng: Option<PathBuf>,
-    /// The build tree, for ctest --test-dir BUILD/test-order
+    /// The build tree, for ctest --test-dir BUILD/test-order -LE test-order-later
     #[arg(long, value_name = "BUILD")]
     ctest: Option<PathBuf>,
     /// A workbook (.xlsx) for manual testers, which `record` reads back
@@ -145,7 +145,7 @@ impl Code {
     fn describe(&self, tests: &mut [Test]) -> Result<usize> {
         let mut facts = CodeFacts::default();
         let reports = |names: &mut Vec<String>| {
-            names.retain(|name| [".xml", ".info", ".lcov"].iter().any(|end| name.ends_with(end)));
+            names.retain(|name| input::has_extension(name, &["xml", "info", "lcov"]));
         };
         for path in input::files(&self.coverage, reports)? {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();

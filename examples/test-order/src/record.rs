@@ -77,7 +77,7 @@ fn report_files(names: &mut Vec<String>) {
     names.retain(|name| match &**name {
         "testng-results.xml" => !has_junit,
         "testng-failed.xml" | "failsafe-summary.xml" => false,
-        name => name.ends_with(".xml") || name.ends_with(".trx"),
+        name => input::has_extension(name, &["xml", "trx"]),
     });
 }
 

@@ -1,10 +1,14 @@
 //! ARFF, the format of WEKA and MOA.
 
+use std::borrow::Cow;
+
 use regkit_table::DecimalMark;
 
-use super::build::{Builder, Kind, Labels};
+use super::build::{Builder, Kind};
+use super::labels::Labels;
 use super::{ColumnChoice, Dataset, DatasetError};
 use crate::Schema;
+use crate::schema::MAX_WEIGHT;
 
 /// The lines that are neither blank nor comments, with their numbers.
 fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
@@ -30,15 +34,15 @@ pub(super) fn read(
             [keyword, ..] if keyword.is("@relation") => {}
             [keyword] if keyword.is("@data") => break,
             [keyword, name, kind @ ..] if keyword.is("@attribute") => {
-                columns.push((name.text.clone(), read_kind(kind).map_err(at(line))?));
+                columns.push((name.text.to_string(), read_kind(kind).map_err(at(line))?));
             }
             _ => return Err(at(line)("expected @attribute with a name and a type, or @data")),
         }
     }
     // A sparse row leaves out zeros, and first categories.
     let zero = |kind: &Kind| match kind {
-        Kind::Labels(labels) => labels.names.first().map(Token::quoted),
-        Kind::Numbers(_) | Kind::Times => Some(Token::quoted("0")),
+        Kind::Labels(labels) => labels.names.first().cloned().map(Token::quoted),
+        Kind::Numbers { .. } | Kind::Times => Some(Token::quoted("0")),
     };
     let zeros: Vec<_> =
         columns.iter().map(|(_, kind)| zero(kind).unwrap_or(Token::bare("?"))).collect();
@@ -54,13 +58,13 @@ pub(super) fn read(
     builder.finish()
 }
 
-fn read_kind(tokens: &[Token]) -> Result<Kind, &'static str> {
+fn read_kind(tokens: &[Token<'_>]) -> Result<Kind, &'static str> {
     match tokens {
         [open, names @ .., close] if open.is("{") && close.is("}") => {
             Ok(Kind::Labels(Labels::of(names.iter().map(|name| &*name.text))))
         }
         [kind, ..] if kind.is("numeric") || kind.is("real") || kind.is("integer") => {
-            Ok(Kind::Numbers(Some(DecimalMark::Point)))
+            Ok(Kind::plain_numbers(Some(DecimalMark::Point)))
         }
         [kind] if kind.is("string") => Ok(Kind::Labels(Labels::default())),
         [kind, ..] if kind.is("date") => Ok(Kind::Times),
@@ -70,18 +74,19 @@ fn read_kind(tokens: &[Token]) -> Result<Kind, &'static str> {
 
 /// A cell for each attribute, and the row's weight.
 fn read_row<'a>(
-    tokens: &'a [Token],
-    zeros: &'a [Token],
-) -> Result<(Vec<&'a Token>, f64), &'static str> {
+    tokens: &'a [Token<'a>],
+    zeros: &'a [Token<'a>],
+) -> Result<(Vec<&'a Token<'a>>, f64), &'static str> {
     let (tokens, weight) = match tokens {
         [cells @ .., open, weight, close] if open.is("{") && close.is("}") => {
-            (cells, weight.text.parse().map_err(|_| "the weight in braces is not a number")?)
+            let weight = weight.text.parse().ok().filter(|it| (0.0..=MAX_WEIGHT).contains(it));
+            (cells, weight.ok_or("the weight in braces is not a number from 0 to 1e15")?)
         }
         _ => (tokens, 1.0),
     };
     match tokens {
         [open, pairs @ .., close] if open.is("{") && close.is("}") => {
-            let mut cells: Vec<&Token> = zeros.iter().collect();
+            let mut cells: Vec<_> = zeros.iter().collect();
             for pair in pairs.chunks(2) {
                 let cell = pair[0].text.parse().ok().and_then(|index: usize| cells.get_mut(index));
                 let (cell, value) =
@@ -96,17 +101,17 @@ fn read_row<'a>(
 }
 
 #[derive(Debug)]
-struct Token {
-    text: String,
+struct Token<'a> {
+    text: Cow<'a, str>,
     is_quoted: bool,
 }
 
-impl Token {
-    fn bare(text: impl Into<String>) -> Self {
+impl<'a> Token<'a> {
+    fn bare(text: &'a str) -> Self {
         Self { text: text.into(), is_quoted: false }
     }
 
-    fn quoted(text: impl Into<String>) -> Self {
+    fn quoted(text: impl Into<Cow<'a, str>>) -> Self {
         Self { text: text.into(), is_quoted: true }
     }
 
@@ -116,7 +121,7 @@ impl Token {
 }
 
 /// Splits a line as WEKA does: at commas and white space, around braces, and up to a comment.
-fn tokens(line: &str) -> Result<Vec<Token>, &'static str> {
+fn tokens(line: &str) -> Result<Vec<Token<'_>>, &'static str> {
     let is_gap = |c: char| c == ',' || c.is_whitespace();
     let (mut tokens, mut rest) = (Vec::new(), line.trim_start_matches(is_gap));
     while let Some(first) = rest.chars().next().filter(|&first| first != '%') {

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use regkit_table::{DecimalMark, fold, parse_number, parse_time};
 
+use super::labels::Labels;
+use super::survey::split_unit;
 use super::{ColumnChoice, Dataset, DatasetError};
 use crate::schema::{MAX_LABELS, MAX_VALUE};
 use crate::{Feature, Schema};
@@ -14,59 +16,33 @@ const FEW_CLASSES: usize = 50;
 /// What a column's cells are.
 #[derive(Debug)]
 pub(super) enum Kind {
-    Numbers(Option<DecimalMark>),
+    /// Each has the unit, which may be empty, unless it is 0.
+    Numbers { mark: Option<DecimalMark>, unit: String },
     /// They become seconds since 1970.
     Times,
     Labels(Labels),
 }
 
-/// Names, numbered as they first appear.
-#[derive(Debug, Default)]
-pub(super) struct Labels {
-    pub(super) names: Vec<String>,
-    numbers: HashMap<String, usize>,
-    by_plain_word: HashMap<String, usize>,
-}
-
-impl Labels {
-    pub(super) fn of<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut labels = Self::default();
-        for name in names {
-            if !labels.numbers.contains_key(name) {
-                labels.add(name);
-            }
-        }
-        labels
-    }
-
-    /// A new spelling of a word, in another letter case or with a full stop, is that word.
-    pub(super) fn number(&mut self, name: &str) -> usize {
-        let known = self.numbers.get(name).or_else(|| self.by_plain_word.get(&plain_word(name)?));
-        known.copied().unwrap_or_else(|| self.add(name))
-    }
-
-    fn add(&mut self, name: &str) -> usize {
-        let number = self.names.len();
-        self.names.push(name.into());
-        self.numbers.insert(name.into(), number);
-        self.by_plain_word.extend(plain_word(name).map(|word| (word, number)));
-        number
-    }
-}
-
-/// `None` for a short code such as `Aa`, whose case may be its meaning.
-fn plain_word(name: &str) -> Option<String> {
-    (name.len() > 2).then(|| name.trim_end_matches('.').to_lowercase())
-}
-
 impl Kind {
+    pub(super) const fn plain_numbers(mark: Option<DecimalMark>) -> Self {
+        Self::Numbers { mark, unit: String::new() }
+    }
+
     fn read(&mut self, cell: &str) -> Result<f64, String> {
         match self {
-            Self::Numbers(mark) => match parse_number(cell, *mark) {
-                Ok(number) if number.abs() > MAX_VALUE => Err(format!("is beyond ±{MAX_VALUE:e}")),
-                Ok(number) => Ok(number),
-                Err(error) => Err(format!("{error}; correct it, or make the column categorical")),
-            },
+            Self::Numbers { mark, unit } => {
+                let advice = "correct it, or make the column categorical";
+                let (amount, own_unit) = split_unit(cell);
+                match parse_number(amount, *mark) {
+                    Err(error) => Err(format!("{error}; {advice}")),
+                    Ok(_) if own_unit != unit && cell != "0" => Err(match unit.as_str() {
+                        "" => format!("is not a number like those above; {advice}"),
+                        _ => format!("is not in {unit}, as those above are; {advice}"),
+                    }),
+                    Ok(number) if number.abs() > MAX_VALUE => Err(format!("is beyond ±{MAX_VALUE:e}")),
+                    Ok(number) => Ok(number),
+                }
+            }
             Self::Times => Ok(parse_time(cell, None).map_err(|e| e.to_string())? as f64 / 1e6),
             Self::Labels(labels) => match labels.number(cell) {
                 MAX_LABELS.. => Err(format!("is past {MAX_LABELS} labels; ignore the column")),
@@ -97,8 +73,12 @@ impl Builder {
         like: &Schema,
     ) -> Result<Self, DatasetError> {
         let names: Vec<String> = columns.iter().map(|(name, _)| name.clone()).collect();
+        let places: HashMap<&str, usize> = names.iter().map(|name| &**name).zip(0..).collect();
+        if let Some((_, name)) = (0..).zip(&names).find(|&(at, name)| places[&**name] != at) {
+            return Err(DatasetError::RepeatedColumn { column: name.clone() });
+        }
         let find = |name: &str| {
-            let exact = names.iter().position(|known| known == name);
+            let exact = places.get(name).copied();
             let found = exact.or_else(|| names.iter().position(|known| fold(known) == fold(name)));
             found.ok_or_else(|| DatasetError::UnknownColumn {
                 name: name.into(),
@@ -116,9 +96,12 @@ impl Builder {
         let mut features = Vec::new();
         for feature in like.features() {
             let column = find(feature.name())?;
+            if column == class {
+                return Err(DatasetError::ClassIsFeature { column: names[class].clone() });
+            }
             match (feature.categories(), &mut columns[column].1) {
                 (Some(known), kind) => kind.make_labels(known),
-                (None, kind @ Kind::Labels(_)) => *kind = Kind::Numbers(None),
+                (None, kind @ Kind::Labels(_)) => *kind = Kind::plain_numbers(None),
                 (None, _) => {}
             }
             features.push(column);

@@ -1,16 +1,15 @@
 //! CSV, in two passes: the first finds what each column holds.
 
-use regkit_table::{DecimalMark, NumberError, Row, Rows, parse_number, parse_time};
+use regkit_table::{Row, Rows, parse_number};
 
-use super::build::{Builder, Kind, Labels};
+use super::build::Builder;
+use super::survey::Survey;
 use super::{ColumnChoice, Dataset, DatasetError};
 use crate::Schema;
 
 const MISSING: [&str; 7] = ["", "?", "na", "n/a", "#n/a", "nan", "null"];
 /// The header is looked for among this many rows.
 const HEAD_ROWS: usize = 50;
-/// A column with a word among more distinct numbers than this has a typing error, not categories.
-const MAX_CODES: usize = 32;
 
 pub(super) fn read(
     text: &str,
@@ -84,42 +83,4 @@ fn for_each_row(
         visit(&row)?;
     }
     Ok(())
-}
-
-#[derive(Debug, Default)]
-struct Survey {
-    numbers: usize,
-    times: usize,
-    words: usize,
-    mark: Option<DecimalMark>,
-    /// The first few distinct numbers.
-    codes: Labels,
-}
-
-impl Survey {
-    fn add(&mut self, cell: &str) {
-        if parse_number(cell, None) == Err(NumberError::Unreadable) {
-            let is_time = self.words == 0 && parse_time(cell, None).is_ok();
-            *if is_time { &mut self.times } else { &mut self.words } += 1;
-            return;
-        }
-        self.numbers += 1;
-        if self.mark.is_none() && cell.contains(['.', ',']) {
-            self.mark = DecimalMark::infer([cell]);
-        }
-        if self.codes.names.len() <= MAX_CODES {
-            self.codes.number(cell);
-        }
-    }
-
-    fn kind(self) -> Kind {
-        let others = self.times + self.words;
-        if others == 0 || (self.numbers > others && self.codes.names.len() > MAX_CODES) {
-            Kind::Numbers(self.mark)
-        } else if self.words + self.numbers == 0 {
-            Kind::Times
-        } else {
-            Kind::Labels(Labels::default())
-        }
-    }
 }

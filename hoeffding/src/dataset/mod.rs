@@ -13,6 +13,8 @@
 mod arff;
 mod build;
 mod csv;
+mod labels;
+mod survey;
 
 use std::io::Read;
 
@@ -46,6 +48,10 @@ pub enum DatasetError {
     UnknownColumn { name: String, known: Vec<String> },
     #[error("column {column:?} differs in most rows, so it holds no classes; name another column")]
     NoClass { column: String },
+    #[error("column {column:?} is one of the model's features; name the column of the class")]
+    ClassIsFeature { column: String },
+    #[error("two columns are named {column:?}; give each a name of its own")]
+    RepeatedColumn { column: String },
     #[error("line {line}: {problem}")]
     Line { line: u64, problem: String },
     #[error("line {line}, column {column:?}: {found:?} {problem}")]
@@ -66,7 +72,8 @@ impl Dataset {
     /// Reads ARFF, dense or sparse, or CSV with a header row.
     ///
     /// Categories and classes are numbered as ARFF declares them, or else as they first appear.
-    /// In CSV, an empty cell, `?`, `NA`, `N/A`, `NaN` and `null` are missing values.
+    /// In CSV, an empty cell, `?`, `NA`, `N/A`, `NaN` and `null` are missing values, and the numbers
+    /// of a column may all have one unit, as in `12 kg`.
     pub fn read(input: impl Read, choice: &ColumnChoice) -> Result<Self, DatasetError> {
         Self::read_like(input, choice, &Schema::new([]))
     }

@@ -30,6 +30,8 @@ fn every_spelling_gives_the_clean_files_rows() {
         &format!(
             "{header}1.5, \"dark red\", yes % why\n?,blue,no\n0,'dark red',?\n1200.25,?,yes\n"
         ),
+        "size,color,class\n1.5 kg,dark red,yes\n,blue,no\n0,Dark\u{a0} red,\n\"1,200.25kg\",,y\u{200b}es\n",
+        "size,color,class\n$1.5,dark red,yes\n,blue,no\n$0,dark red,\n$ 1200.25,,yes\n",
         &format!("{header}{{0 1.5}}\n{{0 ?, 1 blue, 2 no}}\n{{2 ?}}\n{{0 1200.25, 1 ?}}, {{1}}\n"),
     ] {
         assert_eq!(contents(&read(text).unwrap()), contents(&clean), "{text}");
@@ -44,6 +46,23 @@ fn a_second_file_keeps_the_first_ones_numbers() {
     let rows: Vec<_> =
         second.examples().map(|example| (example.row.to_vec(), example.class)).collect();
     assert_eq!(rows, [(vec![2.0, 2.0], 1), (vec![3.0, 1.0], 2)]);
+}
+
+#[test]
+fn a_second_file_cannot_take_a_feature_for_its_class() {
+    let mut choice = ColumnChoice::default();
+    choice.class = Some("color".into());
+    let first = Dataset::read(CLEAN.as_bytes(), &choice).unwrap();
+    let second = Dataset::read_like(CLEAN.as_bytes(), &ColumnChoice::default(), first.schema());
+    assert!(matches!(second, Err(DatasetError::ClassIsFeature { .. })));
+}
+
+#[test]
+fn labels_that_look_alike_are_one_and_codes_stay_codes() {
+    let text = "seat,class\n1st,é\n2nd,e\u{301}\n1st,É\n3rd,1\n2nd,1.0\n1st,1.10\n1st,1.1\n";
+    let dataset = read(text).unwrap();
+    assert_eq!(dataset.schema().class_names(), ["é", "É", "1", "1.10", "1.1"]);
+    assert_eq!(dataset.schema().features()[0].categories().unwrap(), ["1st", "2nd", "3rd"]);
 }
 
 #[test]
@@ -70,6 +89,11 @@ fn a_fault_is_named_with_its_line() {
         ("0.5,0.1,x\n0.2,0.3,y\n", "line 1: the first row holds numbers"),
         ("a,class\ninf,x\n", "line 2, column \"a\": \"inf\" is beyond"),
         (&format!("a,class\n{numbers}4O,a\n"), "line 42, column \"a\": \"4O\" is not a number"),
+        ("a,class\n1.5 kg,x\n300 g,y\n", "line 3, column \"a\": \"300 g\" is not in kg"),
+        ("a,class\n0.5,x\n0.25,y\n7%,y\n", "line 4, column \"a\": \"7%\" is not a number"),
+        ("a,class\n0.5,x\n0.25,y\nlost,y\n", "line 4, column \"a\": \"lost\" is not a number"),
+        ("a,a,class\n1,2,x\n", "two columns are named \"a\""),
+        ("@attribute a real\n@attribute c {x}\n@data\n1,x,{-1}\n", "line 4: the weight"),
         ("@relation r\n@attribute a relational\n", "line 2: the type must be"),
         ("@attribute a real\n@attribute c {x}\n@data\n1,'x\n", "line 4: a quote"),
         (

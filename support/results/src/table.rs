@@ -21,8 +21,9 @@ const TEST: &[&str] = &[
     "title",
 ];
 /// Headings of a column of durations, and its unit in seconds.
-const DURATIONS: [(&[&str], f64); 4] = [
-    (&["seconds", "duration s", "duration sec", "duration seconds", "time s"], 1.0),
+const DURATIONS: [(&[&str], f64); 5] = [
+    (&["milliseconds", "ms", "duration ms", "time ms", "elapsed ms"], 0.001),
+    (&["seconds", "duration s", "duration sec", "duration seconds", "time s", "time sec"], 1.0),
     (&["minutes", "duration min", "duration minutes", "time min", "minutes taken"], 60.0),
     (&["hours", "duration h", "duration hours", "time h"], 3600.0),
     (&["duration", "elapsed", "estimate"], 1.0),
@@ -60,6 +61,12 @@ impl<'a> TestTable<'a> {
     /// Whether a column is the one of ids or of durations.
     pub fn has_claimed(&self, column: usize) -> bool {
         column == self.test || self.duration.is_some_and(|(duration, _)| duration == column)
+    }
+
+    /// Whether a row repeats the header, or is a rule such as Markdown draws below it.
+    pub fn is_filler(&self, row: &Row) -> bool {
+        let is_rule = |cell: &String| cell.chars().all(|c| "-=:_`~".contains(c));
+        row.cells == self.header.cells || row.cells.iter().all(is_rule)
     }
 
     /// A row's test id, which may be empty.

@@ -96,8 +96,10 @@ public final class TestOrder implements IMethodInterceptor, IInvokedMethodListen
       Set<IMethodInstance> visited,
       List<IMethodInstance> order) {
     if (visited.add(method)) {
-      for (IMethodInstance other : all) {
-        if (dependsOn(method.getMethod(), other.getMethod())) {
+      ITestNGMethod own = method.getMethod();
+      int needs = own.getMethodsDependedUpon().length + own.getGroupsDependedUpon().length;
+      for (IMethodInstance other : needs == 0 ? List.<IMethodInstance>of() : all) {
+        if (dependsOn(own, other.getMethod())) {
           addAfterDependencies(other, all, visited, order);
         }
       }

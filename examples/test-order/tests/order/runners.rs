@@ -116,8 +116,16 @@ fn ctest_follows_the_order() {
     assert_eq!(planned(&plan)[0], "bad");
 
     configure(&["a", "b ${c} \"d\"", "e", "bad", "unseen"]);
-    let ran = project.run_suite("ctest --test-dir build/test-order");
-    assert_eq!(ran, [vec!["unseen".into()], planned(&plan)].concat());
+    let cut = "ctest --test-dir build/test-order -LE test-order-later";
+    assert_eq!(project.run_suite(cut), [vec!["unseen".into()], planned(&plan)].concat());
+
+    // A fixture is set up even if the cut leaves that out.
+    let fixture = "set_tests_properties(a PROPERTIES FIXTURES_SETUP db)\n\
+                   set_tests_properties(bad PROPERTIES FIXTURES_REQUIRED db)";
+    project.write("CMakeLists.txt", project.read("CMakeLists.txt") + fixture);
+    project.succeed("cmake -S . -B build");
+    project.ask("rank --history h.db --tests list.json --count 1 --ctest build");
+    assert_eq!(project.run_suite(cut), ["unseen", "a", "bad"]);
 }
 
 /// A TestNG test's name, the options of its annotation, and its body.

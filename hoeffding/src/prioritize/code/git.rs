@@ -48,9 +48,17 @@ pub(super) fn changed_files(input: impl Read) -> Result<Vec<String>, GitError> {
         } else {
             let paths = line.split_once('\t').map_or(line, |(_status, paths)| paths);
             files.extend(paths.split('\t').map(unquote));
+            // `A b.txt` may be a file or a line of `git status`, so both count.
+            files.extend(after_status(line).iter().flat_map(|p| p.split(" -> ")).map(unquote));
         }
     }
     Ok(files)
+}
+
+/// The path in a line of `git status --short`.
+fn after_status(line: &str) -> Option<&str> {
+    let (status, path) = line.split_once(' ')?;
+    (status.len() <= 2 && status.chars().all(|c| "MTADRCU?".contains(c))).then(|| path.trim_start())
 }
 
 /// The lines added and removed, and the path. A binary file has `-` for both counts.

@@ -70,7 +70,7 @@ impl CodeFacts {
     }
 
     /// Reads today's changed files: the output of `git diff` with `--name-only`, `--name-status`
-    /// or `--numstat`.
+    /// or `--numstat`, or of `git status --short`.
     pub fn read_changes(&mut self, input: impl Read) -> Result<(), GitError> {
         self.set_changes(git::changed_files(input)?);
         Ok(())

@@ -22,6 +22,7 @@ pub enum Runner {
     /// A file for the listener in `examples/test-order/testng`.
     TestNg,
     /// A `CTestTestfile.cmake` for a new folder in the build tree, to run with `ctest --test-dir`.
+    /// The remainder runs last, unless `-LE test-order-later` leaves it out.
     CTest,
 }
 
@@ -75,12 +76,14 @@ impl Plan {
     }
 
     /// CTest starts the highest cost first, and a test without one has 0.
+    ///
+    /// The remainder gets a label. Disabling it would also disable the set-up of a fixture that a
+    /// selected test needs.
     fn ctest_script(&self) -> String {
         let lines = self.tests().enumerate().map(|(place, (ranked, is_selected))| {
             let name = ranked.test.id.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$");
-            let property =
-                if is_selected { format!("COST -{}", place + 1) } else { "DISABLED TRUE".into() };
-            format!("set_tests_properties(\"{name}\" PROPERTIES {property})\n")
+            let label = if is_selected { "" } else { " LABELS test-order-later" };
+            format!("set_tests_properties(\"{name}\" PROPERTIES COST -{}{label})\n", place + 1)
         });
         ["subdirs(\"..\")\n".into()].into_iter().chain(lines).collect()
     }

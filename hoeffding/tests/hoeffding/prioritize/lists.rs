@@ -27,6 +27,19 @@ fn each_kind_of_list_gives_the_reports_ids() {
 }
 
 #[test]
+fn markdown_around_a_list_is_no_test() {
+    for pasted in [
+        "Run these:\n\n```text\nA#a\nA#b\n```\nThanks!",
+        "~~~\ntest,minutes\nA#a,1\nA#b,2\n~~~",
+        "## Smoke tests\nA#a\n---\n# slow\nA#b",
+        "# Smoke tests\n- [x] `A#a`\n2. A#b",
+        "| Test | Minutes |\n|:--|--:|\n| A#a | 1 |\n| A#b | 2 |",
+    ] {
+        assert_eq!(listed(pasted), ["A#a", "A#b"], "{pasted}");
+    }
+}
+
+#[test]
 fn a_table_gives_dates_estimates_risks_and_columns_and_survives_a_plan() {
     let table = "Release 4\n\nTest;Owner;Created;Hours;Risk;WMC\n=a;Ann;13.02.2026;1,5;High;12\nb;;46054;;0,5;\n";
     let tests = read_tests(table.as_bytes()).unwrap();

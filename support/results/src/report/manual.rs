@@ -56,7 +56,8 @@ fn key(word: &str) -> String {
 }
 
 /// Reads a table of many runs, which has a `run` or `cycle` column. Each report's stamp is that
-/// cell. Runs are in numeric order if all are numbers, and otherwise as they first appear.
+/// cell. Runs are in numeric order if all are numbers, such as `9` or `#10`; else by their dates
+/// if all have one; and otherwise as they first appear.
 pub fn read_runs(input: impl Read, words: &VerdictWords) -> Result<Vec<TestReport>, ReadError> {
     let sheets = regkit_table::read(&read_all(input, "a table of runs")?)?;
     let (mut runs, mut places) = (Vec::<TestReport>::new(), HashMap::new());
@@ -76,8 +77,15 @@ pub fn read_runs(input: impl Read, words: &VerdictWords) -> Result<Vec<TestRepor
             runs[place].cases.push(case);
         }
     }
-    if runs.iter().all(|run| run.stamp.parse::<u64>().is_ok()) {
-        runs.sort_by_cached_key(|run| run.stamp.parse::<u64>().ok());
+    let number = |run: &TestReport| run.stamp.trim_start_matches('#').parse::<u64>().ok();
+    if runs.iter().all(|run| number(run).is_some()) {
+        runs.sort_by_cached_key(number);
+    } else if runs.iter().all(|run| run.started.is_some()) {
+        // In a table that has the newest run first, so do the runs of one day.
+        if runs.first().map(|run| run.started) > runs.last().map(|run| run.started) {
+            runs.reverse();
+        }
+        runs.sort_by_key(|run| run.started);
     }
     Ok(runs)
 }
@@ -143,10 +151,10 @@ fn find_results<'a>(
 }
 
 impl Results<'_> {
-    /// `None` for a row with neither test nor verdict, and for a repeated header.
+    /// `None` for a row with neither test nor verdict, and for a repeated header or a rule.
     fn case(&self, row: &Row, words: &VerdictWords) -> Result<Option<TestCase>, ReadError> {
         let (id, word) = (self.table.id(row), row.cell(self.verdict));
-        if (id.is_empty() && word.is_empty()) || row.cells == self.table.header.cells {
+        if (id.is_empty() && word.is_empty()) || self.table.is_filler(row) {
             return Ok(None);
         }
         let verdict = match word.to_ascii_lowercase().as_str() {

@@ -15,6 +15,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "test,result,seconds\nT1,passed,90\nT2,failed,3600\nT3,blocked,n/a\nT4,,\nTotal,,3690\n",
         "Week 3\r\n\r\nMinutes;Test ID;STATUS\r\n1,5;T1;OK\r\n60;T2;Not OK\r\n;T3;N/A\r\n;T4;\r\n",
         "ID\tVerdict\tDuration\nT1\t✓\t0:01:30\nT2\tF\t1 h\nID\tVerdict\tDuration\nT3\t-\nT4\n",
+        "```\n|Test|Result|Time (ms)|\n|-|:-:|---|\n|T1|ok|90000|\n|T2|fail|3600000|\n|T3|||\n|T4|||\n```",
     ] {
         assert_eq!(summary(saved), expected, "{saved}");
     }
@@ -51,4 +52,16 @@ fn a_history_is_split_into_its_runs_and_never_taken_for_one() {
     let shape: Vec<_> = runs.iter().map(|r| (&*r.stamp, r.cases.len(), r.count(Failed))).collect();
     assert_eq!(shape, [("9", 1, 0), ("10", 2, 1)]);
     assert!(read(table).unwrap_err().to_string().contains("starts a second run"));
+}
+
+#[test]
+fn a_history_with_the_newest_run_first_is_learned_from_the_oldest() {
+    for (rows, expected) in [
+        ("#10,,a,ok\n#9,,a,ok", &["#9", "#10"][..]),
+        ("c,2026-02-01,a,ok\nb,2026-02-01,a,ok\nz,2026-01-31,a,ok", &["z", "b", "c"]),
+    ] {
+        let table = format!("build,date,test,result\n{rows}");
+        let runs = read_runs(table.as_bytes(), &VerdictWords::default()).unwrap();
+        assert_eq!(Vec::from_iter(runs.iter().map(|run| &run.stamp)), expected);
+    }
 }

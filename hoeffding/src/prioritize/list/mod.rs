@@ -1,0 +1,85 @@
+//! Today's list of tests, as runners print it or as people keep it.
+
+mod markdown;
+mod runners;
+mod table;
+
+use std::io::Read;
+
+use foldhash::HashSet;
+use regkit_results::{ReadError, VerdictWords, read_report};
+
+use self::runners::{from_json, from_pytest};
+use self::table::{from_sheets, is_table};
+use super::Test;
+
+/// Why a list of tests could not be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the variants")]
+pub enum ListError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error("the JSON is not the list of nextest or CTest ({reason})")]
+    Json { reason: String },
+    #[error(
+        "pytest did not collect every test ({summary}); mend that, and list with --collect-only -q"
+    )]
+    Collection { summary: String },
+    #[error("the table has no column of tests; head one with \"test\"")]
+    NoHeader,
+    #[error("the list has no tests")]
+    Empty,
+}
+
+/// Reads a list of tests. A test that is listed twice counts once.
+///
+/// - The output of `cargo nextest list --message-format json`, `pytest --collect-only -q` or
+///   `ctest --show-only=json-v1`.
+/// - An XML test report, for the tests in it.
+/// - A CSV file or workbook with a `test` column, and any of `created`, `risk` and a duration.
+///   Every other column of numbers becomes one of the tests' [`columns`](Test::columns).
+/// - One id on each line, or a Markdown list of them.
+///
+/// Lines that start with `# ` are left out, and so is what surrounds a Markdown code fence.
+pub fn read_tests(mut input: impl Read) -> Result<Vec<Test>, ListError> {
+    let mut bytes = Vec::new();
+    input.read_to_end(&mut bytes).map_err(ReadError::from)?;
+    let mut tests = if regkit_table::is_workbook(&bytes) {
+        from_sheets(&regkit_table::read(&bytes).map_err(ReadError::from)?)?
+    } else {
+        from_text(&regkit_table::decode(&bytes))?
+    };
+    let mut seen = HashSet::default();
+    tests.retain(|test| !test.id.is_empty() && seen.insert(test.id.clone()));
+    if tests.is_empty() { Err(ListError::Empty) } else { Ok(tests) }
+}
+
+fn from_text(text: &str) -> Result<Vec<Test>, ListError> {
+    // A report may quote Markdown in its messages.
+    let is_report = text.trim_start().starts_with('<');
+    let text = if is_report { text } else { &markdown::without_prose(text) };
+    let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let first = lines().next().unwrap_or_default();
+    if first.starts_with('{') {
+        return from_json(text);
+    }
+    if first.starts_with('<') {
+        let report = read_report(text.as_bytes(), &VerdictWords::default())?;
+        return Ok(report.cases.iter().map(|case| Test::new(case.id())).collect());
+    }
+    let last = lines().next_back().unwrap_or_default().trim_matches(['=', ' ']);
+    let is_summary =
+        last.ends_with(['s', ')']) && (last.contains(" collected") || last.contains(" error in "));
+    if is_summary || first.contains(".py::") {
+        return from_pytest(text, last);
+    }
+    if let Some(items) = lines().map(markdown::list_item).collect::<Option<Vec<_>>>() {
+        return Ok(items.into_iter().map(Test::new).collect());
+    }
+    if is_table(text) {
+        return from_sheets(&regkit_table::read(text.as_bytes()).map_err(ReadError::from)?);
+    }
+    Ok(lines().filter(|line| line.contains(char::is_alphanumeric)).map(Test::new).collect())
+}
+

@@ -1,10 +1,11 @@
 //! What the program prints: a summary, or one JSON object.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::value::{RawValue, to_raw_value};
 
 /// A longer list is refused, since the object is built in memory.
 const MAX_JSON_ITEMS: usize = 1_000_000;
@@ -13,12 +14,13 @@ pub(crate) struct Report {
     json: bool,
     top: usize,
     lines: Vec<String>,
-    object: Map<String, Value>,
+    /// As text, which takes a tenth of the memory of a tree.
+    object: BTreeMap<String, Box<RawValue>>,
 }
 
 impl Report {
     pub(crate) fn new(json: bool, top: usize) -> Self {
-        Self { json, top, lines: Vec::new(), object: Map::new() }
+        Self { json, top, lines: Vec::new(), object: BTreeMap::new() }
     }
 
     /// Adds to the summary.
@@ -28,13 +30,13 @@ impl Report {
 
     /// Adds to the object.
     pub(crate) fn value(&mut self, key: &str, value: impl Serialize) -> Result<()> {
-        self.object.insert(key.into(), serde_json::to_value(value)?);
+        self.object.insert(key.into(), to_raw_value(&value)?);
         Ok(())
     }
 
     /// Adds each field of a struct to the object.
     pub(crate) fn merge(&mut self, fields: impl Serialize) -> Result<()> {
-        self.object.append(&mut serde_json::from_value(serde_json::to_value(fields)?)?);
+        self.object.append(&mut serde_json::from_str(&serde_json::to_string(&fields)?)?);
         Ok(())
     }
 

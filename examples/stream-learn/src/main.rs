@@ -153,7 +153,10 @@ impl Display for Summary {
             format!("accuracy {:.2}%, kappa {kappa:.3}, log loss {log_loss:.3}", 100.0 * accuracy)
         };
         let (rows, count) = (overall.rows, categorical.len());
-        writeln!(f, "{rows} rows, {classes} classes, {numeric} numeric and {count} categorical features")?;
+        writeln!(
+            f,
+            "{rows} rows, {classes} classes, {numeric} numeric and {count} categorical features"
+        )?;
         if count > 0 {
             let more = if count > NAMES_SHOWN { " and more" } else { "" };
             writeln!(f, "Categorical: {:?}{more}", &categorical[..count.min(NAMES_SHOWN)])?;

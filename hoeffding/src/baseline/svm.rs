@@ -75,7 +75,8 @@ impl Fitted {
     }
 
     fn margins(&self, inputs: &[f64]) -> impl Iterator<Item = (usize, f64)> {
-        let kernel: Vec<_> = self.rows.iter().map(|row| similarity(self.gamma, row, inputs)).collect();
+        let kernel: Vec<_> =
+            self.rows.iter().map(|row| similarity(self.gamma, row, inputs)).collect();
         self.machines.iter().map(move |(class, Machine { coefficients, bias })| {
             let terms = coefficients.iter().zip(&kernel).map(|(c, &k)| c * f64::from(k));
             (*class, bias + terms.sum::<f64>())
@@ -156,7 +157,10 @@ mod tests {
         let theirs = SVC::fit(&matrix, &classes, &parameters).unwrap();
         for (row, expected) in inputs.iter().zip(theirs.decision_function(&matrix).unwrap()) {
             let margins: Vec<_> = ours.margins(row).map(|(_, margin)| margin).collect();
-            assert!((margins[1] - expected).abs() + (margins[0] + expected).abs() < 0.02, "{row:?}");
+            assert!(
+                (margins[1] - expected).abs() + (margins[0] + expected).abs() < 0.02,
+                "{row:?}"
+            );
         }
     }
 }

@@ -17,7 +17,10 @@ const FEW_CLASSES: usize = 50;
 #[derive(Debug)]
 pub(super) enum Kind {
     /// Each has the unit, which may be empty, unless it is 0.
-    Numbers { mark: Option<DecimalMark>, unit: String },
+    Numbers {
+        mark: Option<DecimalMark>,
+        unit: String,
+    },
     /// They become seconds since 1970.
     Times,
     Labels(Labels),
@@ -39,7 +42,9 @@ impl Kind {
                         "" => format!("is not a number like those above; {advice}"),
                         _ => format!("is not in {unit}, as those above are; {advice}"),
                     }),
-                    Ok(number) if number.abs() > MAX_VALUE => Err(format!("is beyond ±{MAX_VALUE:e}")),
+                    Ok(number) if number.abs() > MAX_VALUE => {
+                        Err(format!("is beyond ±{MAX_VALUE:e}"))
+                    }
                     Ok(number) => Ok(number),
                 }
             }

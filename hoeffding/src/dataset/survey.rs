@@ -18,7 +18,9 @@ pub(super) fn split_unit(cell: &str) -> (&str, &str) {
     if let Some(amount) = cell.strip_prefix(CURRENCIES) {
         return (amount.trim_start(), &cell[..cell.len() - amount.len()]);
     }
-    let is_unit = |c: char| c.is_alphabetic() || CURRENCIES.contains(&c) || "%°/²³".contains(c);
+    let is_unit = |c: char| {
+        !c.is_ascii_digit() && (c.is_alphabetic() || CURRENCIES.contains(&c) || "%°/²³".contains(c))
+    };
     match cell.trim_end_matches(is_unit) {
         "" => (cell, ""),
         amount => (amount.trim_end(), &cell[amount.len()..]),

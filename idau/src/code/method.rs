@@ -81,7 +81,7 @@ pub struct InvalidMethod {
 /// let receive = Statement {
 ///     target: Some(Target::Variable(0, Op::Create)),
 ///     operation: Operation::Parameter,
-///     next: vec![1],
+///     next: vec![1].into(),
 ///     ..Statement::default()
 /// };
 /// let leave = Statement {

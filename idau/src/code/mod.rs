@@ -49,4 +49,8 @@ pub use pairs::{Access, Pair, TooComplex};
 pub use program::{Class, Counts, Program};
 #[cfg(feature = "code-metrics")]
 pub use rank::{Ranked, Ranking};
-pub use statement::{Operand, Operation, Statement, Target, Text};
+pub use statement::{Edges, Operand, Operation, Statement, Target, Text};
+
+/// A list that lasts while one method is worked on. Most methods are tiny, and allocating their
+/// lists would take longer than using them.
+type Few<T> = smallvec::SmallVec<[T; 16]>;

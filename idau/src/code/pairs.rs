@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Member, Method, Operation, Statement, Variable};
+use super::{Few, Member, Method, Operation, Statement, Variable};
 use crate::{Op, Rule};
 
 const MAX_STEPS: usize = 200_000_000;
@@ -48,7 +48,7 @@ pub struct TooComplex(pub Member);
 impl Method {
     /// Every access, in the order of the statements. Within one, reads come first.
     pub fn accesses(&self) -> Vec<Access> {
-        accesses(self.statements())
+        accesses(self.statements()).into_vec()
     }
 
     /// The pairs that the rule allows, in the order of their statements.
@@ -58,7 +58,7 @@ impl Method {
         let mut cases = self.pairs(|access| can_lead(access, rule))?;
         cases.retain(|pair| pair.is_case(rule));
         cases.sort_unstable();
-        Ok(cases)
+        Ok(cases.into_vec())
     }
 
     /// How many pairs join an assignment to a local with a load of that value, whatever the rule.
@@ -97,7 +97,7 @@ impl Method {
         Ok((flows.map(loads).sum(), pairs.iter().filter(|pair| pair.is_case(rule)).count()))
     }
 
-    fn pairs(&self, leads: impl Fn(&Access) -> bool) -> Result<Vec<Pair>, TooComplex> {
+    fn pairs(&self, leads: impl Fn(&Access) -> bool) -> Result<Few<Pair>, TooComplex> {
         pairs(self.statements(), leads, |a, b| a == b)
             .ok_or_else(|| TooComplex(self.name().clone()))
     }
@@ -107,8 +107,8 @@ fn can_lead(access: &Access, rule: Rule) -> bool {
     Op::ALL.iter().any(|&second| rule.allows(access.op, second))
 }
 
-fn accesses(statements: &[Statement]) -> Vec<Access> {
-    let mut accesses = Vec::with_capacity(statements.len());
+fn accesses(statements: &[Statement]) -> Few<Access> {
+    let mut accesses = Few::with_capacity(statements.len());
     for (at, statement) in statements.iter().enumerate() {
         let access = |variable, op, replaces| Access {
             statement: at,
@@ -123,8 +123,12 @@ fn accesses(statements: &[Statement]) -> Vec<Access> {
                 accesses.push(read);
             }
         }
-        accesses.extend(statement.modifies.map(|variable| access(variable, Op::Update, false)));
-        accesses.extend(statement.write().map(|(variable, op)| access(variable, op, true)));
+        if let Some(variable) = statement.modifies {
+            accesses.push(access(variable, Op::Update, false));
+        }
+        if let Some((variable, op)) = statement.write() {
+            accesses.push(access(variable, op, true));
+        }
     }
     accesses
 }
@@ -135,31 +139,33 @@ pub(super) fn pairs(
     statements: &[Statement],
     leads: impl Fn(&Access) -> bool,
     same: impl Fn(usize, usize) -> bool,
-) -> Option<Vec<Pair>> {
+) -> Option<Few<Pair>> {
     let accesses = accesses(statements);
     if !accesses.iter().any(&leads) {
-        return Some(Vec::new());
+        return Some(Few::new());
     }
-    let mut by_statement: Vec<&[Access]> = vec![&[]; statements.len()];
+    let mut by_statement = Few::<&[Access]>::from_elem(&[], statements.len());
+    let by_statement = &mut by_statement[..];
     for group in accesses.chunk_by(|a, b| a.statement == b.statement) {
         by_statement[group[0].statement] = group;
     }
-    let (mut pairs, mut pending, mut steps) = (Vec::new(), Vec::new(), 0);
-    let mut last_walk = vec![usize::MAX; statements.len()];
+    let (mut pairs, mut pending, mut steps) = (Few::new(), Few::new(), 0);
+    let mut last_walk = Few::from_elem(usize::MAX, statements.len());
+    let last_walk = &mut last_walk[..];
     for (walk, &first) in accesses.iter().enumerate().filter(|(_, access)| leads(access)) {
         let home = by_statement[first.statement];
         let (until_first, after_first) = home.split_at(home.iter().position(|a| *a == first)? + 1);
         // Control enters a statement, meets some of its accesses, and may leave with the value.
-        let mut pass = |at: usize, met: &[Access], pending: &mut Vec<usize>| {
+        let mut pass = |at: usize, met: &[Access], pending: &mut Few<usize>| {
             let is_ours = |access: &&Access| same(first.variable, access.variable);
-            pairs.extend(met.iter().filter(is_ours).map(|&second| Pair { first, second }));
-            pending.extend(&statements[at].handlers);
+            met.iter().filter(is_ours).for_each(|&second| pairs.push(Pair { first, second }));
+            statements[at].handlers.iter().for_each(|&to| pending.push(to));
             if !by_statement[at].iter().filter(is_ours).any(|access| access.replaces) {
-                pending.extend(&statements[at].next);
+                statements[at].next.iter().for_each(|&to| pending.push(to));
             }
         };
         if first.replaces {
-            pending.extend(&statements[first.statement].next);
+            pending.extend_from_slice(&statements[first.statement].next);
         } else {
             pass(first.statement, after_first, &mut pending);
         }

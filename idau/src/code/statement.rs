@@ -10,6 +10,9 @@ use crate::Op;
 /// An operator, type or constant. It is shown and compared, never interpreted.
 pub type Text = Cow<'static, str>;
 
+/// Numbers of statements. Up to two take no allocation; make it with `vec![1].into()`.
+pub type Edges = smallvec::SmallVec<[usize; 2]>;
+
 /// One operation on simple operands, with at most one result.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Statement {
@@ -25,9 +28,9 @@ pub struct Statement {
     /// The line in the source file.
     pub line: Option<u32>,
     /// The numbers of the statements that may run next.
-    pub next: Vec<usize>,
+    pub next: Edges,
     /// The statements that may run if this one throws, which it does before it writes its target.
-    pub handlers: Vec<usize>,
+    pub handlers: Edges,
 }
 
 /// What a statement does.

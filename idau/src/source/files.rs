@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 
+use super::sql::is_mapper;
 use super::{CrudSource, OpenApi, SourceError, Sql, Table, TableConfig, Template};
 use crate::Matrix;
 
@@ -50,7 +51,7 @@ impl Files {
             let path = entry.map_err(|error| failure(folder, error))?.into_path();
             if path.is_file() && ["sql", "xml"].contains(&extension(&path).as_str()) {
                 let bytes = fs::read(&path).map_err(|error| failure(&path, error))?;
-                if extension(&path) == "sql" || regkit_table::decode(&bytes).contains("<mapper ") {
+                if extension(&path) == "sql" || is_mapper(&regkit_table::decode(&bytes)) {
                     self.sql.add(&path.to_string_lossy(), &bytes[..])?;
                     found = true;
                 }

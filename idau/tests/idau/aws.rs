@@ -56,6 +56,52 @@ fn resource_trees_shared_roles_and_direct_integrations() {
     assert_eq!(cells(&read(CLOUDFORMATION, &[]).unwrap()), expected);
 }
 
+#[test]
+fn a_grant_reaches_only_the_tables_that_it_names() {
+    let template = |properties: &str| {
+        format!(
+            "Resources:
+  A: {{Type: AWS::DynamoDB::Table, Properties: {{TableName: !FindInMap [Names, !Ref Stage, A]}}}}
+  B: {{Type: AWS::DynamoDB::Table}}
+  Topic: {{Type: AWS::SNS::Topic}}
+  Role: {{Type: AWS::IAM::Role}}
+  F: {{Type: AWS::Serverless::Function, Properties: {{{properties}}}}}"
+        )
+    };
+    for (resources, expected) in [
+        (
+            "!GetAtt A.Arn, !Sub 'arn:${AWS::Partition}:logs:*:*:*', !Ref Topic, !Ref AWS::NoValue",
+            "F A R",
+        ),
+        ("!Sub '${Topic.Arn}/*', !Sub '${Shared}/index/*'", "F Shared R"),
+        ("'arn:aws:dynamodb:*:*:table/shop.carts'", "F shop.carts R"),
+        ("!Join ['', ['arn:aws:dynamodb:*:*:table/', !FindInMap [Names, !Ref Stage, A]]]", "F A R"),
+        ("'arn:aws:dynamodb:*:*:*'", "F A R, F B R"),
+    ] {
+        let policies = format!(
+            "Policies: {{Statement: {{Action: 'dynamodb:Scan', Resource: [{resources}]}}}}"
+        );
+        assert_eq!(cells(&read(&template(&policies), &[]).unwrap()).join(", "), expected);
+        let with_role = template(&format!("Role: !GetAtt Role.Arn, {policies}"));
+        assert_eq!(read(&with_role, &[]).unwrap().cells().count(), 0);
+    }
+    let connector = "\n  C: {Type: AWS::Serverless::Connector, Properties: {Source: {Id: F}, Permissions: [Read],
+        Destination: [{Id: B}, {Id: Topic}, {Type: AWS::DynamoDB::Table, Arn: !ImportValue Users}]}}";
+    assert_eq!(cells(&read(&(template("") + connector), &[]).unwrap()), ["F B R", "F Users R"]);
+}
+
+#[test]
+fn what_is_not_followed_is_listed() {
+    for resource in
+        ["Fn::ForEach::Tables: [T, [a], {}]", "Worker: {Type: AWS::ECS::TaskDefinition}"]
+    {
+        assert_eq!(
+            read(&format!("Resources:\n  {resource}"), &[]).unwrap().unclassified().len(),
+            1
+        );
+    }
+}
+
 fn including(location: &str) -> String {
     format!(
         "{SAM}  Api:

@@ -45,6 +45,17 @@ fn statements_of_many_dialects() {
         ("update x set v = 1 from a x", "a RU"),
         ("delete x from a x join b on x.i = b.i", "a RD, b R"),
         ("truncate table a, b; copy c (x) from stdin", "a D, b D, c C"),
+        (
+            "delete top (9) from a output deleted.x into b; update top (1) c set x = 1",
+            "a D, b C, c U",
+        ),
+        ("merge a using shop..b on 1 = 1 when matched then update set x = 1", "a RU, b R"),
+        ("use shop\nGO\ncreate proc p as select 1 from a (nolock) fetch next from k", "a R"),
+        ("create table #x (i int) insert into #x select 1 from a", "a R"),
+        ("drop table if exists old\nupdate a set x = 1", "a U"),
+        ("DELIMITER $$\ncreate procedure p() begin delete from a; end$$\nDELIMITER ;", "a D"),
+        ("insert all into a values (1) into b values (2) select 1 from dual", "a C, b C"),
+        ("insert overwrite table a select 1; load data infile 'f' into table b", "a C, b C"),
         ("create function f() returns void as $$ begin update a set x = 1; end $$", "a U"),
     ] {
         let matrix = read(&[("t.sql", statement)]).unwrap();
@@ -105,8 +116,52 @@ fn a_mapper_gives_every_branch() {
 }
 
 #[test]
+fn a_result_map_adds_the_selects_that_it_runs() {
+    let mapper = r#"<mapper namespace="M">
+        <resultMap id="node"><collection select="children"/><association select="M.owner"/></resultMap>
+        <select id="children" resultMap="node">SELECT * FROM nodes</select>
+        <select id="owner">SELECT * FROM users</select></mapper>"#;
+    let expected = ["M.children nodes R", "M.children users R", "M.owner users R"];
+    assert_eq!(cells(&read(&[("M.xml", mapper)]).unwrap()), expected);
+}
+
+#[test]
+fn tasks_of_one_name_in_different_files_stay_apart() {
+    let matrix = read(&[
+        ("db/users/drop.sql", "DELETE FROM users"),
+        ("db/posts/drop.sql", "DELETE FROM posts"),
+        ("db/a.sql", "-- name: List\nSELECT 1 FROM a;\n-- name: One\nSELECT 1 FROM a"),
+        ("db/b.sql", "-- name: List\nSELECT 1 FROM b"),
+    ]);
+    let expected = ["users/drop", "posts/drop", "a/List", "One", "b/List"];
+    assert_eq!(Vec::from_iter(matrix.unwrap().tasks()), expected);
+}
+
+#[cfg(feature = "files")]
+#[test]
+fn a_folder_gives_its_mappers_and_no_other_xml() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, xml) in [
+        (
+            "config.xml",
+            r#"<configuration><mappers><mapper resource="M.xml"/></mappers></configuration>"#,
+        ),
+        (
+            "M.xml",
+            "<!-- <old> --><mapper\nnamespace='M'><delete id='d'>DELETE FROM a</delete></mapper>",
+        ),
+    ] {
+        std::fs::write(folder.path().join(name), xml).unwrap();
+    }
+    let files = idau::source::Files::open([&folder], &Default::default()).unwrap();
+    assert_eq!(cells(&files.matrix().unwrap()), ["M.d a D"]);
+}
+
+#[test]
 fn what_is_not_understood_is_listed_or_refused() {
-    for statement in ["CALL archive(1)", "SELECT now()", "hello world"] {
+    for statement in
+        ["CALL archive(1)", "SELECT 1 FROM a EXEC archive", "SELECT now()", "hello world"]
+    {
         assert_eq!(read(&[("t.sql", statement)]).unwrap().unclassified().len(), 1, "{statement}");
     }
     let looping = r#"<mapper><sql id="a"><include refid="a"/></sql><select id="s"><include refid="a"/></select></mapper>"#;

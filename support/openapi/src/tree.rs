@@ -11,6 +11,9 @@ use crate::Error;
 /// What a YAML document may expand to. A value costs [`VALUE_BYTES`], and text its length too.
 const MAX_BYTES: usize = 256 << 20;
 const VALUE_BYTES: usize = MAX_BYTES / 5_000_000;
+/// The YAML scanner takes time by the square of the nesting, and checks its own limit only
+/// afterwards. This leaves room for the stray brackets in a document's prose.
+const MAX_OPEN_BRACKETS: usize = 2_000;
 
 /// Parses JSON or YAML in any encoding.
 ///
@@ -22,6 +25,14 @@ pub fn parse_tree(bytes: &[u8]) -> Result<Value, Error> {
     if text.trim_start().starts_with(['{', '[']) {
         return serde_json::from_str(&text).map_err(|error| syntax(&error));
     }
+    let open = text.bytes().try_fold(0_usize, |open, byte| match byte {
+        b'[' | b'{' => (open < MAX_OPEN_BRACKETS).then_some(open + 1),
+        b']' | b'}' => Some(open.saturating_sub(1)),
+        _ => Some(open),
+    });
+    open.ok_or_else(|| {
+        syntax(&format_args!("over {MAX_OPEN_BRACKETS} brackets are open at once"))
+    })?;
     Bounded(&Cell::new(MAX_BYTES))
         .deserialize(serde_norway::Deserializer::from_str(&text))
         .map_err(|error| syntax(&error))
@@ -121,6 +132,12 @@ mod tests {
             tree,
             json!({"a": {"x": 1, "y": 2}, "b": {"x": 1, "y": {"!Ref": "T"}}, "200": null})
         );
+    }
+
+    #[test]
+    fn deep_nesting_is_refused_before_it_is_scanned() {
+        let error = parse_tree(format!("a: {}", "[{a: ".repeat(100_000)).as_bytes()).unwrap_err();
+        assert!(error.to_string().ends_with("brackets are open at once"), "{error}");
     }
 
     #[test]

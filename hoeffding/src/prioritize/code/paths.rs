@@ -6,8 +6,9 @@ use regkit_results::split_id;
 /// A value for each of some files.
 #[derive(Debug, Clone)]
 pub(super) struct Paths {
-    /// By the file's name without its extension.
-    by_stem: HashMap<String, Vec<File>>,
+    /// By the file's name without its extension, and then by its innermost folder, if any: a
+    /// repository may have thousands of `index.js`.
+    by_stem: HashMap<String, HashMap<String, Vec<File>>>,
 }
 
 #[derive(Debug, Clone)]
@@ -19,11 +20,12 @@ struct File {
 
 impl Paths {
     pub(super) fn new(files: impl IntoIterator<Item = (String, f64)>) -> Self {
-        let mut by_stem = HashMap::<String, Vec<File>>::default();
+        let mut by_stem = HashMap::<String, HashMap<String, Vec<File>>>::default();
         for (path, value) in files {
             let (folders, stem, extension) = split(&path);
+            let innermost = folders.last().copied().unwrap_or_default().into();
             let folders = folders.into_iter().map(Into::into).collect();
-            by_stem.entry(stem.into()).or_default().push(File {
+            by_stem.entry(stem.into()).or_default().entry(innermost).or_default().push(File {
                 folders,
                 extension: extension.into(),
                 value,
@@ -56,7 +58,12 @@ impl Paths {
 
     /// Where several files fit, the highest value stands, so that no change is overlooked.
     fn find(&self, folders: &[&str], stem: &str, extension: Option<&str>) -> Option<f64> {
-        let fitting = self.by_stem.get(stem)?.iter().filter(|file| {
+        let by_folder = self.by_stem.get(stem)?;
+        let candidates: Vec<_> = match folders.last() {
+            Some(&folder) => [folder, ""].iter().filter_map(|&key| by_folder.get(key)).collect(),
+            None => by_folder.values().collect(),
+        };
+        let fitting = candidates.into_iter().flatten().filter(|file| {
             extension.is_none_or(|extension| extension == file.extension)
                 && file.folders.iter().rev().zip(folders.iter().rev()).all(|(a, b)| a == b)
         });

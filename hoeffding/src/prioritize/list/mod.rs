@@ -82,4 +82,3 @@ fn from_text(text: &str) -> Result<Vec<Test>, ListError> {
     }
     Ok(lines().filter(|line| line.contains(char::is_alphanumeric)).map(Test::new).collect())
 }
-

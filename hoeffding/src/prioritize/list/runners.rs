@@ -71,4 +71,3 @@ fn from_node_id(node: &str) -> Test {
     let id = join_id(&(module + &classes.replace("::", ".")), &format!("{name}{parameters}"));
     Test { selector: Some(node.into()), ..Test::new(id) }
 }
-

@@ -68,16 +68,28 @@ impl Judge {
 
     /// The quality of running the highest scores first.
     pub(super) fn quality(&self, scores: &[f64]) -> Quality {
-        let mut mean = Quality::default();
-        for (round, mut order) in (1..).zip(self.shuffles.iter().cloned()) {
-            order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        let mut sorted: Vec<(f64, usize)> = scores.iter().copied().zip(0..).collect();
+        sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        // Each test's tie starts at some place, and each shuffle fills the ties from there.
+        let (mut starts, mut start) = (vec![0; scores.len()], 0);
+        for tie in sorted.chunk_by(|a, b| a.0 == b.0) {
+            tie.iter().for_each(|&(_, test)| starts[test] = start);
+            start += tie.len();
+        }
+        let (mut mean, mut order) = (Quality::default(), vec![0; scores.len()]);
+        for (round, shuffle) in (1..).zip(&self.shuffles) {
+            let mut filled = vec![0; scores.len()];
+            for &test in shuffle {
+                order[starts[test] + filled[starts[test]]] = test;
+                filled[starts[test]] += 1;
+            }
             mean.include(&self.quality_of(&order), round);
         }
         mean
     }
 
     fn quality_of(&self, order: &[usize]) -> Quality {
-        let total: f64 = order.iter().map(|&test| self.tests[test].1).sum();
+        let total: f64 = self.tests.iter().map(|(_, seconds)| seconds).sum();
         let share = 1.0 / self.tests.iter().filter(|(failed, _)| *failed).count() as f64;
         let mut quality = Quality { found_by_time: vec![0.0; CURVE_STEPS], ..Quality::default() };
         let (mut elapsed, mut first) = (0.0, None);

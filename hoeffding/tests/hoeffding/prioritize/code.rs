@@ -59,6 +59,13 @@ fn a_change_moves_its_tests_up_and_only_the_untouched_are_cut() {
 }
 
 #[test]
+fn the_short_status_names_changes_too() {
+    for status in [" M src/größe/cart.c\n", "R  old.c -> src/größe/cart.c\n"] {
+        assert_eq!(described(status), described("src/größe/cart.c\n"), "{status}");
+    }
+}
+
+#[test]
 fn the_wrong_output_of_git_is_refused() {
     assert!(CodeFacts::default().read_log(&b"commit 1\n\n    Subject\n"[..]).is_err());
     assert!(CodeFacts::default().read_changes(&b"diff --git a/x b/x\n"[..]).is_err());

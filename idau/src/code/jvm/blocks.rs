@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 use noak::reader::attributes::Code;
+use smallvec::smallvec;
 
 use super::Defect;
 use super::instruction::Instruction;
 use super::pool::Pool;
+use crate::code::{Edges, Few};
 
 /// Each instruction can have an edge to each handler, so their product is bounded.
 const MAX_EXCEPTION_EDGES: usize = 20_000_000;
@@ -17,8 +19,8 @@ const MAX_EXCEPTION_EDGES: usize = 20_000_000;
 pub(super) struct Block {
     pub(super) instructions: Range<usize>,
     /// Numbers of blocks. Falling off the end of the code gives one past the last.
-    pub(super) next: Vec<usize>,
-    pub(super) handlers: Vec<usize>,
+    pub(super) next: Edges,
+    pub(super) handlers: Edges,
     /// The exception types, if the block is a handler.
     pub(super) catches: Vec<String>,
 }
@@ -43,7 +45,7 @@ pub(super) fn split<'a>(
         guards.push((start..end, listing.at(entry.handler().as_u32())?, caught));
     }
 
-    let mut starts = vec![0, instructions.len()];
+    let mut starts: Few<_> = smallvec![0, instructions.len()];
     starts.extend(guards.iter().flat_map(|(range, handler, _)| [range.start, range.end, *handler]));
     for at in 0..instructions.len() {
         if let Some(targets) = listing.jumps(at)? {
@@ -57,7 +59,7 @@ pub(super) fn split<'a>(
 
     let mut blocks = Vec::with_capacity(starts.len());
     for &[start, end] in starts.array_windows() {
-        let next = listing.jumps(end - 1)?.unwrap_or_else(|| vec![end]);
+        let next = listing.jumps(end - 1)?.unwrap_or_else(|| smallvec![end]);
         let next = next.into_iter().map(block_at).collect();
         blocks.push(Block { instructions: start..end, next, ..Block::default() });
     }
@@ -76,9 +78,10 @@ pub(super) fn split<'a>(
     Ok(blocks)
 }
 
-fn drop_repeats(blocks: &mut Vec<usize>) {
-    if blocks.len() > 1 {
-        *blocks = blocks.drain(..).collect::<IndexSet<_>>().into_iter().collect();
+fn drop_repeats(blocks: &mut Edges) {
+    match blocks[..] {
+        [] | [_] | [_, _] => blocks.dedup(),
+        _ => *blocks = blocks.drain(..).collect::<IndexSet<_>>().into_iter().collect(),
     }
 }
 
@@ -98,13 +101,13 @@ impl Listing<'_> {
     }
 
     /// The instructions that may follow one that ends a block.
-    fn jumps(&self, at: usize) -> Result<Option<Vec<usize>>, Defect> {
+    fn jumps(&self, at: usize) -> Result<Option<Edges>, Defect> {
         let targets = match self.instructions[at] {
             Instruction::Jump { ref offsets, falls_through, .. } => {
                 let targets = offsets.iter().map(|&offset| self.target(at, offset));
                 falls_through.then_some(Ok(at + 1)).into_iter().chain(targets).collect()
             }
-            Instruction::EnterSubroutine(offset) => self.target(at, offset).map(|to| vec![to]),
+            Instruction::EnterSubroutine(offset) => self.target(at, offset).map(|to| smallvec![to]),
             Instruction::LeaveSubroutine(slot) => Ok(self.return_points(at, slot)),
             _ => return Ok(None),
         };
@@ -112,7 +115,7 @@ impl Listing<'_> {
     }
 
     /// What follows each call of a subroutine. It starts where its return address was last stored.
-    fn return_points(&self, leave: usize, slot: u16) -> Vec<usize> {
+    fn return_points(&self, leave: usize, slot: u16) -> Edges {
         let stores_address =
             |at: usize| matches!(self.instructions[at], Instruction::Store(to, _) if to == slot);
         let calls = self.instructions.iter().enumerate().filter_map(|(at, call)| match *call {

@@ -5,6 +5,7 @@ use noak::reader::attributes::{AttributeContent, Code};
 use noak::reader::cpool::NameAndType;
 
 use super::pool::Pool;
+use super::variables::Variables;
 use super::{Defect, lower};
 use crate::code::Class;
 
@@ -16,7 +17,7 @@ const NEWEST_JAVA: u16 = 27;
 /// The sizes of stack, locals and code.
 const CODE_HEADER_BYTES: usize = 8;
 
-pub(super) fn read(bytes: &[u8]) -> Result<Class, Defect> {
+pub(super) fn read(bytes: &[u8], workspace: &mut lower::Workspace) -> Result<Class, Defect> {
     // The version comes first, since a newer format may not parse.
     if let Some(&[_, _, high, low, ..]) = bytes.strip_prefix(MAGIC) {
         let java = u16::from_be_bytes([high, low]).saturating_sub(VERSION_OFFSET);
@@ -36,19 +37,22 @@ pub(super) fn read(bytes: &[u8]) -> Result<Class, Defect> {
     for field in file.fields() {
         class.fields.push(pool.text(field?.name())?.into());
     }
+    let mut variables = Variables::default();
     for method in file.methods() {
         let method = method?;
         let Some((code, bytes)) = code(&method, &pool)? else { continue };
         let declared = NameAndType { name: method.name(), descriptor: method.descriptor() };
         let (name, signature) = pool.method(owner.clone(), &declared)?;
         let head = lower::Head {
-            name: name.clone(),
-            parameter_words: signature.parameter_words.clone(),
+            name,
+            parameter_words: signature.parameter_words,
             has_this: !method.access_flags().contains(AccessFlags::STATIC),
         };
-        let in_method = |Defect(problem)| Defect(format!("{}: {problem}", name.name));
-        class.methods.push(lower::method(head, &code, bytes, &mut pool).map_err(in_method)?);
+        let in_method = |Defect(problem)| Defect(format!("{}: {problem}", head.name.name));
+        let lowered = lower::method(&head, &code, bytes, &mut pool, &mut variables, workspace);
+        class.methods.push(lowered.map_err(in_method)?);
     }
+    class.methods.shrink_to_fit();
     Ok(class)
 }
 

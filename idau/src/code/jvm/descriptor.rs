@@ -5,64 +5,78 @@
 use std::borrow::Cow;
 
 use noak::MStr;
-use noak::descriptor::{BaseType, MethodDescriptor, TypeDescriptor};
+use smallvec::SmallVec;
 
 use super::Defect;
 
-/// A method's parameters and result.
+/// The sizes of a method's parameters and result.
+#[derive(Default)]
 pub(super) struct Signature {
-    /// Such as `(shop.Item,int):boolean`.
-    pub(super) text: String,
-    pub(super) parameter_words: Vec<usize>,
+    pub(super) parameter_words: SmallVec<[u8; 16]>,
     pub(super) result_words: usize,
 }
 
 impl Signature {
-    pub(super) fn parse(encoded: &MStr) -> Result<Self, Defect> {
-        let descriptor = MethodDescriptor::parse(encoded)?;
-        let (mut text, mut parameter_words) =
-            (String::with_capacity(encoded.len() + 16), Vec::new());
+    /// Appends it to `text`, as in `(shop.Item,int):boolean`.
+    pub(super) fn parse(encoded: &str, text: &mut String) -> Result<Self, Defect> {
+        let (mut signature, mut rest) = (Self::default(), encoded.strip_prefix('(').unwrap_or(""));
+        let damaged = || Defect::damaged(format!("{encoded:?} is no method's type"));
         text.push('(');
-        for parameter in descriptor.parameters() {
-            text.extend((!parameter_words.is_empty()).then_some(','));
-            write_type(&mut text, &parameter);
-            parameter_words.push(words(&parameter));
+        while !rest.starts_with(')') {
+            text.extend((!signature.parameter_words.is_empty()).then_some(','));
+            signature.parameter_words.push(words(rest));
+            rest = write_type(text, rest).ok_or_else(damaged)?;
         }
         text.push(')');
-        let result = descriptor.return_type();
-        if let Some(result) = &result {
+        if rest != ")V" {
             text.push(':');
-            write_type(&mut text, result);
+            signature.result_words = words(&rest[1..]).into();
+            write_type(text, &rest[1..]).filter(|rest| rest.is_empty()).ok_or_else(damaged)?;
         }
-        let result_words = result.as_ref().map_or(0, words);
-        Ok(Self { text: text.replace('/', "."), parameter_words, result_words })
+        Ok(signature)
     }
 }
 
-pub(super) fn field_words(encoded: &MStr) -> Result<usize, Defect> {
-    Ok(words(&TypeDescriptor::parse(encoded)?))
+/// The size of the type that `encoded` starts with.
+pub(super) fn words(encoded: &str) -> u8 {
+    1 + u8::from(encoded.starts_with(['J', 'D']))
 }
 
 pub(super) fn decode(text: &MStr) -> Cow<'_, str> {
     text.to_str().map_or_else(|| text.chars_lossy().collect(), Cow::Borrowed)
 }
 
-fn words(kind: &TypeDescriptor<'_>) -> usize {
-    let is_wide = kind.dimensions == 0 && matches!(kind.base, BaseType::Long | BaseType::Double);
-    1 + usize::from(is_wide)
+/// Appends a class's name with dots.
+pub(super) fn write_class(text: &mut String, encoded: &str) {
+    let mut start = 0;
+    for slash in memchr::memchr_iter(b'/', encoded.as_bytes()) {
+        text.push_str(&encoded[start..slash]);
+        text.push('.');
+        start = slash + 1;
+    }
+    text.push_str(&encoded[start..]);
 }
 
-fn write_type(text: &mut String, kind: &TypeDescriptor<'_>) {
-    text.push_str(&match kind.base {
-        BaseType::Object(class) => decode(class),
-        BaseType::Boolean => "boolean".into(),
-        BaseType::Byte => "byte".into(),
-        BaseType::Short => "short".into(),
-        BaseType::Integer => "int".into(),
-        BaseType::Long => "long".into(),
-        BaseType::Float => "float".into(),
-        BaseType::Double => "double".into(),
-        BaseType::Char => "char".into(),
-    });
-    text.extend(std::iter::repeat_n("[]", kind.dimensions.into()));
+/// Appends the type that `encoded` starts with, and returns what follows it.
+fn write_type<'a>(text: &mut String, encoded: &'a str) -> Option<&'a str> {
+    let element = encoded.trim_start_matches('[');
+    let (letter, mut rest) = element.split_at_checked(1)?;
+    match letter {
+        "L" => {
+            let end = memchr::memchr(b';', rest.as_bytes())?;
+            write_class(text, &rest[..end]);
+            rest = &rest[end + 1..];
+        }
+        "Z" => text.push_str("boolean"),
+        "B" => text.push_str("byte"),
+        "S" => text.push_str("short"),
+        "I" => text.push_str("int"),
+        "J" => text.push_str("long"),
+        "F" => text.push_str("float"),
+        "D" => text.push_str("double"),
+        "C" => text.push_str("char"),
+        _ => return None,
+    }
+    text.extend(std::iter::repeat_n("[]", encoded.len() - element.len()));
+    Some(rest)
 }

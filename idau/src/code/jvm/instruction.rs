@@ -1,6 +1,7 @@
 //! The JVM's two hundred opcodes, reduced to a few kinds. Sizes are in words of the operand stack.
 
 use noak::reader::attributes::RawInstruction;
+use smallvec::{SmallVec, smallvec};
 
 use super::Defect;
 use super::pool::{Pool, Reference};
@@ -13,6 +14,8 @@ const CONTAINERS: &[&str] =
 const MUTATORS: &str = "add append clear compareAnd compute decrement delete drain getAnd \
     increment insert lazySet merge offer poll pop push put remove replace retain set sort take \
     update $plus$eq $plus$plus$eq $minus$eq";
+
+type Offsets = SmallVec<[i32; 4]>;
 
 pub(super) enum Instruction {
     Constant(Text, usize),
@@ -42,7 +45,7 @@ pub(super) enum Instruction {
     Jump {
         operation: Operation,
         takes: usize,
-        offsets: Vec<i32>,
+        offsets: Offsets,
         falls_through: bool,
     },
     /// `jsr`, with which compilers before Java 6 shared the code of a `finally`.
@@ -202,8 +205,8 @@ pub(super) fn decode<'a>(
         IfICmpGe { offset } => branch(">=", 2, offset),
         IfNull { offset } => branch("== null", 1, offset),
         IfNonNull { offset } => branch("!= null", 1, offset),
-        Goto { offset } => jump("goto", 0, vec![offset.into()]),
-        GotoW { offset } => jump("goto", 0, vec![offset]),
+        Goto { offset } => jump("goto", 0, smallvec![offset.into()]),
+        GotoW { offset } => jump("goto", 0, smallvec![offset]),
         LookupSwitch(table) => {
             switch(table.pairs().map(|case| (case.key(), case.offset())), table.default_offset())
         }
@@ -211,10 +214,10 @@ pub(super) fn decode<'a>(
             let cases = (table.low()..=table.high()).zip(table_offsets(address, code));
             switch(cases, table.default_offset())
         }
-        Return => jump("return", 0, Vec::new()),
-        AReturn | FReturn | IReturn => jump("return", 1, Vec::new()),
-        DReturn | LReturn => jump("return", 2, Vec::new()),
-        AThrow => jump("throw", 1, Vec::new()),
+        Return => jump("return", 0, Offsets::new()),
+        AReturn | FReturn | IReturn => jump("return", 1, Offsets::new()),
+        DReturn | LReturn => jump("return", 2, Offsets::new()),
+        AThrow => jump("throw", 1, Offsets::new()),
         JSr { offset } => Instruction::EnterSubroutine(offset.into()),
         JSrW { offset } => Instruction::EnterSubroutine(offset),
         Ret { index } => Instruction::LeaveSubroutine(index.into()),
@@ -253,10 +256,10 @@ fn is_mutator(method: &Member) -> bool {
 
 fn branch(test: &'static str, takes: usize, offset: i16) -> Instruction {
     let operation = Operation::If(test.into());
-    Instruction::Jump { operation, takes, offsets: vec![offset.into()], falls_through: true }
+    Instruction::Jump { operation, takes, offsets: smallvec![offset.into()], falls_through: true }
 }
 
-fn jump(kind: impl Into<Text>, takes: usize, offsets: Vec<i32>) -> Instruction {
+fn jump(kind: impl Into<Text>, takes: usize, offsets: Offsets) -> Instruction {
     let operation = Operation::Jump(kind.into());
     Instruction::Jump { operation, takes, offsets, falls_through: false }
 }

@@ -4,14 +4,15 @@ use noak::reader::attributes::Code;
 
 use super::Defect;
 use super::pool::Pool;
+use crate::code::Few;
 
 /// The address at which each line starts, and the line, in the order of the addresses.
-pub(super) struct Lines(Vec<(u16, u16)>);
+pub(super) struct Lines(Few<(u16, u16)>);
 
 impl Lines {
     /// Reads the tables' bytes itself, because the parser takes their addresses for 32 bits wide.
     pub(super) fn new<'a>(code: &Code<'a>, pool: &Pool<'_, 'a>) -> Result<Self, Defect> {
-        let mut lines = Vec::new();
+        let mut lines = Few::new();
         for attribute in code.attributes() {
             let attribute = attribute?;
             if pool.text(attribute.name())? == "LineNumberTable"

@@ -1,6 +1,10 @@
 //! From a method's bytecode to three-address statements.
 
+use std::mem::take;
+use std::ops::Range;
+
 use noak::reader::attributes::Code;
+use smallvec::{SmallVec, smallvec};
 
 use super::Defect;
 use super::blocks::{self, Block};
@@ -10,7 +14,7 @@ use super::pool::Pool;
 use super::stack::{Origin, Shape, Stack};
 use super::variables::Variables;
 use crate::Op;
-use crate::code::{Member, Method, Operand, Operation, Statement, Target};
+use crate::code::{Few, Member, Method, Operand, Operation, Statement, Target};
 
 /// The format's own limit.
 const MAX_CODE_BYTES: u32 = 65_535;
@@ -18,18 +22,29 @@ const MAX_CODE_BYTES: u32 = 65_535;
 /// What a method's declaration says.
 pub(super) struct Head {
     pub(super) name: Member,
-    pub(super) parameter_words: Vec<usize>,
+    pub(super) parameter_words: SmallVec<[u8; 16]>,
     pub(super) has_this: bool,
+}
+
+/// Memory that serves one method after another.
+#[derive(Default)]
+pub(super) struct Workspace {
+    instructions: Vec<Instruction>,
+    addresses: Vec<u32>,
+    stack: Stack,
 }
 
 /// Code that nothing reaches is left out.
 pub(super) fn method<'a>(
-    head: Head,
+    head: &Head,
     code: &Code<'a>,
     bytes: &[u8],
     pool: &mut Pool<'_, 'a>,
+    variables: &mut Variables<'a>,
+    Workspace { instructions, addresses, stack }: &mut Workspace,
 ) -> Result<Method, Defect> {
-    let (mut instructions, mut addresses) = (Vec::new(), Vec::new());
+    instructions.clear();
+    addresses.clear();
     for raw in code.raw_instructions() {
         let (address, raw) = raw?;
         if address.as_u32() > MAX_CODE_BYTES {
@@ -38,84 +53,88 @@ pub(super) fn method<'a>(
         addresses.push(address.as_u32());
         instructions.push(instruction::decode(raw, address.as_u32(), bytes, pool)?);
     }
-    let blocks = blocks::split(&instructions, &addresses, code, pool)?;
+    let blocks = blocks::split(instructions, addresses, code, pool)?;
     // Scala's tail calls overwrite `this`, which makes it a local like any other.
     let this_is_constant = head.has_this
         && !instructions.iter().any(|other| matches!(other, Instruction::Store(0, _)));
-    let mut lowering = Lowering {
-        head: &head,
-        instructions: &instructions,
-        addresses: &addresses,
-        lines: Lines::new(code, pool)?,
-        this_is_constant,
-        variables: Variables::new(code, pool)?,
-        stack: Stack::new(code.max_stack()),
-    };
+    variables.enter_method(code, pool)?;
+    stack.enter_method(code.max_stack());
+    let lines = Lines::new(code, pool)?;
+    let mut lowering =
+        Lowering { head, instructions, addresses, lines, this_is_constant, variables, stack };
     let parameters = lowering.parameters();
     let bodies = lowering.reachable_blocks(&blocks)?;
-    let mut statements = link(parameters, bodies, &blocks);
-    let variables = lowering.variables.finish(&mut statements)?;
-    Ok(Method::new(head.name, variables, statements)?)
+    let mut statements = link(&mut stack.statements, parameters, &bodies, &blocks);
+    let variables = variables.finish(&mut statements)?;
+    Ok(Method::new(head.name.clone(), variables, statements)?)
 }
 
 /// Lays the blocks out in the order of the code, and draws the edges between statements.
 fn link(
-    parameters: Vec<Statement>,
-    bodies: Vec<Vec<Statement>>,
+    lowered: &mut Vec<Statement>,
+    parameters: usize,
+    bodies: &[Range<usize>],
     blocks: &[Block],
 ) -> Vec<Statement> {
-    let mut starts = vec![parameters.len()];
-    for body in &bodies {
+    let mut starts: Few<_> = smallvec![parameters];
+    for body in bodies {
         starts.push(starts[starts.len() - 1] + body.len());
     }
-    let entries = |blocks: &[usize]| blocks.iter().map(|&block| starts[block]).collect();
-    let mut statements = Vec::with_capacity(starts[bodies.len()]);
-    for parameter in parameters {
-        statements.push(Statement { next: vec![statements.len() + 1], ..parameter });
+    let mut statements = Vec::with_capacity(lowered.len());
+    if bodies.is_sorted_by_key(|body| body.start) {
+        statements.append(lowered);
+    } else {
+        let order = (0..parameters).chain(bodies.iter().cloned().flatten());
+        statements.extend(order.map(|at| take(&mut lowered[at])));
     }
-    for ((body, block), &end) in bodies.into_iter().zip(blocks).zip(&starts[1..]) {
-        for mut statement in body {
-            let following = statements.len() + 1;
-            statement.next = if following == end { entries(&block.next) } else { vec![following] };
-            statement.handlers = entries(&block.handlers);
-            statements.push(statement);
+    (1..).zip(&mut statements).for_each(|(following, statement)| statement.next.push(following));
+    let entries = |blocks: &[usize]| blocks.iter().map(|&block| starts[block]).collect();
+    for (block, &[start, end]) in blocks.iter().zip(starts.array_windows()) {
+        let body = &mut statements[start..end];
+        if !block.handlers.is_empty() {
+            body.iter_mut().for_each(|statement| statement.handlers = entries(&block.handlers));
+        }
+        if let Some(last) = body.last_mut() {
+            last.next = entries(&block.next);
         }
     }
     statements
 }
 
-struct Lowering<'m> {
+struct Lowering<'m, 'a> {
     head: &'m Head,
-    instructions: &'m [Instruction],
+    /// Each is lowered once, and gives up its text then.
+    instructions: &'m mut [Instruction],
     addresses: &'m [u32],
     lines: Lines,
     this_is_constant: bool,
-    variables: Variables<'m>,
-    stack: Stack,
+    variables: &'m mut Variables<'a>,
+    stack: &'m mut Stack,
 }
 
-impl Lowering<'_> {
-    fn parameters(&mut self) -> Vec<Statement> {
+impl Lowering<'_, '_> {
+    /// Returns how many there are.
+    fn parameters(&mut self) -> usize {
         self.stack.line = self.lines.at(0);
         let mut slot = u16::from(self.this_is_constant);
         let this = (self.head.has_this && !self.this_is_constant).then_some(&1);
         for &words in this.into_iter().chain(&self.head.parameter_words) {
             let target = Target::Variable(self.variables.local(slot, 0), Op::Create);
             self.stack.emit(Some(target), Operation::Parameter, Vec::new());
-            slot = slot.saturating_add(words as u16);
+            slot = slot.saturating_add(words.into());
         }
-        std::mem::take(&mut self.stack.statements)
+        self.stack.statements.len()
     }
 
     /// Each block's statements. A block is lowered once another has shown what its stack holds.
-    fn reachable_blocks(&mut self, blocks: &[Block]) -> Result<Vec<Vec<Statement>>, Defect> {
-        let mut bodies = vec![Vec::new(); blocks.len()];
-        let mut pending = vec![(0, Shape::new())];
-        let mut queued: Vec<_> = (0..=blocks.len()).map(|number| number == 0).collect();
+    fn reachable_blocks(&mut self, blocks: &[Block]) -> Result<Few<Range<usize>>, Defect> {
+        let mut bodies = Few::from_elem(0..0, blocks.len());
+        let mut pending: SmallVec<[_; 4]> = smallvec![(0, Shape::new())];
+        let mut queued: Few<_> = (0..=blocks.len()).map(|number| number == 0).collect();
         while let Some((number, shape)) = pending.pop() {
             let block = blocks.get(number).ok_or_else(|| Defect::damaged("the code has no end"))?;
             let left = self.block(block, &shape)?;
-            bodies[number] = std::mem::take(&mut self.stack.statements);
+            bodies[number] = self.stack.block();
             for &successor in block.next.iter().chain(&block.handlers).rev() {
                 if !std::mem::replace(&mut queued[successor], true) {
                     pending.push((successor, left.clone()));
@@ -150,7 +169,7 @@ impl Lowering<'_> {
         // An edge needs a statement to enter, and one to leave if an exception follows a write.
         let ends_silently =
             matches!(self.instructions[block.instructions.end - 1], Instruction::Shuffle(..));
-        if self.stack.statements.is_empty() || ends_silently && !block.handlers.is_empty() {
+        if self.stack.block().is_empty() || ends_silently && !block.handlers.is_empty() {
             self.stack.emit(None, Operation::Nop, Vec::new());
         }
         Ok(left)
@@ -158,11 +177,11 @@ impl Lowering<'_> {
 
     /// Lowers one instruction. A jump is handed back, as it must be its block's last statement.
     fn instruction(&mut self, at: usize) -> Result<Option<(Operation, Vec<Operand>)>, Defect> {
-        let (stack, address) = (&mut self.stack, self.addresses[at]);
+        let (stack, address) = (&mut *self.stack, self.addresses[at]);
         match self.instructions[at] {
             Instruction::Null => stack.push(Operand::Constant("null".into()), Origin::Null, 1)?,
-            Instruction::Constant(ref text, words) => {
-                stack.push(Operand::Constant(text.clone()), Origin::Other, words)?;
+            Instruction::Constant(ref mut text, words) => {
+                stack.push(Operand::Constant(take(text)), Origin::Other, words)?;
             }
             Instruction::Load(0, words) if self.this_is_constant => {
                 stack.push(Operand::Constant("this".into()), Origin::Other, words)?;
@@ -186,14 +205,16 @@ impl Lowering<'_> {
             }
             Instruction::Get { ref field, has_object } => {
                 let variable = self.variables.field(&field.member);
-                let (object, _) = stack.pop(has_object.into())?;
-                let operands = [vec![Operand::Variable(variable)], object].concat();
+                let mut operands = Vec::with_capacity(1 + usize::from(has_object));
+                operands.push(Operand::Variable(variable));
+                stack.pop_into(has_object.into(), &mut operands)?;
                 let target = stack.push_result(Origin::Field(variable), field.yields)?;
                 stack.emit(target, Operation::Get, operands);
             }
             Instruction::Put { ref field, has_object } => {
-                let (value, origin) = stack.pop(field.yields)?;
-                let operands = [value, stack.pop(has_object.into())?.0].concat();
+                let mut operands = Vec::with_capacity(1 + usize::from(has_object));
+                let origin = stack.pop_into(field.yields, &mut operands)?;
+                stack.pop_into(has_object.into(), &mut operands)?;
                 let initialiser = if has_object { "<init>" } else { "<clinit>" };
                 let method = &self.head.name;
                 let is_first =
@@ -202,19 +223,19 @@ impl Lowering<'_> {
                     Target::Variable(self.variables.field(&field.member), label(is_first, origin));
                 stack.emit(Some(target), Operation::Put, operands);
             }
-            Instruction::Evaluate { ref operation, takes, yields, mutates } => {
+            Instruction::Evaluate { ref mut operation, takes, yields, mutates } => {
                 let (operands, receiver) = stack.pop(takes)?;
                 let is_new = matches!(operation, Operation::Allocate(_));
                 let target = stack
                     .push_result(if is_new { Origin::Allocation } else { Origin::Other }, yields)?;
-                stack.emit(target, operation.clone(), operands).modifies = match receiver {
+                stack.emit(target, take(operation), operands).modifies = match receiver {
                     Origin::Field(field) if mutates => Some(field),
                     _ => None,
                 };
             }
             Instruction::Shuffle(takes, order) => stack.shuffle(takes, order)?,
-            Instruction::Jump { ref operation, takes, .. } => {
-                return Ok(Some((operation.clone(), stack.pop(takes)?.0)));
+            Instruction::Jump { ref mut operation, takes, .. } => {
+                return Ok(Some((take(operation), stack.pop(takes)?.0)));
             }
             Instruction::EnterSubroutine(_) => {
                 stack.push(Operand::Constant("return address".into()), Origin::Other, 1)?;

@@ -9,6 +9,7 @@
 //! | C | of a new object or array |
 //! | U | any other; also a change to the array or standard collection that a field holds |
 
+mod archive;
 mod blocks;
 mod class;
 mod descriptor;
@@ -20,7 +21,7 @@ mod stack;
 mod variables;
 
 use std::fmt;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -29,9 +30,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use zip::ZipArchive;
 
+use self::archive::{Expander, Packed};
+use self::lower::Workspace;
 use super::{Class, Program};
-
-type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
 /// Reads class files and jars.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,7 +120,7 @@ pub enum LoadError {
 }
 
 /// What is wrong with one class.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Defect(String);
 
 impl Defect {
@@ -151,7 +152,7 @@ impl Loader {
     ) -> Result<Loaded, LoadError> {
         let mut loaded = Loaded::default();
         if bytes.starts_with(class::MAGIC) || name.ends_with(".class") {
-            loaded.add(name, class::read(bytes));
+            loaded.add(name, class::read(bytes, &mut Workspace::default()));
             return Ok(loaded);
         }
         let mut archive = ZipArchive::new(Cursor::new(bytes))
@@ -163,8 +164,9 @@ impl Loader {
             if file.ends_with(".jar") {
                 loaded.nested_jars.push(file);
             } else if file.ends_with(".class") && !file.starts_with("__MACOSX/") {
-                size = size.saturating_add(archive.by_index_raw(index).map_or(0, |e| e.size()));
-                entries.push((index, file));
+                let packed = Packed::find(&mut archive, bytes, index);
+                size = size.saturating_add(packed.as_ref().map_or(0, |packed| packed.size));
+                entries.push((file, packed));
             }
         }
         if size > self.max_expanded_bytes {
@@ -172,25 +174,15 @@ impl Loader {
         }
 
         let (done, total) = (AtomicU64::new(0), entries.len() as u64);
-        let read = |archive: &mut Archive<'_>, &(index, _): &(usize, String)| {
-            let class = expand(archive, index).and_then(|bytes| class::read(&bytes));
+        let read = |(expander, workspace): &mut (Expander, _), (_, packed): &(_, Result<_, _>)| {
+            let packed = packed.as_ref().map_err(Defect::clone);
+            let class = packed.and_then(|packed| class::read(expander.expand(packed)?, workspace));
             let verdict = progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
             verdict.is_continue().then_some(class).ok_or(LoadError::Cancelled)
         };
-        let classes: Vec<_> =
-            entries.par_iter().map_with(archive, read).collect::<Result<_, _>>()?;
-        entries.iter().zip(classes).for_each(|((_, file), class)| loaded.add(file, class));
+        let tools = || (Expander::new(), Workspace::default());
+        let classes: Vec<_> = entries.par_iter().map_init(tools, read).collect::<Result<_, _>>()?;
+        entries.iter().zip(classes).for_each(|((file, _), class)| loaded.add(file, class));
         Ok(loaded)
     }
-}
-
-/// Stops just past the entry's declared size, which is what the limit was checked against.
-fn expand(archive: &mut Archive<'_>, index: usize) -> Result<Vec<u8>, Defect> {
-    let entry = archive.by_index(index)?;
-    let size = entry.size();
-    let mut bytes = Vec::with_capacity(size as usize);
-    if entry.take(size.saturating_add(1)).read_to_end(&mut bytes)? as u64 > size {
-        return Err(Defect::damaged("it is longer than the archive declares"));
-    }
-    Ok(bytes)
 }

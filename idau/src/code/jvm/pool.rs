@@ -1,20 +1,21 @@
 //! A class's constant pool, read as names and text.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use noak::reader::attributes::{BootstrapMethod, BootstrapMethods};
 use noak::reader::cpool::{self, ConstantPool, Index, Item, MethodKind, Utf8};
 
 use super::Defect;
-use super::descriptor::{Signature, decode, field_words};
+use super::descriptor::{Signature, decode, words, write_class};
 use crate::code::{Member, Operation};
 
 /// Dynamic constants can nest, and damaged ones can contain themselves.
 const MAX_CONSTANT_PARTS: usize = 10_000;
 const MAX_CONSTANT_DEPTH: usize = 16;
+/// Most classes refer to fewer fields and methods than this.
+const USUAL_REFERENCES: usize = 56;
 
 /// A field or method as an instruction refers to it.
 #[derive(Clone)]
@@ -31,7 +32,8 @@ pub(super) struct Pool<'c, 'a> {
     bootstraps: Vec<BootstrapMethod<'a>>,
     classes: HashMap<u16, Arc<str>>,
     references: HashMap<u16, Reference>,
-    signatures: HashMap<u16, Signature>,
+    /// Where names are put together.
+    name: String,
 }
 
 impl<'c, 'a> Pool<'c, 'a> {
@@ -39,8 +41,15 @@ impl<'c, 'a> Pool<'c, 'a> {
         let table = class.attributes().find_attribute::<BootstrapMethods<'_>>(class.pool())?;
         let bootstraps =
             table.iter().flat_map(|table| table.methods()).collect::<Result<_, _>>()?;
-        let (classes, references, signatures) = Default::default();
-        Ok(Self { items: class.pool(), bootstraps, classes, references, signatures })
+        let classes = HashMap::with_capacity(USUAL_REFERENCES / 2);
+        let references = HashMap::with_capacity(USUAL_REFERENCES);
+        Ok(Self {
+            items: class.pool(),
+            bootstraps,
+            classes,
+            references,
+            name: String::with_capacity(256),
+        })
     }
 
     pub(super) fn text(&self, index: Index<Utf8<'_>>) -> Result<Cow<'a, str>, Defect> {
@@ -52,7 +61,9 @@ impl<'c, 'a> Pool<'c, 'a> {
         if let Some(known) = self.classes.get(&index.as_u16()) {
             return Ok(known.clone());
         }
-        let name: Arc<str> = decode(self.items.retrieve(index)?.name).replace('/', ".").into();
+        self.name.clear();
+        write_class(&mut self.name, &decode(self.items.retrieve(index)?.name));
+        let name: Arc<str> = self.name.as_str().into();
         self.classes.insert(index.as_u16(), name.clone());
         Ok(name)
     }
@@ -62,15 +73,11 @@ impl<'c, 'a> Pool<'c, 'a> {
         &mut self,
         owner: Arc<str>,
         method: &cpool::NameAndType<'a>,
-    ) -> Result<(Member, &Signature), Defect> {
-        let name = self.text(method.name)?;
-        let signature = match self.signatures.entry(method.descriptor.as_u16()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                new.insert(Signature::parse(self.items.retrieve(method.descriptor)?)?)
-            }
-        };
-        Ok((Member::new(owner, [&*name, &signature.text].concat()), signature))
+    ) -> Result<(Member, Signature), Defect> {
+        let (name, descriptor) = (self.text(method.name)?, self.text(method.descriptor)?);
+        name.as_ref().clone_into(&mut self.name);
+        let signature = Signature::parse(&descriptor, &mut self.name)?;
+        Ok((Member::new(owner, self.name.as_str()), signature))
     }
 
     /// The field, method or dynamic call site at an index.
@@ -83,7 +90,7 @@ impl<'c, 'a> Pool<'c, 'a> {
             Item::FieldRef(cpool::FieldRef { class, name_and_type }) => {
                 let field = self.items.retrieve(name_and_type)?;
                 let member = Member::new(self.class(class)?, decode(field.name));
-                let yields = field_words(field.descriptor)?;
+                let yields = words(&decode(field.descriptor)).into();
                 Reference { member, takes: 0, yields }
             }
             Item::MethodRef(cpool::MethodRef { class, name_and_type })
@@ -158,7 +165,7 @@ impl<'c, 'a> Pool<'c, 'a> {
         index: Index<cpool::NameAndType<'a>>,
     ) -> Result<Reference, Defect> {
         let (member, signature) = self.method(owner, self.items.get(index)?)?;
-        let takes = signature.parameter_words.iter().sum();
+        let takes = signature.parameter_words.into_iter().map(usize::from).sum();
         Ok(Reference { member, takes, yields: signature.result_words })
     }
 

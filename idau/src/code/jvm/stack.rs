@@ -1,8 +1,10 @@
-//! The operand stack as names of values, and the statements of one block.
+//! The operand stack as names of values, and the statements that are made from it.
 //!
 //! A load only puts the local's name on the stack, so `iload a; iload b; iadd; istore c` becomes the
 //! one statement `c = a + b`. A name is copied to a temporary wherever waiting would move, repeat
 //! or lose the read.
+
+use std::ops::Range;
 
 use super::Defect;
 use crate::Op;
@@ -30,7 +32,7 @@ pub(super) struct Value {
 }
 
 /// The stack between blocks. `None` is the second word of a `long` or `double`.
-pub(super) type Shape = Vec<Option<Origin>>;
+pub(super) type Shape = smallvec::SmallVec<[Option<Origin>; 2]>;
 
 #[derive(Default)]
 pub(super) struct Stack {
@@ -38,31 +40,39 @@ pub(super) struct Stack {
     /// Lower numbers are kept for passing values between blocks, each in that of its depth.
     first_fresh: usize,
     temporaries: usize,
-    emitted: usize,
+    /// In the order in which the blocks were lowered.
     pub(super) statements: Vec<Statement>,
+    block_start: usize,
     pub(super) line: Option<u32>,
 }
 
 impl Stack {
-    pub(super) fn new(max_words: u16) -> Self {
-        Self { first_fresh: usize::from(max_words).min(MAX_WORDS), ..Self::default() }
+    pub(super) fn enter_method(&mut self, max_words: u16) {
+        (self.first_fresh, self.temporaries) = (usize::from(max_words).min(MAX_WORDS), 0);
+        self.statements.clear();
+    }
+
+    /// The statements of the latest block.
+    pub(super) fn block(&self) -> Range<usize> {
+        self.block_start..self.statements.len()
     }
 
     pub(super) fn enter_block(&mut self, shape: &Shape) {
         let value = |depth, origin| Value { operand: Operand::Temporary(depth), origin };
         let words = shape.iter().enumerate().map(|(depth, word)| word.map(|o| value(depth, o)));
+        self.block_start = self.statements.len();
         self.words.clear();
         self.words.extend(words);
     }
 
     /// Moves what is left on the stack to where the next blocks expect it.
     pub(super) fn hand_over(&mut self) -> Result<Shape, Defect> {
-        if self.emitted > MAX_STATEMENTS {
+        if self.statements.len() > MAX_STATEMENTS {
             return Err(Defect("it has too many statements; split the method".into()));
         }
         let mut shape = Shape::new();
-        for (depth, word) in std::mem::take(&mut self.words).into_iter().enumerate() {
-            shape.push(word.map(|Value { operand, origin }| {
+        for depth in 0..self.words.len() {
+            shape.push(self.words[depth].take().map(|Value { operand, origin }| {
                 if operand != Operand::Temporary(depth) {
                     self.emit(Some(Target::Temporary(depth)), Operation::Copy, vec![operand]);
                 }
@@ -83,7 +93,6 @@ impl Stack {
         operation: Operation,
         operands: Vec<Operand>,
     ) -> &mut Statement {
-        self.emitted += 1;
         let statement =
             Statement { target, operation, operands, line: self.line, ..Statement::default() };
         self.statements.push_mut(statement)
@@ -116,13 +125,21 @@ impl Stack {
 
     /// The values in the top `words`, the deepest first, and where that one came from.
     pub(super) fn pop(&mut self, words: usize) -> Result<(Vec<Operand>, Origin), Defect> {
+        // Statements keep this list, so it gets no spare room.
+        let mut operands = Vec::with_capacity(words);
+        self.pop_into(words, &mut operands).map(|origin| (operands, origin))
+    }
+
+    pub(super) fn pop_into(
+        &mut self,
+        words: usize,
+        operands: &mut Vec<Operand>,
+    ) -> Result<Origin, Defect> {
         let start = self.below(words)?;
         let origin =
             self.words[start..].iter().flatten().next().map_or(Origin::Other, |v| v.origin);
-        // Statements keep this list, so it gets no spare room.
-        let mut operands = Vec::with_capacity(words);
-        operands.extend(self.words.drain(start..).flatten().map(|value| value.operand));
-        Ok((operands, origin))
+        self.words.drain(start..).flatten().for_each(|value| operands.push(value.operand));
+        Ok(origin)
     }
 
     pub(super) fn shuffle(&mut self, takes: usize, order: &[usize]) -> Result<(), Defect> {
@@ -133,7 +150,7 @@ impl Stack {
             Operand::Temporary(number) => number < first_fresh && !order.is_empty(),
             Operand::Constant(_) => false,
         });
-        let taken = self.words.split_off(start);
+        let taken: smallvec::SmallVec<[_; 4]> = self.words.drain(start..).collect();
         self.words.extend(order.iter().map(|&place| taken[place].clone()));
         self.check_depth()
     }
@@ -147,7 +164,7 @@ impl Stack {
     pub(super) fn assign(&mut self, variable: usize, op: Op, value: Vec<Operand>) {
         let target = Some(Target::Variable(variable, op));
         if let [Operand::Temporary(number)] = value[..]
-            && let Some(last) = self.statements.last_mut()
+            && let Some(last) = self.statements[self.block_start..].last_mut()
             && last.target == Some(Target::Temporary(number))
             && !self.words.iter().flatten().any(|waiting| waiting.operand == value[0])
         {

@@ -13,7 +13,7 @@ use noak::reader::attributes::{Code, LocalVariableTable};
 use super::Defect;
 use super::pool::Pool;
 use crate::Op;
-use crate::code::{Member, Operand, Operation, Statement, Target, Variable, pairs};
+use crate::code::{Few, Member, Operand, Operation, Statement, Target, Variable, pairs};
 
 /// Stands for a slot until the locals are joined.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -48,18 +48,24 @@ struct Scope {
 }
 
 impl<'a> Variables<'a> {
-    pub(super) fn new(code: &Code<'a>, pool: &Pool<'_, 'a>) -> Result<Self, Defect> {
-        let mut variables = Self::default();
+    pub(super) fn enter_method(
+        &mut self,
+        code: &Code<'a>,
+        pool: &Pool<'_, 'a>,
+    ) -> Result<(), Defect> {
+        self.drafts.clear();
+        self.numbers.clear();
+        self.scopes.clear();
         let table = code.attributes().find_attribute::<LocalVariableTable<'_>>(pool.items)?;
         for local in table.iter().flat_map(|table| table.locals()) {
             let local = local?;
             let slot = local.index();
-            let variable = variables.intern(Draft::Named(slot, pool.text(local.name())?));
+            let variable = self.intern(Draft::Named(slot, pool.text(local.name())?));
             let addresses = local.range().start.as_u32()..local.range().end.as_u32();
-            variables.scopes.push(Scope { slot, addresses, variable });
+            self.scopes.push(Scope { slot, addresses, variable });
         }
-        variables.scopes.sort_by_key(|scope| scope.slot);
-        Ok(variables)
+        self.scopes.sort_by_key(|scope| scope.slot);
+        Ok(())
     }
 
     pub(super) fn field(&mut self, field: &Member) -> usize {
@@ -80,14 +86,14 @@ impl<'a> Variables<'a> {
     }
 
     /// Joins the locals, and renumbers all variables in the order of their first use.
-    pub(super) fn finish(self, statements: &mut [Statement]) -> Result<Vec<Variable>, Defect> {
+    pub(super) fn finish(&self, statements: &mut [Statement]) -> Result<Vec<Variable>, Defect> {
         let mut leaders = self.join(statements)?;
-        let (mut variables, mut numbers) = (Vec::new(), vec![None; self.drafts.len()]);
+        let (mut variables, mut numbers) = (Few::new(), Few::from_elem(None, self.drafts.len()));
         let mut renumber = |variable: &mut usize| {
             let leader = leader(&mut leaders, *variable);
             *variable = *numbers[leader].get_or_insert_with(|| {
                 variables.push(match &self.drafts[leader] {
-                    Draft::Named(_, name) => Variable::Local(name.to_string()),
+                    Draft::Named(_, name) => Variable::Local(name.as_ref().into()),
                     Draft::Unnamed(slot) => Variable::Local(format!("local{slot}")),
                     Draft::Field(field) => Variable::Field(field.clone()),
                 });
@@ -105,16 +111,16 @@ impl<'a> Variables<'a> {
                 renumber(variable);
             }
         }
-        Ok(variables)
+        Ok(variables.drain(..).collect())
     }
 
     /// A union-find forest. The lowest number leads, which is a named local if there is one.
-    fn join(&self, statements: &[Statement]) -> Result<Vec<usize>, Defect> {
-        let slots: Vec<_> = self.drafts.iter().map(Draft::slot).collect();
-        let mut leaders: Vec<_> = (0..slots.len()).collect();
-        let mut shared: Vec<_> = slots.iter().flatten().copied().collect();
+    fn join(&self, statements: &[Statement]) -> Result<Few<usize>, Defect> {
+        let slots: Few<_> = self.drafts.iter().map(Draft::slot).collect();
+        let mut leaders: Few<_> = (0..slots.len()).collect();
+        let mut shared: Few<_> = slots.iter().flatten().copied().collect();
         shared.sort_unstable();
-        let shared: Vec<_> =
+        let shared: Few<_> =
             shared.chunk_by(u16::eq).filter_map(|tenants| tenants.get(1)).collect();
         if shared.is_empty() {
             return Ok(leaders);

@@ -59,8 +59,12 @@ pub(super) fn referred_to(stack: &Stack, value: &Value) -> Option<String> {
 /// IAM says what is allowed, and the environment which tables the function knows of.
 fn grants(stack: &Stack, tables: &Tables, function: Resource<'_>) -> Vec<Grant> {
     let mut collected = Grants::new(stack, tables);
-    collected.add_policies(function.id, &function.properties["Policies"]);
-    collected.add_roles(&function.properties["Role"]);
+    let role = &function.properties["Role"];
+    // SAM ignores `Policies` beside a role, unless a condition can take the role away.
+    if role.is_null() || stack.refers_to(role, "AWS::NoValue") {
+        collected.add_policies(function.id, &function.properties["Policies"]);
+    }
+    collected.add_roles(role);
     collected.add_attached(&format!("{}Role", function.id));
     collected.add_connectors(function);
     let granted = collected.finish();
@@ -71,7 +75,7 @@ fn grants(stack: &Stack, tables: &Tables, function: Resource<'_>) -> Vec<Grant> 
     };
     let own = environment(function.properties);
     let known: Vec<_> = own.iter().cloned().chain(environment(stack.globals())).collect();
-    let has_role = !function.properties["Role"].is_null();
+    let has_role = !role.is_null();
     let mut grants = Vec::new();
     for grant in &granted {
         match &grant.table {
@@ -94,7 +98,7 @@ fn grants(stack: &Stack, tables: &Tables, function: Resource<'_>) -> Vec<Grant> 
             }
         }
     }
-    let has_unseen_role = has_role && stack.referents(&function.properties["Role"]).is_empty();
+    let has_unseen_role = has_role && stack.referents(role).is_empty();
     for table in if has_unseen_role { known } else { own } {
         if grants.iter().all(|grant| grant.table.as_ref() != Some(&table)) {
             let (reason, position) =
@@ -134,10 +138,12 @@ fn source(
     if let Some(code) = properties.get("InlineCode").or(properties["Code"].get("ZipFile")) {
         return Some((stack.text(code), stack.position(id)));
     }
-    let setting = |key: &str| properties[key].as_str().or(stack.globals()[key].as_str());
-    let folder =
-        setting("CodeUri").or(properties["Code"].as_str()).unwrap_or(".").trim_end_matches('/');
-    let (module, _) = setting("Handler").filter(|_| is_local(folder))?.rsplit_once('.')?;
+    let setting = |key: &str| properties.get(key).or(stack.globals().get(key));
+    // Code that is given as an object lies on S3.
+    let folder = setting("CodeUri").or(properties.get("Code")).map_or(Some("."), Value::as_str)?;
+    let folder = folder.trim_end_matches('/');
+    let (module, _) =
+        setting("Handler")?.as_str().filter(|_| is_local(folder))?.rsplit_once('.')?;
     EXTENSIONS.iter().find_map(|extension| {
         let module = if *extension == "py" { module.replace('.', "/") } else { module.into() };
         let path = format!("{folder}/{module}.{extension}");

@@ -1,6 +1,6 @@
 //! What IAM lets a function or a role do to tables.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::actions::Effect;
 use super::stack::{Resource, Stack, items, members};
@@ -103,7 +103,10 @@ impl<'a> Grants<'a> {
             members(&function.entry["Connectors"]).map(|(_, it)| (function.id, &it["Properties"]));
         let separate =
             self.stack.of_kind(&["AWS::Serverless::Connector"]).map(|it| (it.id, it.properties));
-        let separate = separate.filter(|(_, connector)| connector["Source"]["Id"] == function.id);
+        let separate = separate.filter(|(_, connector)| {
+            let source = &connector["Source"];
+            source["Id"] == function.id || self.stack.refers_to(&source["Arn"], function.id)
+        });
         for (owner, connector) in embedded.chain(separate) {
             let permits =
                 |word: &str| items(&connector["Permissions"]).iter().any(|it| *it == word);
@@ -111,14 +114,14 @@ impl<'a> Grants<'a> {
                 .into_iter()
                 .filter(|&op| permits(if op == Op::Read { "Read" } else { "Write" }))
                 .collect();
-            let is_destination =
-                |table: &&str| items(&connector["Destination"]).iter().any(|it| it["Id"] == *table);
-            self.allowed.extend(self.tables.ids().filter(is_destination).map(|table| Grant {
-                table: Some(table.into()),
-                effect: Effect::exactly(ops),
-                reason: "a connector".into(),
-                position: self.stack.position(owner),
-            }));
+            for destination in items(&connector["Destination"]) {
+                let table = match destination["Id"].as_str() {
+                    Some(id) => &json!({"Ref": id}),
+                    None if destination["Type"] == "AWS::DynamoDB::Table" => &destination["Arn"],
+                    None => continue,
+                };
+                self.allowed.extend(self.grants(owner, table, Effect::exactly(ops), "a connector"));
+            }
         }
     }
 

@@ -24,8 +24,16 @@ use crate::{Evidence, Matrix, Op, Position};
 pub type Resolver<'a> = &'a dyn Fn(&str) -> io::Result<Vec<u8>>;
 
 /// Resources whose use of a table is not followed.
-const OPAQUE: [&str; 5] =
-    ["::StateMachine", "::Stack", "::Application", "::DataSource", "::GraphQLApi"];
+const OPAQUE: [&str; 8] = [
+    "::Pipe",
+    "::TaskDefinition",
+    "::TopicRule",
+    "::StateMachine",
+    "::Stack",
+    "::Application",
+    "::DataSource",
+    "::GraphQLApi",
+];
 
 /// A SAM or CloudFormation template. API Gateway routes, and Lambda functions without a route, are
 /// the tasks. DynamoDB tables are the stores.
@@ -147,6 +155,10 @@ impl CrudSource for Template {
         {
             let reason = format!("the inside of an {} is not read", resource.kind);
             matrix.add_unclassified(resource.id, reason, self.stack.position(resource.id));
+        }
+        for each in self.stack.resources().filter(|it| it.id.starts_with("Fn::ForEach")) {
+            let reason = "a loop is not expanded; give the processed template";
+            matrix.add_unclassified(each.id, reason, self.stack.position(each.id));
         }
         for (place, file) in &self.missing {
             let at = Position::new(self.stack.name(), place);

@@ -134,6 +134,7 @@ fn flatten(value: &Value) -> String {
     match (value, intrinsic(value)) {
         (_, Some(("Ref" | "GetAtt", target))) => format!("${{{}}}", join(items(target), ".")),
         (_, Some(("ImportValue", name))) => flatten(name),
+        (_, Some(("FindInMap", keys))) => join(items(keys).into_iter().take(3).collect(), "."),
         (_, Some(("Join", arguments))) => {
             join(items(&arguments[1]), arguments[0].as_str().unwrap_or(""))
         }

@@ -5,19 +5,28 @@ use super::stack::{Stack, references};
 const KINDS: [&str; 3] =
     ["AWS::DynamoDB::Table", "AWS::DynamoDB::GlobalTable", "AWS::Serverless::SimpleTable"];
 
-/// Each table's logical id, and the name that the template gives it, if any.
+/// What these hold is not read, so their attributes may name a table.
+const OUTSIDE: [&str; 4] = ["::Stack", "::Application", "Custom", "::SSM::"];
+
 #[derive(Debug, Clone)]
-pub(super) struct Tables(Vec<(String, String)>);
+pub(super) struct Tables {
+    /// Each table's logical id, and the name that the template gives it, if any.
+    own: Vec<(String, String)>,
+    /// The ids of queues, buckets and the like.
+    others: Vec<String>,
+}
 
 impl Tables {
     pub(super) fn new(stack: &Stack) -> Self {
-        let tables =
+        let own =
             stack.of_kind(&KINDS).map(|it| (it.id.into(), stack.text(&it.properties["TableName"])));
-        Self(tables.collect())
+        let others =
+            stack.resources().filter(|it| !OUTSIDE.iter().any(|kind| it.kind.contains(kind)));
+        Self { own: own.collect(), others: others.map(|it| it.id.into()).collect() }
     }
 
     pub(super) fn ids(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(id, _)| id.as_str())
+        self.own.iter().map(|(id, _)| id.as_str())
     }
 
     /// The tables that text refers to, or has the name of as a whole value or in an ARN.
@@ -28,22 +37,29 @@ impl Tables {
             references(text).any(|referent| referent == id)
                 || !name.is_empty() && names.contains(&name.as_str())
         };
-        self.0.iter().filter(is_mentioned).map(|(id, _)| id.clone()).collect()
+        self.own.iter().filter(is_mentioned).map(|(id, _)| id.clone()).collect()
     }
 
     /// The tables that text which must be a table's name or ARN stands for. One that is defined
     /// elsewhere goes by that name. `None` is for a wildcard.
     pub(super) fn named_by(&self, text: &str) -> Option<Vec<String>> {
         let own = self.mentioned_in(text);
+        if !own.is_empty() || self.is_something_else(text) {
+            return Some(own);
+        }
+        // What follows a slash is an index or a stream, unless the name is an SSM parameter's path.
         let name = name_in_arn(text).unwrap_or(text);
-        if !own.is_empty() {
-            Some(own)
-        } else if name.contains('*') {
-            None
-        } else {
-            let name = name.split('/').next().unwrap_or(name).replace("${", "").replace('}', "");
-            let is_table = !name.is_empty() && !name.contains([':', '.']);
-            Some(is_table.then_some(name).into_iter().collect())
+        let name = name.split('/').next().filter(|it| !it.is_empty()).unwrap_or(name);
+        let is_table = !name.is_empty() && !name.starts_with("arn:") && name != "${AWS::NoValue}";
+        let name = name.replace("${", "").replace('}', "");
+        (!name.contains('*')).then(|| is_table.then_some(name).into_iter().collect())
+    }
+
+    /// One statement often covers a table and a log group or a bucket, with a wildcard.
+    fn is_something_else(&self, text: &str) -> bool {
+        match text.replace("${AWS::", "${").strip_prefix("arn:") {
+            Some(arn) => !matches!(arn.split(':').nth(1), Some("dynamodb" | "*") | None),
+            None => references(text).any(|id| self.others.iter().any(|other| other == id)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Matrices from the SQL that each task runs.
 
 mod mybatis;
+mod names;
 mod scan;
 mod schema;
 mod tokens;
@@ -9,6 +10,8 @@ use std::io::Read;
 use std::path::Path;
 
 use self::mybatis::Mappers;
+#[cfg(feature = "files")]
+pub(super) use self::mybatis::is_mapper;
 use self::scan::Findings;
 use self::schema::Schema;
 use super::{CrudSource, SourceError, read_all};
@@ -17,7 +20,8 @@ use crate::{Evidence, Matrix, Position};
 /// SQL files, sqlc query files and MyBatis mappers. Tables are the stores.
 ///
 /// A task is a whole file, a block under `-- name:`, or a mapper's statement. Add the schema too,
-/// and views and cascading deletes are followed.
+/// and views and cascading deletes are followed. Tasks of one name in different files get part of
+/// their paths before it, as in `users/create`.
 ///
 /// ```
 /// use idau::{CrudSource, source::Sql};
@@ -48,7 +52,7 @@ struct Script {
 impl Script {
     /// The position of a line of the text, counted from 1.
     fn position(&self, line: u64) -> Position {
-        Position::new(&self.input, format!("line {}", self.line + line - 1))
+        Position::new(&self.input, format!("line {}", self.line + line.max(1) - 1))
     }
 }
 
@@ -96,14 +100,16 @@ impl CrudSource for Sql {
                 .map_err(|(line, problem)| SourceError::new(script.position(line), problem))?;
             scanned.push((script, Findings::of(&tokens, &mut schema)));
         }
-        for (script, Findings { uses, doubts }) in scanned {
+        scanned.retain(|(_, found)| !(found.uses.is_empty() && found.doubts.is_empty()));
+        let tasks = names::distinct(&Vec::from_iter(scanned.iter().map(|&(script, _)| script)));
+        for (task, (script, Findings { uses, doubts })) in tasks.iter().zip(scanned) {
             for used in uses.into_iter().flat_map(|used| schema.consequences(used)) {
                 let evidence = Evidence::inferred(used.op, used.reason, script.position(used.line));
-                matrix.add(&script.task, &used.table, evidence);
+                matrix.add(task, &used.table, evidence);
             }
             for (line, doubt) in doubts {
-                matrix.add_task(&script.task);
-                matrix.add_unclassified(&script.task, doubt, script.position(line));
+                matrix.add_task(task);
+                matrix.add_unclassified(task, doubt, script.position(line));
             }
         }
         schema.tables().for_each(|table| matrix.add_store(table));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::Script;
@@ -9,6 +10,7 @@ use super::tokens::HOLE;
 use crate::{Position, SourceError};
 
 const STATEMENTS: [&str; 4] = ["select", "insert", "update", "delete"];
+const ROOTS: [&str; 2] = ["mapper", "sqlMap"];
 const MAX_DEPTH: usize = 64;
 /// What one statement may expand to.
 const MAX_BYTES: usize = 4 << 20;
@@ -29,9 +31,35 @@ struct Fragment {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Mappers {
     /// Each without its text, which needs the fragments of all mappers.
-    statements: Vec<(Script, Fragment)>,
+    statements: Vec<(Script, Fragment, Vec<String>)>,
     /// By namespace and id.
     fragments: BTreeMap<String, Fragment>,
+    /// The result maps and the further selects that each statement or result map uses.
+    loads: BTreeMap<String, Vec<String>>,
+}
+
+/// Whether an XML file's first element is a mapper. MyBatis's configuration has `<mapper>` too.
+#[cfg(feature = "files")]
+pub(in crate::source) fn is_mapper(xml: &str) -> bool {
+    let uncommented = xml.split("<!--").map(|part| part.split_once("-->").map_or(part, |it| it.1));
+    let mut tags = uncommented.flat_map(|part| part.split('<').skip(1));
+    let root = tags.find(|tag| tag.starts_with(char::is_alphabetic)).unwrap_or("");
+    ROOTS.contains(&root.split(|c: char| !c.is_alphanumeric()).next().unwrap_or(""))
+}
+
+/// Selects, result maps and fragments may share an id, so a key also has the kind.
+fn key(kind: &str, namespace: &str, id: &str) -> String {
+    if id.contains('.') { format!("{kind} {id}") } else { format!("{kind} {namespace}.{id}") }
+}
+
+fn loads(element: Node<'_, '_>, namespace: &str) -> Vec<String> {
+    let attributes = element.descendants().flat_map(|node| node.attributes());
+    let named = attributes.filter_map(|attribute| match attribute.name() {
+        "resultMap" | "extends" => Some(key("resultMap", namespace, attribute.value())),
+        "select" => Some(key("select", namespace, attribute.value())),
+        _ => None,
+    });
+    named.collect()
 }
 
 impl Mappers {
@@ -40,16 +68,18 @@ impl Mappers {
         let document = Document::parse_with_options(xml, options)
             .map_err(|error| SourceError::in_input(input, format!("not valid XML: {error}")))?;
         let mapper = document.root_element();
-        if !["mapper", "sqlMap"].contains(&mapper.tag_name().name()) {
+        if !ROOTS.contains(&mapper.tag_name().name()) {
             return Err(SourceError::in_input(
                 input,
                 "not a MyBatis mapper; its root must be <mapper>",
             ));
         }
         let namespace = mapper.attribute("namespace").unwrap_or("");
+        let (mut line, mut counted) = (1, 0);
         for element in mapper.children() {
             let Some(id) = element.attribute("id") else { continue };
-            let line = document.text_pos_at(element.range().start).row.into();
+            let start = element.range().start.max(counted);
+            line += xml[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u64;
             let mut fragment = Fragment { namespace: namespace.into(), parts: Vec::new() };
             flatten(element, MAX_DEPTH, &mut fragment.parts).ok_or_else(|| {
                 SourceError::new(
@@ -57,14 +87,20 @@ impl Mappers {
                     "elements nest too deeply",
                 )
             })?;
-            if element.has_tag_name("sql") {
+            let (kind, loads) = (element.tag_name().name(), loads(element, namespace));
+            self.loads.insert(key(kind, namespace, id), loads.clone());
+            if kind == "select" {
+                self.fragments.insert(key(kind, namespace, id), fragment.clone());
+            }
+            if kind == "sql" {
                 self.fragments.insert(format!("{namespace}.{id}"), fragment);
-            } else if STATEMENTS.contains(&element.tag_name().name()) {
+            } else if STATEMENTS.contains(&kind) {
                 let class = namespace.rsplit('.').next().unwrap_or(namespace);
                 let task = format!("{class}.{id}").trim_start_matches('.').into();
                 self.statements.push((
                     Script { task, input: input.into(), line, text: String::new() },
                     fragment,
+                    loads,
                 ));
             }
         }
@@ -72,13 +108,29 @@ impl Mappers {
     }
 
     pub(super) fn scripts(&self) -> Result<Vec<Script>, SourceError> {
-        let expand = |(script, fragment): &(Script, Fragment)| {
-            let text = self.expand(fragment, MAX_DEPTH, &mut { MAX_BYTES }).ok_or_else(|| {
+        let expand = |(script, fragment, loads): &(Script, Fragment, Vec<String>)| {
+            let mut fragment = fragment.clone();
+            for select in self.nested_selects(loads) {
+                fragment
+                    .parts
+                    .extend([Part::Text(";".into()), Part::Include(select.clone(), Vec::new())]);
+            }
+            let text = self.expand(&fragment, MAX_DEPTH, &mut { MAX_BYTES }).ok_or_else(|| {
                 SourceError::new(script.position(1), "its includes loop, or expand without bound")
             })?;
             Ok(Script { text, ..script.clone() })
         };
         self.statements.iter().map(expand).collect()
+    }
+
+    /// The selects that result maps run for a statement. A tree's map leads back to itself.
+    fn nested_selects<'a>(&'a self, loads: &'a [String]) -> impl Iterator<Item = &'a String> {
+        let (mut reached, mut next) = (IndexSet::<_>::from_iter(loads), 0);
+        while let Some(&key) = reached.get_index(next) {
+            reached.extend(self.loads.get(key).into_iter().flatten());
+            next += 1;
+        }
+        reached.into_iter().filter(|key| key.starts_with("select "))
     }
 
     fn expand(&self, fragment: &Fragment, depth: usize, bytes_left: &mut usize) -> Option<String> {

@@ -8,11 +8,12 @@ use super::tokens::{HOLE, Token, skip, table_name};
 use crate::Op;
 
 /// Words that stand between a verb and its table.
-const MODIFIERS: [&str; 15] = [
+const MODIFIERS: [&str; 17] = [
     "abort",
     "all",
     "delayed",
     "fail",
+    "first",
     "high_priority",
     "ignore",
     "into",
@@ -20,6 +21,7 @@ const MODIFIERS: [&str; 15] = [
     "low_priority",
     "only",
     "or",
+    "overwrite",
     "quick",
     "replace",
     "rollback",
@@ -131,6 +133,8 @@ struct Statement<'a> {
     list: Option<Op>,
     /// The next group stands where a table could.
     expects_table: bool,
+    /// Each further `INTO` names a table, as after `INSERT ALL` and `OUTPUT`.
+    fills_more: bool,
     mentions: Vec<Mention<'a>>,
 }
 
@@ -158,7 +162,10 @@ impl<'a> Statement<'a> {
         }
         match word {
             "recursive" => self.is_recursive = true,
-            "select" | "perform" => self.verb = "select",
+            "select" | "perform" => (self.verb, self.fills_more) = ("select", false),
+            "all" | "first" if previous == "insert" => self.fills_more = true,
+            "output" if ["deleted", "inserted"].contains(&next) => self.fills_more = true,
+            "into" if self.fills_more || next == "table" => drop(self.mention(after, Op::Create)),
             "insert" if is_merging => self.write_target(Op::Create),
             "delete" if is_merging => self.write_target(Op::Delete),
             "update" if is_merging || previous == "do" => self.write_target(Op::Update),
@@ -168,7 +175,9 @@ impl<'a> Statement<'a> {
             "replace" if previous == "or" => self.write_target(Op::Update),
             "insert" | "replace" | "upsert" | "update" | "delete" | "truncate"
                 if is_call || NOT_A_STATEMENT.contains(&previous) => {}
-            "insert" | "replace" | "upsert" | "merge" if word == "insert" || next == "into" => {
+            "insert" | "replace" | "upsert" | "merge"
+                if word == "insert" || next == "into" || (before.is_empty() && !is_call) =>
+            {
                 self.verb = word;
                 self.target =
                     self.mention(after, if word == "merge" { Op::Read } else { Op::Create });
@@ -183,7 +192,7 @@ impl<'a> Statement<'a> {
             }
             "delete" => {
                 self.verb = word;
-                let after = skip(after, &MODIFIERS);
+                let after = past_modifiers(after);
                 self.start_list(skip(after, &["from"]), Op::Delete);
             }
             "copy" if before.is_empty() => {
@@ -193,12 +202,15 @@ impl<'a> Statement<'a> {
             }
             "from"
                 if ["", "copy"].contains(&self.verb)
-                    || ["delete", "distinct"].contains(&previous) => {}
+                    || ["delete", "distinct", "fetch", "next"].contains(&previous)
+                    || matches!(before, [.., verb, top, _] if verb.word() == "delete" && top.word() == "top") =>
+                {}
             "using" if is_call && self.verb != "merge" => {}
             "using" if !["delete", "merge"].contains(&self.verb) => {}
             "from" | "join" | "straight_join" | "using" => self.start_list(after, Op::Read),
             "call" | "exec" | "execute"
-                if previous.is_empty() || ["begin", "then"].contains(&previous) =>
+                if word == "exec"
+                    || ["", "begin", "else", "loop", "query", "then"].contains(&previous) =>
             {
                 findings
                     .doubts
@@ -222,23 +234,25 @@ impl<'a> Statement<'a> {
 
     fn start_list(&mut self, tokens: &'a [Token], op: Op) {
         self.list = Some(op);
-        self.expects_table =
-            skip(tokens, &MODIFIERS).first().is_some_and(|it| it.group().is_some());
+        self.expects_table = past_modifiers(tokens).first().is_some_and(|it| it.group().is_some());
         self.mention(tokens, op);
     }
 
     /// Notes the table that `tokens` start with.
     fn mention(&mut self, tokens: &'a [Token], op: Op) -> Option<Mention<'a>> {
-        let tokens = skip(tokens, &MODIFIERS);
+        let tokens = past_modifiers(tokens);
         let (name, rest) = table_name(tokens)?;
         let is_function = op == Op::Read
             && self.verb != "copy"
-            && rest.first().is_some_and(|it| it.group().is_some());
+            && rest
+                .first()
+                .and_then(Token::group)
+                .is_some_and(|it| !matches!(it, [hint] if hint.word() == "nolock"));
         let is_cte = tokens.len() == rest.len() + 1 && self.ctes.contains(&name) && op == Op::Read;
         if is_function
             || is_cte
             || name == "dual"
-            || name.starts_with('@')
+            || name.starts_with(['@', '#'])
             || CLAUSES.contains(&tokens[0].word())
         {
             return None;
@@ -275,10 +289,12 @@ impl<'a> Statement<'a> {
     }
 
     fn finish(self, findings: &mut Findings) {
+        let aliases = self.mentions.iter().rev().filter_map(|it| Some((it.alias?, it.name)));
+        let aliases: foldhash::HashMap<_, _> = aliases.collect();
         for mention in &self.mentions {
             // `DELETE o FROM orders o` names its target by an alias.
-            let aliased = self.mentions.iter().find(|it| it.alias == Some(mention.name));
-            let table = aliased.filter(|_| mention.op != Op::Read).unwrap_or(mention).name;
+            let aliased = aliases.get(mention.name).filter(|_| mention.op != Op::Read);
+            let table = *aliased.unwrap_or(&mention.name);
             if table.contains(HOLE) {
                 findings.doubts.push((mention.line, "a table's name is only known at run time"));
             } else {
@@ -292,6 +308,17 @@ impl<'a> Statement<'a> {
             }
         }
     }
+}
+
+/// Also skips SQL Server's `TOP (10)`.
+fn past_modifiers(tokens: &[Token]) -> &[Token] {
+    let tokens = match tokens {
+        [top, count, rest @ ..] if top.word() == "top" && count.group().is_some() => {
+            skip(rest, &["percent"])
+        }
+        _ => tokens,
+    };
+    skip(tokens, &MODIFIERS)
 }
 
 /// The name in `name [(columns)] AS [NOT MATERIALIZED]`, if that is how `tokens` end.

@@ -29,21 +29,24 @@ impl Schema {
         statement: &[Token],
         doubts: &mut Vec<(u64, &'static str)>,
     ) -> bool {
-        const KINDS: [&str; 5] = ["function", "procedure", "table", "trigger", "view"];
+        const KINDS: [&str; 8] =
+            ["event", "function", "package", "proc", "procedure", "table", "trigger", "view"];
         let verb = statement[0].word();
         if !["alter", "create"].contains(&verb) {
-            return ["comment", "drop", "grant", "pragma", "revoke", "use"].contains(&verb);
+            return ["comment", "grant", "pragma", "revoke"].contains(&verb)
+                || ["drop", "use"].contains(&verb) && !has_work(statement);
         }
-        let Some(at) = statement.iter().position(|it| KINDS.contains(&it.word())) else {
+        // After `ON` stand the names of an index or a policy, which may be any word.
+        let mut head = statement.iter().take_while(|it| it.word() != "on");
+        let Some(at) = head.position(|it| KINDS.contains(&it.word())) else {
             return true;
         };
         let named = table_name(skip(&statement[at + 1..], &["exists", "if", "not", "only"]));
         match (statement[at].word(), named) {
             ("table", Some((table, rest))) => {
-                self.tables.push(table.into());
+                self.tables.extend((!table.starts_with('#')).then(|| table.into()));
                 self.add_foreign_keys(table, rest);
-                // `CREATE TABLE ... AS SELECT` still reads.
-                return rest.iter().all(|it| it.word() != "select");
+                return !has_work(rest);
             }
             ("view", Some((view, query))) => {
                 let mut findings = Findings::default();
@@ -105,4 +108,11 @@ impl Schema {
         uses.retain(|used| !self.views.contains_key(&used.table));
         uses
     }
+}
+
+/// `CREATE TABLE ... AS SELECT` reads, and SQL Server needs no semicolon before the next statement.
+fn has_work(tokens: &[Token]) -> bool {
+    tokens.array_windows().any(|[before, token]| {
+        before.word() != "on" && ["delete", "insert", "select", "update"].contains(&token.word())
+    })
 }

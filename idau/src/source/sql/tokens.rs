@@ -52,7 +52,9 @@ pub(super) fn table_name(tokens: &[Token]) -> Option<(&str, &[Token])> {
     while let [dot, part, after @ ..] = rest
         && dot.is('.')
     {
-        (name, rest) = (part.name().unwrap_or(name), after);
+        // SQL Server lets the schema be left out, as in `shop..orders`.
+        (name, rest) =
+            if part.is('.') { (name, &rest[1..]) } else { (part.name().unwrap_or(name), after) };
     }
     Some((name, rest))
 }
@@ -64,15 +66,19 @@ pub(super) fn skip<'a>(tokens: &'a [Token], words: &[&str]) -> &'a [Token] {
 
 /// On failure, returns the line and the problem.
 pub(super) fn read(sql: &str) -> Result<Vec<Token>, (u64, String)> {
-    let sql = fill_holes(sql);
+    read_below(0, &with_semicolons(&fill_holes(sql)))
+}
+
+fn read_below(lines_above: u64, sql: &str) -> Result<Vec<Token>, (u64, String)> {
     // Only MySQL has `#` comments and backslashes before quotes.
-    let lexemes = Tokenizer::new(&GenericDialect, &sql)
+    let lexemes = Tokenizer::new(&GenericDialect, sql)
         .tokenize_with_location()
         .or_else(|error| {
-            Tokenizer::new(&MySqlDialect {}, &sql).tokenize_with_location().or(Err(error))
+            Tokenizer::new(&MySqlDialect {}, sql).tokenize_with_location().or(Err(error))
         })
-        .map_err(|error| (error.location.line, error.message))?;
-    let mut lexemes = lexemes.into_iter().map(|lexeme| (lexeme.span.start.line, lexeme.token));
+        .map_err(|error| (lines_above + error.location.line, error.message))?;
+    let mut lexemes =
+        lexemes.into_iter().map(|lexeme| (lines_above + lexeme.span.start.line, lexeme.token));
     let (mut tokens, mut open): (Vec<Token>, Vec<Vec<Token>>) = Default::default();
     let mut ended_line = 0;
     while let Some((line, lexeme)) = lexemes.next() {
@@ -108,8 +114,7 @@ pub(super) fn read(sql: &str) -> Result<Vec<Token>, (u64, String)> {
                 if !body.value.contains("$$")
                     && tokens.last().is_some_and(|it| ["as", "do"].contains(&it.word())) =>
             {
-                let padded = "\n".repeat(line as usize - 1) + &body.value.replace('$', "?");
-                Kind::Group(read(&padded)?)
+                Kind::Group(read_below(line - 1, &body.value.replace('$', "?"))?)
             }
             Lexeme::Comma => Kind::Sign(','),
             Lexeme::Period => Kind::Sign('.'),
@@ -126,6 +131,28 @@ pub(super) fn read(sql: &str) -> Result<Vec<Token>, (u64, String)> {
         tokens.push(Token { kind, line: ended_line });
     }
     Ok(tokens)
+}
+
+/// Ends statements where the database's client would: at SQL Server's `GO`, at Oracle's `/`, and
+/// at what MySQL's `DELIMITER` names.
+fn with_semicolons(sql: &str) -> String {
+    let (mut plain, mut delimiter) = (String::with_capacity(sql.len()), ";");
+    for line in sql.lines() {
+        let mut words = line.split_whitespace();
+        match [words.next(), words.next(), words.next()] {
+            [Some(word), None, _] if word.eq_ignore_ascii_case("go") => plain.push(';'),
+            [Some("/"), None, _] if plain.trim_end().ends_with(';') => plain.push(';'),
+            [Some(word), Some(new), None]
+                if word.eq_ignore_ascii_case("delimiter")
+                    && new.chars().all(|c| "$/;|#@%!&".contains(c)) =>
+            {
+                delimiter = new;
+            }
+            _ => plain += &line.replace(delimiter, ";"),
+        }
+        plain.push('\n');
+    }
+    plain
 }
 
 /// Replaces `#{name}` and `${name}`, which are not SQL.

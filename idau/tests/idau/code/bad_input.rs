@@ -101,7 +101,7 @@ fn a_switch_may_end_at_the_largest_int() {
     let loaded =
         read(&class(52, &[&[0x03, 0xaa, 0, 0], &words[..], &[RETURN; 2]].concat())).unwrap();
     assert_eq!(loaded.failed, []);
-    assert_eq!(loaded.program.methods().next().unwrap().statements()[0].next, [2, 1]);
+    assert_eq!(loaded.program.methods().next().unwrap().statements()[0].next[..], [2, 1]);
 }
 
 #[test]

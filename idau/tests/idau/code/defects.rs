@@ -10,10 +10,11 @@ fn rows() -> Vec<Row> {
         let size = 5 + number * 7 % 20;
         let next = |at: usize| {
             let skip = (number.is_multiple_of(3) && at.is_multiple_of(3)).then_some(at + 2);
-            [at + 1].into_iter().chain(skip).filter(|&to| to < size).collect()
+            [at + 1].into_iter().chain(skip).filter(|&to| to < size).collect::<Vec<_>>()
         };
-        let code =
-            (0..size).map(|at| Statement { next: next(at), ..Statement::default() }).collect();
+        let code = (0..size)
+            .map(|at| Statement { next: next(at).into(), ..Statement::default() })
+            .collect();
         let method = Method::new(Member::new(format!("C{number}"), "f"), Vec::new(), code).unwrap();
         Class { name: format!("C{number}"), methods: vec![method], ..Class::default() }
     };

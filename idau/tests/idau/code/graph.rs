@@ -123,8 +123,11 @@ fn graphs_without_edges_have_finite_metrics_and_bad_ones_are_refused() {
 #[test]
 fn cases_are_ranked_and_thinned_by_community() {
     let edges = [vec![1], vec![2], vec![0, 3], vec![4], vec![2]];
-    let read =
-        |next| Statement { operands: vec![Operand::Variable(0)], next, ..Statement::default() };
+    let read = |next: Vec<_>| Statement {
+        operands: vec![Operand::Variable(0)],
+        next: next.into(),
+        ..Statement::default()
+    };
     let mut code = edges.map(read);
     code[0].target = Some(Target::Variable(0, Op::Create));
     let method = pairs::method(code.into());

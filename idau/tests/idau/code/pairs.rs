@@ -23,8 +23,8 @@ fn statement() -> impl Strategy<Value = Statement> {
         |(target, operands, next, handlers)| Statement {
             target,
             operands,
-            next,
-            handlers,
+            next: next.into(),
+            handlers: handlers.into(),
             ..Statement::default()
         },
     )
@@ -72,8 +72,12 @@ proptest! {
 
 #[test]
 fn the_published_variant_flags_edges_that_share_no_variable() {
-    let step =
-        |operation, target, next| Statement { operation, target, next, ..Statement::default() };
+    let step = |operation, target, next: Vec<_>| Statement {
+        operation,
+        target,
+        next: next.into(),
+        ..Statement::default()
+    };
     let method = method(vec![
         step(Operation::Allocate("A".into()), Some(Target::Variable(0, Op::Create)), vec![1]),
         step(Operation::Copy, Some(Target::Variable(1, Op::Update)), vec![2]),
@@ -90,8 +94,8 @@ fn too_many_pairs_are_refused() {
     let write = Some(Target::Variable(0, Op::Update));
     let optional = |at: usize| Statement {
         target: write,
-        next: vec![at + 1],
-        handlers: vec![at + 1],
+        next: vec![at + 1].into(),
+        handlers: vec![at + 1].into(),
         ..Statement::default()
     };
     let method = method((0..2_100).map(optional).chain([Statement::default()]).collect());
@@ -100,7 +104,7 @@ fn too_many_pairs_are_refused() {
 
 #[test]
 fn a_dangling_edge_is_named() {
-    let statements = vec![Statement { next: vec![7], ..Statement::default() }];
+    let statements = vec![Statement { next: vec![7].into(), ..Statement::default() }];
     let error = Method::new(Member::new("m", "f"), Vec::new(), statements).unwrap_err();
     assert_eq!(error.to_string(), "m.f: statement 0 refers to statement 7, which does not exist");
 }

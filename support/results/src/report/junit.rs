@@ -42,7 +42,8 @@ fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<TestC
         "fail" | "failed" | "failure" | "error" | "errored" => Some(Verdict::Failed),
         _ => (element.get("result") == "skipped").then_some(Verdict::Skipped),
     };
-    let mut case = TestCase::new(element.get("classname"), element.get("name"), Verdict::Passed);
+    let name = without_addresses(&element.get("name"));
+    let mut case = TestCase::new(element.get("classname"), name, Verdict::Passed);
     let (depth, mut found) = (document.depth(), None);
     while let Some(child) = document.next_within(depth)? {
         let verdict = match child.name() {
@@ -58,4 +59,23 @@ fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<TestC
     }
     case.verdict = found.max(stated).unwrap_or(Verdict::Passed);
     Ok(case)
+}
+
+/// Java prints a parameter without `toString` as `shop.Cart@1b6d3586`, which differs in each run.
+fn without_addresses(name: &str) -> String {
+    let mut parts = name.split('@');
+    let mut stable = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        let rest = part.trim_start_matches(|c| matches!(c, '0'..='9' | 'a'..='f'));
+        let class = stable.rsplit(['.', '[', '(', ' ', '@']).next().unwrap_or_default();
+        if (5..=8).contains(&(part.len() - rest.len()))
+            && rest.starts_with([',', ']', ')'])
+            && class.starts_with(char::is_uppercase)
+        {
+            stable += rest;
+        } else {
+            stable.extend(["@", part]);
+        }
+    }
+    stable
 }

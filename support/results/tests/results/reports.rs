@@ -46,6 +46,12 @@ fn junit_cases_are_counted_whatever_the_header_says() {
 }
 
 #[test]
+fn an_id_keeps_no_address_of_a_java_object() {
+    let xml = "<testcase name='pays[shop.Cart@1b6d3586, [I@4554617c, ann@abcdef](1)'/>";
+    assert_eq!(summary(xml)[0].0, "pays[shop.Cart, [I, ann@abcdef](1)");
+}
+
+#[test]
 fn a_comma_in_a_time_means_what_the_other_times_show() {
     for (other, seconds) in [("0,160", 1.234), ("0.16", 1234.0), ("2", 1.234)] {
         let xml =

@@ -69,6 +69,7 @@ struct Summary {
     numeric: usize,
     categorical: Vec<String>,
     classes: usize,
+    class_column: String,
     unlabelled: usize,
     learn_seconds: f64,
     tree: Option<TreeSize>,
@@ -107,6 +108,7 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         numeric: schema.features().len() - categorical.len(),
         categorical,
         classes: schema.class_names().len(),
+        class_column: dataset.class_column().into(),
         unlabelled: dataset.unlabelled(),
         learn_seconds,
         tree: if let Learner::Tree(tree) = &learner { Some(tree.size()) } else { None },
@@ -148,14 +150,14 @@ fn write(arguments: &Arguments, model: &Model) -> Result<()> {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { overall, numeric, categorical, classes, unlabelled, .. } = self;
+        let Self { overall, numeric, categorical, classes, class_column, unlabelled, .. } = self;
         let scores = |Scores { accuracy, kappa, log_loss, .. }: &Scores| {
             format!("accuracy {:.2}%, kappa {kappa:.3}, log loss {log_loss:.3}", 100.0 * accuracy)
         };
         let (rows, count) = (overall.rows, categorical.len());
         writeln!(
             f,
-            "{rows} rows, {classes} classes, {numeric} numeric and {count} categorical features"
+            "{rows} rows, {classes} classes in {class_column:?}, {numeric} numeric and {count} categorical features"
         )?;
         if count > 0 {
             let more = if count > NAMES_SHOWN { " and more" } else { "" };

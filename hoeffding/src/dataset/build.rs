@@ -115,8 +115,13 @@ impl Builder {
             features
                 .extend((0..=last).filter(|column| *column != class && !ignored.contains(column)));
         }
-        let dataset =
-            Dataset { schema: like.clone(), values: vec![], labels: vec![], unlabelled: 0 };
+        let dataset = Dataset {
+            schema: like.clone(),
+            class_column: names[class].clone(),
+            values: vec![],
+            labels: vec![],
+            unlabelled: 0,
+        };
         Ok(Self { columns, class, features, dataset })
     }
 

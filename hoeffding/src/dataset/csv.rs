@@ -72,7 +72,8 @@ fn for_each_row(
     let (mut rows, mut row, width) =
         (Rows::new(text.as_bytes())?, Row::default(), header.cells.len());
     while rows.read(&mut row)? {
-        if row.number <= header.number || row.cells.starts_with(&header.cells) {
+        let is_fence = row.cells == ["```"];
+        if row.number <= header.number || is_fence || row.cells.starts_with(&header.cells) {
             continue;
         }
         if row.cells.len() < width || filled_width(&row) > width {

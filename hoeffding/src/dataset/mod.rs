@@ -62,6 +62,7 @@ pub enum DatasetError {
 #[derive(Debug, Clone)]
 pub struct Dataset {
     schema: Schema,
+    class_column: String,
     values: Vec<f64>,
     /// Each row's class and weight.
     labels: Vec<(usize, f64)>,
@@ -98,6 +99,11 @@ impl Dataset {
     /// The features and classes.
     pub fn schema(&self) -> &Schema {
         &self.schema
+    }
+
+    /// The heading of the column that holds the classes.
+    pub fn class_column(&self) -> &str {
+        &self.class_column
     }
 
     /// The rows that have a class, in the file's order.

@@ -31,6 +31,7 @@ fn every_spelling_gives_the_clean_files_rows() {
             "{header}1.5, \"dark red\", yes % why\n?,blue,no\n0,'dark red',?\n1200.25,?,yes\n"
         ),
         "size,color,class\n1.5 kg,dark red,yes\n,blue,no\n0,Dark\u{a0} red,\n\"1,200.25kg\",,y\u{200b}es\n",
+        &format!("```csv\n{CLEAN}```"),
         "size,color,class\n$1.5,dark red,yes\n,blue,no\n$0,dark red,\n$ 1200.25,,yes\n",
         &format!("{header}{{0 1.5}}\n{{0 ?, 1 blue, 2 no}}\n{{2 ?}}\n{{0 1200.25, 1 ?}}, {{1}}\n"),
     ] {

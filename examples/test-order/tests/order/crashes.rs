@@ -40,3 +40,20 @@ fn a_killed_job_loses_no_finished_run_and_leaves_no_half_one() {
         assert!(!(had_finished && again["recorded"] == true));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_disk_that_fills_at_any_point_records_the_run_or_says_that_it_did_not() {
+    let project = Project::new();
+    project.write("run.xml", junit(300, 7));
+    let outcomes = (32..=256).step_by(32).map(|blocks| {
+        let program = env!("CARGO_BIN_EXE_test-order");
+        let record = format!("record run.xml --history {blocks}.db");
+        project.write("full.sh", format!("trap '' XFSZ; ulimit -f {blocks}; '{program}' {record}"));
+        let had_room = project.run("sh full.sh").status.success();
+        let again = project.ask(&record);
+        assert_eq!((&again["recorded"], &again["runs"]), (&(!had_room).into(), &1.into()));
+        had_room
+    });
+    assert_eq!(outcomes.collect::<std::collections::BTreeSet<_>>().len(), 2);
+}

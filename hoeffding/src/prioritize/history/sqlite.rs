@@ -126,11 +126,13 @@ impl HistoryStore for SqliteStore {
     }
 
     fn save_checkpoint(&mut self, checkpoint: &[u8]) -> Result<(), HistoryError> {
-        // A history that may only be read still ranks.
-        if !self.connection.is_readonly(rusqlite::MAIN_DB)? {
-            self.connection.execute("REPLACE INTO checkpoint VALUES (1, ?)", [checkpoint])?;
+        use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+        let saved = self.connection.execute("REPLACE INTO checkpoint VALUES (1, ?)", [checkpoint]);
+        match saved.as_ref().err().and_then(rusqlite::Error::sqlite_error_code) {
+            // It is only a cache, so a history that cannot be written still ranks.
+            Some(CannotOpen | DiskFull | ReadOnly | SystemIoFailure) => Ok(()),
+            _ => Ok(saved.map(drop)?),
         }
-        Ok(())
     }
 }
 

@@ -4,9 +4,10 @@
 /// Other lines become empty, so that errors keep their line numbers.
 pub(super) fn without_prose(text: &str) -> String {
     let is_fence = |line: &str| ["```", "~~~"].iter().any(|fence| line.trim().starts_with(fence));
-    let mut is_list = !text.lines().any(is_fence);
+    let lines = || text.lines().flat_map(|line| line.split('\r'));
+    let mut is_list = !lines().any(is_fence);
     let mut list = String::with_capacity(text.len());
-    for line in text.lines() {
+    for line in lines() {
         let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
         if is_fence(line) {
             is_list = !is_list;

@@ -31,6 +31,7 @@ fn markdown_around_a_list_is_no_test() {
     for pasted in [
         "Run these:\n\n```text\nA#a\nA#b\n```\nThanks!",
         "~~~\ntest,minutes\nA#a,1\nA#b,2\n~~~",
+        "```\rA#a\rA#b\r```\r",
         "## Smoke tests\nA#a\n---\n# slow\nA#b",
         "# Smoke tests\n- [x] `A#a`\n2. A#b",
         "| Test | Minutes |\n|:--|--:|\n| A#a | 1 |\n| A#b | 2 |",

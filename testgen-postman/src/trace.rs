@@ -232,6 +232,19 @@ impl Offer {
     }
 }
 
+/// The keys of JSON can be data, such as addresses and tokens. If one is, the place as it may be shown.
+pub(crate) fn masked(place: &Place) -> Option<Place> {
+    let mask = |pointer: &str| {
+        let may_be_data = pointer.split('/').any(|key| key.len() >= 14 || key.contains('@'));
+        may_be_data.then(|| values::redact(pointer).into_owned()).filter(|shown| shown != pointer)
+    };
+    match place {
+        Place::Json(pointer) => mask(pointer).map(Place::Json),
+        Place::Key(pointer) => mask(pointer).map(Place::Key),
+        _ => None,
+    }
+}
+
 pub(crate) fn is_index(key: &str) -> bool {
     !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_digit())
 }

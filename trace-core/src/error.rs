@@ -70,6 +70,11 @@ pub enum Problem {
     /// The logs hold more records than one run counts.
     #[error("brings the records past 4 billion; split by session key, and merge the variant sets")]
     TooManyRecords,
+    /// Only a part of the sessions was asked for, but some event joins two keys.
+    #[error(
+        "has sessions that join several keys, and cannot be read in parts; name one session key"
+    )]
+    Chained,
     /// More than half of the records cannot be read.
     #[error(
         "{reason}, and {bad} of {records} records cannot be read; check the format and the fields"

@@ -20,6 +20,7 @@ pub struct Reader {
     settings: Settings,
     pub(crate) key: Option<Arc<dyn SessionKey>>,
     pub(crate) namer: Option<Arc<dyn ActivityNamer>>,
+    pub(crate) part: Option<(u32, u32)>,
     progress: Option<Arc<Progress>>,
 }
 
@@ -39,6 +40,15 @@ impl Reader {
     #[must_use]
     pub fn with_activity_namer(self, namer: impl ActivityNamer + 'static) -> Self {
         Self { namer: Some(Arc::new(namer)), ..self }
+    }
+
+    /// Keeps only one of so many `parts` of the sessions, counted from 0, and needs that share of the
+    /// memory. [`VariantSet::merge`](crate::VariantSet::merge) adds the parts up to the whole.
+    ///
+    /// A log whose sessions join several keys is refused.
+    #[must_use]
+    pub fn with_part(self, part: u32, parts: u32) -> Self {
+        Self { part: Some((part, parts)), ..self }
     }
 
     /// Reports `(done, total)` while counting. Breaking cancels the read.
@@ -89,6 +99,11 @@ impl Reader {
         separate: bool,
         (before, all): (usize, usize),
     ) -> Result<Log, ReadError> {
+        if let Some((part, parts)) = self.part.filter(|(part, parts)| part >= parts) {
+            return Err(ReadError::setting(format!(
+                "there is no part {part} of {parts}; count from 0"
+            )));
+        }
         let routes = Routes::new(&settings.routes)?;
         let mut counter = Counter::new(self, &routes, separate);
         for (number, part) in (before as u64..).zip(&parts) {

@@ -3,24 +3,36 @@
 
 use std::hash::BuildHasher;
 
+use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-/// The first `mark` from `from` on.
+const BLOCK: usize = 16;
+
+/// The first of the `marks` from `from` on.
 #[inline(always)]
-pub(crate) fn find(mark: u8, bytes: &[u8], from: usize) -> Option<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let rest = bytes.get(from..)?;
-    let Some(&word) = rest.first_chunk() else {
-        return Some(from + rest.iter().position(|&byte| byte == mark)?);
+pub(crate) fn find<const N: usize>(marks: [u8; N], bytes: &[u8], from: usize) -> Option<usize> {
+    let mut at = from;
+    while let Some(block) = bytes.get(at..)?.first_chunk() {
+        match places(marks, block) {
+            0 => at += BLOCK,
+            found => return Some(at + found.trailing_zeros() as usize),
+        }
+    }
+    let Some(last_block) = bytes.last_chunk() else {
+        return Some(at + bytes[at..].iter().position(|byte| marks.contains(byte))?);
     };
-    let differing = u64::from_le_bytes(word) ^ (ONES * u64::from(mark));
-    Some(
-        from + match differing.wrapping_sub(ONES) & !differing & (ONES << 7) {
-            0 => 8 + memchr::memchr(mark, &rest[8..])?,
-            found => found.trailing_zeros() as usize / 8,
-        },
-    )
+    let found = places(marks, last_block) >> (at + BLOCK - bytes.len());
+    (found != 0).then(|| at + found.trailing_zeros() as usize)
+}
+
+/// A bit for each byte that is one of the marks. Only the baseline's instructions can be inlined.
+#[inline]
+fn places<const N: usize>(marks: [u8; N], block: &[u8; BLOCK]) -> u64 {
+    dispatch!(Level::baseline(), simd => {
+        let block = u8x16::from_slice(simd, block);
+        marks.iter().fold(0, |found, &mark| found | block.simd_eq(u8x16::splat(simd, mark)).to_bitmask())
+    })
 }
 
 #[inline(always)]
@@ -68,8 +80,12 @@ impl<V> TextMap<V> {
 
     #[inline(always)]
     pub(crate) fn get(&self, text: &str) -> Option<&V> {
-        let hash = (!self.entries.is_empty()).then(|| self.hasher.hash_one(text))?;
-        self.entries.find(hash, |(key, _)| equal(key, text)).map(|(_, value)| value)
+        let is_it = |(key, _): &(Box<str>, V)| equal(key, text);
+        let entry = match self.entries.len() {
+            0..=2 => self.entries.iter().find(|entry| is_it(entry)),
+            _ => self.entries.find(self.hasher.hash_one(text), is_it),
+        };
+        entry.map(|(_, value)| value)
     }
 
     #[inline(always)]
@@ -93,14 +109,12 @@ mod tests {
     fn every_length_and_place_agrees_with_the_standard_library() {
         for length in 0..40 {
             let plain = "a".repeat(length);
-            assert!(equal(&plain, &plain.clone()) && find(b'/', plain.as_bytes(), 0).is_none());
+            assert!(equal(&plain, &plain.clone()) && find([b'/'], plain.as_bytes(), 0).is_none());
             for place in 0..length {
                 let marked = format!("{}/{}", &plain[..place], &plain[place + 1..]);
                 assert!(!equal(&plain, &marked) && starts_with(&marked, &plain[..place]));
-                assert!(
-                    (0..=length).all(|from| find(b'/', marked.as_bytes(), from)
-                        == (from <= place).then_some(place))
-                );
+                assert!((0..=length).all(|from| find([b'/'], marked.as_bytes(), from)
+                    == (from <= place).then_some(place)));
             }
         }
     }

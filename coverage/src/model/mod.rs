@@ -19,6 +19,7 @@ mod transformer;
 
 use foldhash::HashMap;
 pub use markov::Markov;
+use rand::distr::weighted::WeightedIndex;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use trace_core::{Activity, VariantSet};
@@ -147,19 +148,11 @@ fn draw(
         let mut chances = model.next(&steps)?;
         let least = PLAUSIBLE.min(chances.iter().copied().fold(0.0, f64::max));
         chances.iter_mut().filter(|chance| **chance < least).for_each(|chance| *chance = 0.0);
-        match roulette(&chances, random).filter(|&outcome| outcome + 1 < chances.len()) {
+        let outcome = WeightedIndex::new(&chances).ok().map(|chances| random.sample(chances));
+        match outcome.filter(|&outcome| outcome + 1 < chances.len()) {
             Some(activity) => steps.push(activity as Activity),
             None => break,
         }
     }
     Ok(steps)
-}
-
-/// An index, as likely as its weight says.
-fn roulette(weights: &[f64], random: &mut Xoshiro256PlusPlus) -> Option<usize> {
-    let mut left = random.random::<f64>() * weights.iter().sum::<f64>();
-    weights.iter().position(|weight| {
-        left -= weight;
-        left < 0.0
-    })
 }

@@ -5,12 +5,13 @@
 
 use candle_core::{D, DType, Device, Tensor, Var};
 use candle_nn::{AdamW, Optimizer, ParamsAdamW, ops};
+use rand::distr::weighted::WeightedIndex;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 use trace_core::Activity;
 
-use super::{Corpus, ModelError, SequenceModel, roulette};
+use super::{Corpus, ModelError, SequenceModel};
 
 type Computed<T> = candle_core::Result<T>;
 
@@ -75,7 +76,8 @@ impl Transformer {
         random: &mut Xoshiro256PlusPlus,
     ) -> Computed<()> {
         let TransformerConfig { context, steps, batch, learning_rate, .. } = self.config;
-        let sessions: Vec<f64> = sequences.iter().map(|&(_, sessions)| sessions).collect();
+        let sessions = WeightedIndex::new(sequences.iter().map(|&(_, sessions)| sessions))
+            .map_err(candle_core::Error::wrap)?;
         let mut optimiser = AdamW::new(
             network.weights.clone(),
             ParamsAdamW { weight_decay: 0.0, ..ParamsAdamW::default() },
@@ -85,7 +87,7 @@ impl Transformer {
             for _ in 0..batch {
                 let tokens = [
                     &[network.boundary],
-                    sequences[roulette(&sessions, random).unwrap_or(0)].0,
+                    sequences[random.sample(&sessions)].0,
                     &[network.boundary],
                 ]
                 .concat();

@@ -1,7 +1,7 @@
 //! Input files, and output files that are written whole or not at all.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -32,7 +32,16 @@ pub struct Files(Vec<(AtomicWriteFile, String)>);
 impl Files {
     /// Writes a file aside, creating its folder.
     pub fn add(&mut self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
-        self.stage(&OpenOptions::new(), path.as_ref(), contents.as_ref())
+        self.add_with(path, |out| Ok(out.write_all(contents.as_ref())?))
+    }
+
+    /// Like [`add`](Self::add), for contents that need not fit in memory.
+    pub fn add_with(
+        &mut self,
+        path: impl AsRef<Path>,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
+        self.stage(&OpenOptions::new(), path.as_ref(), write)
     }
 
     /// Like [`add`](Self::add), but on Unix only the owner may read the file.
@@ -47,7 +56,7 @@ impl Files {
             atomic_write_file::unix::OpenOptionsExt::preserve_mode(options, false);
             std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
         }
-        self.stage(options, path.as_ref(), contents.as_ref())
+        self.stage(options, path.as_ref(), |out| Ok(out.write_all(contents.as_ref())?))
     }
 
     /// Moves every file into place.
@@ -55,13 +64,23 @@ impl Files {
         self.0.into_iter().try_for_each(|(file, failure)| file.commit().context(failure))
     }
 
-    fn stage(&mut self, options: &OpenOptions, path: &Path, contents: &[u8]) -> Result<()> {
+    fn stage(
+        &mut self,
+        options: &OpenOptions,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
         let failure = format!("cannot write {}", path.display());
-        anyhow::ensure!(!path.is_dir(), "{failure}: it is a folder");
+        // A file is moved into place, which would replace a link or a device and not write to it.
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        anyhow::ensure!(path.is_file() || !path.exists(), "{failure}: it is a folder or a device");
         let write = || {
             path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            let mut file = options.open(path)?;
-            file.write_all(contents).map(|()| file)
+            let mut out = BufWriter::new(options.open(&path)?);
+            write(&mut out)?;
+            let file = out.into_inner().map_err(io::IntoInnerError::into_error)?;
+            // Some file systems report a full disk only now.
+            anyhow::Ok(file.sync_all().map(|()| file)?)
         };
         self.0.push((write().with_context(|| failure.clone())?, failure));
         Ok(())
@@ -87,6 +106,20 @@ mod tests {
 
         assert_eq!(fs::read_to_string(&report).unwrap(), "old");
         assert_eq!(fs::read_dir(report.parent().unwrap()).unwrap().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_is_written_through_and_a_special_file_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link, socket] = ["file", "link", "socket"].map(|name| folder.path().join(name));
+        write_file(&file, "old").unwrap();
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+        std::os::unix::net::UnixListener::bind(&socket).unwrap();
+
+        write_file(&link, "new").unwrap();
+        assert!(link.is_symlink() && fs::read_to_string(&file).unwrap() == "new");
+        assert!(write_file(&socket, "new").is_err() && !socket.is_file());
     }
 
     #[cfg(unix)]

@@ -1,7 +1,7 @@
 //! Standard output, standard error and the exit status.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 
@@ -31,16 +31,24 @@ pub fn exit(result: anyhow::Result<Outcome>) -> ExitCode {
 
 /// Prints a line. A reader that has left, as `head` does, is no error.
 pub fn print(text: impl Display) -> io::Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    match writeln!(out, "{text}").and_then(|()| out.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
-    }
+    print_with(|out| write!(out, "{text}"))
 }
 
 /// Prints a value as one line of JSON.
 pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
-    print(serde_json::to_string(value)?)
+    print_with(|out| Ok(serde_json::to_writer(out, value)?))
+}
+
+fn print_with(
+    write: impl FnOnce(&mut BufWriter<StdoutLock<'_>>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    match write(&mut out).and_then(|()| writeln!(out)).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(io::Error::other(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A bar on standard error, drawn only on a terminal and erased when dropped.

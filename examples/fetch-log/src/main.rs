@@ -1,14 +1,12 @@
 //! Copies a time range of an Elasticsearch or OpenSearch index to a log file.
 
-use std::io::BufWriter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Context, Result};
-use atomic_write_file::AtomicWriteFile;
 use clap::Parser;
-use common::{Outcome, ProgressBar};
+use common::{Files, Outcome, ProgressBar};
 use trace_core::source::{Elasticsearch, Login};
 
 /// Copies a time range of an Elasticsearch or OpenSearch index to a file of JSON lines.
@@ -61,14 +59,14 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     query.login = variable("CLUSTER_API_KEY").map(Login::ApiKey).or(basic);
     query.trusted_certificates = arguments.ca.map(read).transpose()?;
 
-    let cannot_write = || format!("cannot write {}", arguments.out.display());
-    let mut file = AtomicWriteFile::open(&arguments.out).with_context(cannot_write)?;
     let (bar, documents) = (ProgressBar::new("Fetching"), AtomicU64::new(0));
-    query.export(BufWriter::new(&mut file), |done, total| {
+    let progress = |done, total| {
         documents.store(done, Relaxed);
         bar.update(done, total)
-    })?;
-    file.commit().with_context(cannot_write)?;
+    };
+    let mut files = Files::default();
+    files.add_with(&arguments.out, |out| Ok(query.export(out, progress)?))?;
+    files.commit()?;
     drop(bar);
 
     let documents = documents.into_inner();

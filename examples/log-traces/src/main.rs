@@ -14,6 +14,9 @@ use trace_core::cluster::Clustering;
 use trace_core::workflow::{Workflow, WorkflowConfig};
 use trace_core::{Log, VariantSet};
 
+/// Each file stays open until all are written, and a process may have few open.
+const DRAWN_CLUSTERS: usize = 50;
+
 /// Turns logs into sessions, and shows their variants, clusters and workflows.
 #[derive(Parser)]
 struct Arguments {
@@ -84,7 +87,8 @@ fn stage(
 ) -> Result<()> {
     files.add(out.join("variants.json"), serde_json::to_vec(variants)?)?;
     let whole = ("workflow".to_owned(), (0..variants.variants().len()).collect());
-    let clusters = clustering.iter().flat_map(|clustering| (1..).zip(&clustering.clusters));
+    let clusters =
+        clustering.iter().flat_map(|clustering| (1..=DRAWN_CLUSTERS).zip(&clustering.clusters));
     for (name, members) in [whole].into_iter().chain(
         clusters.map(|(number, cluster)| (format!("cluster-{number}"), cluster.variants.clone())),
     ) {

@@ -11,6 +11,7 @@
 
 mod delimited;
 mod export;
+mod name;
 mod number;
 mod sheet;
 mod text;
@@ -20,7 +21,8 @@ mod workbook;
 
 pub use delimited::{Rows, separator};
 pub use export::as_text;
+pub use name::{fold, tidy};
 pub use number::{DecimalMark, NumberError, parse_number};
-pub use sheet::{Row, Sheet, TableError, fold, is_workbook, read};
+pub use sheet::{Row, Sheet, TableError, is_workbook, read};
 pub use text::{decode, decode_stream};
 pub use time::{DayOrder, TimeError, TimeReader, format_time, parse_time};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Rows, decode};
+use crate::{Rows, decode, fold};
 
 /// Why a table could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -64,11 +64,6 @@ impl Sheet {
         let is_header = |row: &Row| columns.iter().all(|names| row.find(names).is_some());
         self.rows[self.rows.iter().position(is_header)?..].split_first()
     }
-}
-
-/// Reduces a name to its letters and digits in lower case, so that `Case ID` equals `case_id`.
-pub fn fold(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// Whether a file starts as Excel and OpenDocument workbooks do.

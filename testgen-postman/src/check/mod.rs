@@ -131,12 +131,8 @@ impl<'a> Checker<'a> {
             let (pointer, Place::Json(pattern)) = (offer.pointer()?, offer.place.pattern()) else {
                 return None;
             };
-            let is_shared = shared_lists.iter().any(|hidden| {
-                pattern
-                    .strip_prefix(hidden)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            });
-
+            let ends = pattern.match_indices('/').map(|(at, _)| at).chain([pattern.len()]);
+            let is_shared = ends.into_iter().any(|end| shared_lists.contains(&pattern[..end]));
             let stayed = (!runs.is_empty())
                 .then(|| runs.iter().all(|run| run.get(pointer) == Some(&offer.text)));
             // A run shows that a list in the test's own resource does not depend on others.

@@ -29,13 +29,13 @@ pub(super) struct Judge<'a> {
 
 impl Judge<'_> {
     /// The shape, and the patterns of the pointers below which others decide what there is.
-    pub(super) fn shape(&self) -> Option<(Shape, Vec<String>)> {
+    pub(super) fn shape(&self) -> Option<(Shape, HashSet<String>)> {
         let body: Value = serde_json::from_str(self.call.exchange.response.body.text()).ok()?;
-        let mut shared = Vec::new();
+        let mut shared = HashSet::default();
         (body.is_object() || body.is_array()).then(|| (self.of(&body, "", &mut shared), shared))
     }
 
-    fn of(&self, value: &Value, pattern: &str, shared: &mut Vec<String>) -> Shape {
+    fn of(&self, value: &Value, pattern: &str, shared: &mut HashSet<String>) -> Shape {
         let is_own = self.is_scoped || self.call.wrote();
         match value {
             Value::Array(items)
@@ -51,7 +51,7 @@ impl Judge<'_> {
                 )
             }
             Value::Array(items) => {
-                shared.push(pattern.into());
+                shared.insert(pattern.into());
                 Shape::List(
                     Box::new(items.first().map_or(Shape::Any, |item| {
                         self.of_shared_item(item, &format!("{pattern}/*"))
@@ -71,7 +71,7 @@ impl Judge<'_> {
                     {
                         shapes.insert(key.clone(), self.of(member, &below, shared));
                     } else {
-                        shared.push(if crate::trace::is_index(key) {
+                        shared.insert(if crate::trace::is_index(key) {
                             format!("{pattern}/*")
                         } else {
                             below
@@ -113,7 +113,7 @@ impl Judge<'_> {
                 (
                     key.clone(),
                     if field.has_one_type {
-                        self.of(member, &below(pattern, key), &mut Vec::new())
+                        self.of(member, &below(pattern, key), &mut HashSet::default())
                     } else {
                         Shape::Any
                     },

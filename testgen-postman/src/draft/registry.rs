@@ -6,6 +6,7 @@ use trace_core::values::{Sensitivity, redact};
 use super::names::Names;
 use super::{Draft, Piece, Symbol};
 use crate::plan::{Need, Variable};
+use crate::trace::masked;
 
 #[derive(Default)]
 pub(crate) struct Registry {
@@ -46,7 +47,10 @@ impl Registry {
                             format!(
                                 "{} {}",
                                 redact(call.activity),
-                                place.map_or("body".into(), ToString::to_string)
+                                place.map_or("body".into(), |place| masked(place)
+                                    .as_ref()
+                                    .unwrap_or(place)
+                                    .to_string())
                             )
                         };
                         used.insert(self.register(*need, text, name, first_use));

@@ -12,7 +12,7 @@ use crate::End;
 use crate::check::Checker;
 use crate::link::{is_account_name, label_of_offer, label_of_value};
 use crate::plan::{BodyKind, Capture, Definition, Encoding, Extract, Link, Request, Step, Text};
-use crate::trace::{Call, Origin, Source, Standing, is_transport};
+use crate::trace::{Call, Origin, Source, Standing, is_transport, masked};
 
 /// Cookies that scripts in the page set for analytics. No server needs them.
 const TRACKING_COOKIES: [&str; 11] =
@@ -75,10 +75,11 @@ fn links(calls: &[Call<'_>], call: &Call<'_>) -> Vec<Link> {
             activity: values::redact(giver.activity).into(),
             place: giver.offers[offer].place.clone(),
         };
+        let to = &call.sent[link.slot.values.start].place;
         Some(Link {
             step: link.origin.call,
             from,
-            to: call.sent[link.slot.values.start].place.clone(),
+            to: masked(to).unwrap_or_else(|| to.clone()),
             evidence: link.evidence,
         })
     };

@@ -21,7 +21,7 @@ pub(crate) use votes::Votes;
 
 use crate::Config;
 use crate::plan::Evidence;
-use crate::trace::{Call, Link, Offer, Origin, Slot, Source, Trace};
+use crate::trace::{Call, Link, Offer, Origin, Slot, Source, Trace, masked};
 
 /// Of the offers of one text, only the first few and the latest are weighed. That keeps the time
 /// linear in a session's length.
@@ -100,6 +100,7 @@ impl Linker<'_> {
         );
         let weighed = candidates.filter_map(|(number, offer)| {
             let (giver, offered) = (&calls[number], &calls[number].offers[offer]);
+
             let (evidence, mut rank) = need.weigh(
                 number,
                 giver,
@@ -118,7 +119,12 @@ impl Linker<'_> {
             };
             rank.by_rule = ruling.is_some();
             let evidence = ruling.map_or(evidence, |wanted| wanted.then_some(Evidence::Rule))?;
-            Some((rank, Origin { call: number, source: Source::Issued(offer) }, evidence))
+            // A capture spells its place out, and a key that is data would differ in a run anyway.
+            masked(&offered.place).is_none().then_some((
+                rank,
+                Origin { call: number, source: Source::Issued(offer) },
+                evidence,
+            ))
         });
         weighed.min_by(|a, b| b.0.cmp(&a.0)).map(|(_, origin, evidence)| (origin, evidence))
     }

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 pub use text::{Encoding, Part, Text};
 pub use todo::Summary;
+pub(crate) use todo::code;
 pub use value::{Capture, Definition, Evidence, Extract, Link, Need, TimeFormat, Variable};
 
 /// Tests that run alone, in any order, and again on the same server.

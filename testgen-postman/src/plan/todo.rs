@@ -72,8 +72,6 @@ impl Plan {
 
     /// Every value that needs a person, and whatever else to look at, as Markdown.
     pub fn todo(&self) -> String {
-        let code =
-            |text: &str| format!("`{}`", text.replace('`', "'").replace(char::is_control, " "));
         let mut text = format!(
             "# To do\n\n{}.\n\n- [ ] Set `baseUrl` to a server for testing, with its base path if it has one.\n",
             self.summary()
@@ -106,6 +104,10 @@ impl Plan {
         );
         text
     }
+}
+
+pub(crate) fn code(text: &str) -> String {
+    format!("`{}`", text.replace('`', "'").replace(char::is_control, " "))
 }
 
 fn list(text: &mut String, heading: &str, items: impl Iterator<Item = String>) {

@@ -4,12 +4,14 @@ mod request;
 mod script;
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::json;
+use serde_json::ser::PrettyFormatter;
 
 use crate::Emitter;
 use crate::plan::{Need, Plan, Test, Variable};
 
+const BATCH: usize = 128;
 const SCHEMA: &str = "https://schema.getpostman.com/json/collection/v2.1.0/collection.json";
 const ABOUT: &str = "Generated from recorded sessions. Each innermost folder is one session, and runs by itself. \
     Set `baseUrl` and the credentials in the environment first.";
@@ -34,20 +36,18 @@ impl Postman {
 
     /// The collection: a folder for each group, and in it one for each test.
     pub fn collection(&self, plan: &Plan) -> String {
-        let mut item: Vec<Entry<'_>> = Vec::new();
-        for (test, folder) in
-            plan.tests.iter().zip(plan.tests.par_iter().map(folder).collect::<Vec<_>>())
-        {
+        let mut entries = Vec::new();
+        for test in &plan.tests {
             let Some(group) = test.group.as_deref() else {
-                item.push(Entry::Test(folder));
+                entries.push(Entry::Test(test));
                 continue;
             };
-            match item
+            match entries
                 .iter_mut()
-                .find(|entry| matches!(entry, Entry::Group { name, .. } if *name == group))
+                .find(|entry| matches!(entry, Entry::Group(name, _) if *name == group))
             {
-                Some(Entry::Group { item, .. }) => item.push(folder),
-                _ => item.push(Entry::Group { name: group, item: vec![folder] }),
+                Some(Entry::Group(_, members)) => members.0.push(Entry::Test(test)),
+                _ => entries.push(Entry::Group(group, Entries(vec![Entry::Test(test)]))),
             }
         }
         pretty(&Collection {
@@ -59,7 +59,7 @@ impl Postman {
                 "disabledSystemHeaders": {"cache-control": true, "content-type": true, "postman-token": true},
                 "followRedirects": false,
             }),
-            item,
+            item: Entries(entries),
             variable: json!([{"key": "kit", "value": script::helpers()}]),
         })
     }
@@ -108,22 +108,39 @@ impl Emitter for Postman {
 struct Collection<'a> {
     info: serde_json::Value,
     protocol_profile_behavior: serde_json::Value,
-    item: Vec<Entry<'a>>,
+    item: Entries<'a>,
     variable: serde_json::Value,
+}
+
+/// Folders take several times the memory of their text, so only a few exist at a time.
+struct Entries<'a>(Vec<Entry<'a>>);
+
+enum Entry<'a> {
+    Group(&'a str, Entries<'a>),
+    Test(&'a Test),
+}
+
+impl Serialize for Entries<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let batches = self.0.chunks(BATCH).map(|batch| batch.par_iter().map(Entry::folder));
+        serializer.collect_seq(batches.flat_map(ParallelIterator::collect::<Vec<_>>))
+    }
+}
+
+impl Entry<'_> {
+    fn folder(&self) -> Folder<'_> {
+        match self {
+            Self::Group(name, item) => Folder::Group { name, item },
+            Self::Test(test) => folder(test),
+        }
+    }
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Entry<'a> {
-    Group { name: &'a str, item: Vec<Folder<'a>> },
-    Test(Folder<'a>),
-}
-
-#[derive(Serialize)]
-struct Folder<'a> {
-    id: &'a str,
-    name: &'a str,
-    item: Vec<Item<'a>>,
+enum Folder<'a> {
+    Group { name: &'a str, item: &'a Entries<'a> },
+    Test { id: &'a str, name: &'a str, item: Vec<Item<'a>> },
 }
 
 #[derive(Serialize)]
@@ -149,9 +166,13 @@ fn folder(test: &Test) -> Folder<'_> {
             event: [script::before(test, index, &fills), script::after(step)],
         }
     });
-    Folder { id: &test.id, name: &test.name, item: item.collect() }
+    Folder::Test { id: &test.id, name: &test.name, item: item.collect() }
 }
 
+/// With tabs, as Postman exports it.
 fn pretty(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("plain data with text keys") + "\n"
+    let mut writer =
+        serde_json::Serializer::with_formatter(Vec::new(), PrettyFormatter::with_indent(b"\t"));
+    value.serialize(&mut writer).expect("plain data with text keys");
+    String::from_utf8(writer.into_inner()).expect("JSON is UTF-8") + "\n"
 }

@@ -3,11 +3,12 @@
 //! Postman expands `{{name}}` everywhere, again in what it has expanded, and has no escape. So
 //! recorded braces are respelt where the syntax allows it, and elsewhere a script builds the text.
 
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::script::parts;
-use crate::plan::{BodyKind, Part, Step, Text};
+use crate::plan::{BodyKind, Part, Step, Text, code};
 
 #[derive(Serialize)]
 pub(super) struct Request<'a> {
@@ -37,10 +38,29 @@ struct Pair {
 }
 
 /// The local variables that a request needs, each with the script's recipe for it.
-pub(super) type Fills = Vec<(String, Value)>;
+#[derive(Default)]
+pub(super) struct Fills {
+    pub(super) recipes: Vec<(String, String)>,
+    names: HashMap<String, String>,
+    stems: HashSet<String>,
+}
+
+impl Fills {
+    /// A reference to a local variable that has this recipe.
+    fn refer(&mut self, wish: &str, recipe: Value) -> String {
+        let name = self.names.entry(recipe.to_string()).or_insert_with_key(|recipe| {
+            let stem = if wish.contains(' ') { "column" } else { wish };
+            let is_new = self.stems.insert(stem.into());
+            let name = if is_new { stem.into() } else { format!("{stem}.{}", self.recipes.len()) };
+            self.recipes.push((name.clone(), recipe.clone()));
+            name
+        });
+        format!("{{{{{name}}}}}")
+    }
+}
 
 pub(super) fn write(step: &Step) -> (Request<'_>, Fills) {
-    let (request, mut fills) = (&step.request, Fills::new());
+    let (request, mut fills) = (&step.request, Fills::default());
     let in_url = |text: &str| text.replace('{', "%7B").replace('}', "%7D");
     let path = template(&request.path, &in_url, &mut fills);
     let query = request.query.as_ref().map(|query| template(query, &in_url, &mut fills));
@@ -65,7 +85,7 @@ pub(super) fn write(step: &Step) -> (Request<'_>, Fills) {
     // No valid header's name has a brace.
     for (name, text) in request.headers.iter().filter(|(name, _)| !name.contains('{')) {
         let value = if has_brace(text) {
-            fill("header", parts(text), &mut fills)
+            fills.refer("header", parts(text))
         } else {
             template(text, &str::to_owned, &mut fills)
         };
@@ -80,15 +100,15 @@ pub(super) fn write(step: &Step) -> (Request<'_>, Fills) {
         (BodyKind::Text, Some(literal)) if !literal.contains("{{") => raw(literal.into()),
         (BodyKind::Text | BodyKind::Binary, _) => {
             let charset = if *kind == BodyKind::Binary { "latin1" } else { "utf8" };
-            json!({"mode": "file", "file": {"content": fill("body", json!({charset: parts(text)}), &mut fills)}})
+            json!({"mode": "file", "file": {"content": fills.refer("body", json!({charset: parts(text)}))}})
         }
     });
 
     let links = step.links.iter().map(|link| {
         format!(
-            "- `{}` is `{}` of step {}: {}",
-            link.to,
-            link.from.place,
+            "- {} is {} of step {}: {}",
+            code(&link.to.to_string()),
+            code(&link.from.place.to_string()),
             link.step + 1,
             link.evidence
         )
@@ -106,19 +126,7 @@ fn in_json(literal: &str) -> String {
 fn template(text: &Text, escape: &dyn Fn(&str) -> String, fills: &mut Fills) -> String {
     let written = text.parts().iter().map(|part| match part {
         Part::Literal(literal) => escape(literal),
-        Part::Value(name, _) => fill(name, json!([super::script::part(part)]), fills),
+        Part::Value(name, _) => fills.refer(name, json!([super::script::part(part)])),
     });
     written.collect()
-}
-
-/// A reference to a local variable that has this recipe.
-fn fill(wish: &str, recipe: Value, fills: &mut Fills) -> String {
-    let known = fills.iter().position(|(_, other)| *other == recipe).unwrap_or_else(|| {
-        let stem = if wish.contains(' ') { "column" } else { wish };
-        let is_taken = fills.iter().any(|(name, _)| name == stem);
-        fills
-            .push((if is_taken { format!("{stem}.{}", fills.len()) } else { stem.into() }, recipe));
-        fills.len() - 1
-    });
-    format!("{{{{{}}}}}", fills[known].0)
 }

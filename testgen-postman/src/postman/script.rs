@@ -45,7 +45,7 @@ pub(super) fn before(test: &Test, step: usize, fills: &Fills) -> Event {
         );
     }
     let recipes: Vec<String> =
-        fills.iter().map(|(name, recipe)| format!("{}: {recipe}", json!(name))).collect();
+        fills.recipes.iter().map(|(name, recipe)| format!("{}: {recipe}", json!(name))).collect();
     lines.push(format!("kit.fill({}, {{{}}});", json!(test.id), recipes.join(", ")));
     event("prerequest", lines)
 }

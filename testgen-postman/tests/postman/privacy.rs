@@ -67,6 +67,24 @@ proptest! {
 }
 
 #[test]
+fn a_key_that_is_data_shows_in_no_link_capture_or_note() {
+    for key in ["real.name@corp.example", "9f86d081884c7d659a2feaa0c55ad015"] {
+        let plan = plan(&[session([
+            call("POST /teams 201")
+                .answers(json!({"id": "7be0c41d92", "members": {key: {"id": "a81f3c77e0"}}})),
+            call("POST /roles 200").json(json!({"member": "a81f3c77e0"})),
+            call("POST /shares 200").json(json!({"7be0c41d92": "read"})),
+            call("POST /grants 200")
+                .json(json!({"real.name@corp.example": {"team": "7be0c41d92", "role_id": 4}})),
+        ])]);
+        assert_eq!(requests(&plan.tests[0])[2], r#"POST /shares {"<team_id>":"read"}"#);
+        for (name, contents) in Postman::default().emit(&plan) {
+            assert!(!contents.contains(key), "{key} in {name}");
+        }
+    }
+}
+
+#[test]
 fn personal_values_are_replaced_consistently() {
     let order = |mail: &str| {
         let body = json!({"card": "4539 1488 0343 6467", "contact": mail, "lastName": "Realname", "note": format!("write to {mail}."), "phone": "+49 30 901820"});

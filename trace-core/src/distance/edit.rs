@@ -17,6 +17,9 @@ const MAX_STEPS: usize = 10_000;
 /// Activities below this are looked up in a list, and others by hashing.
 const LISTED: usize = 128;
 
+/// Up to this many words, the state stays in registers.
+const SHORT: usize = 3;
+
 type Word = [u16; LANES];
 
 pub(super) struct Patterns {
@@ -34,6 +37,8 @@ struct Block {
     rows: Vec<Word>,
     listed_rows: [u32; LISTED],
     other_rows: HashMap<Activity, u32>,
+    /// In long sequences, the places and lanes of activities that are too rare to be worth a row.
+    rare: HashMap<Activity, Vec<(usize, usize)>>,
 }
 
 impl Patterns {
@@ -65,7 +70,7 @@ fn compare<S: Simd>(
     first: usize,
     mut out: &mut [f32],
 ) {
-    let (mut skipped, mut long_state) = (first % LANES, Vec::new());
+    let (mut skipped, mut long_state, mut spare_row) = (first % LANES, Vec::new(), Vec::new());
     let start = (u16x32::splat(simd, !0), u16x32::splat(simd, 0));
     for block in blocks.iter().skip(first / LANES) {
         let Some(filled) =
@@ -73,15 +78,16 @@ fn compare<S: Simd>(
         else {
             break;
         };
-        // With a known number of words the state stays in registers.
+
         let edits = match block.words {
-            1 => block.edits(simd, one, &mut [start; 1]),
-            2 => block.edits(simd, one, &mut [start; 2]),
-            3 => block.edits(simd, one, &mut [start; 3]),
+            1 => block.edits(simd, one, &mut [start; 1], &mut []),
+            2 => block.edits(simd, one, &mut [start; 2], &mut []),
+            SHORT => block.edits(simd, one, &mut [start; SHORT], &mut []),
             words => {
                 long_state.clear();
                 long_state.resize(words, start);
-                block.edits(simd, one, &mut long_state)
+                spare_row.resize(words, [0; LANES]);
+                block.edits(simd, one, &mut long_state, &mut spare_row)
             }
         };
         let mut distances = [0.0; LANES];
@@ -94,6 +100,10 @@ fn compare<S: Simd>(
     }
 }
 
+fn flip(row: &mut [Word], (place, lane): (usize, usize)) {
+    row[place / WORD_BITS][lane] ^= 1 << (place % WORD_BITS);
+}
+
 impl Block {
     fn new(sequences: &[Cow<'_, [Activity]>]) -> Self {
         let words =
@@ -104,10 +114,22 @@ impl Block {
             rows: vec![[0; LANES]; 2 * words],
             listed_rows: [0; LISTED],
             other_rows: HashMap::default(),
+            rare: HashMap::default(),
         };
+        let mut uses = HashMap::<Activity, usize>::default();
+        let unlisted =
+            sequences.iter().flat_map(|steps| &**steps).filter(|&&step| step as usize >= LISTED);
+        unlisted
+            .take_while(|_| words > SHORT)
+            .for_each(|&step| *uses.entry(step).or_default() += 1);
         for (lane, steps) in sequences.iter().enumerate() {
             block.lengths[lane] = steps.len() as u16;
             for (place, &activity) in steps.iter().enumerate() {
+                flip(&mut block.rows[words..], (place, lane));
+                if uses.get(&activity).is_some_and(|&uses| uses < words) {
+                    block.rare.entry(activity).or_default().push((place, lane));
+                    continue;
+                }
                 let row = match block.listed_rows.get_mut(activity as usize) {
                     Some(row) => row,
                     None => block.other_rows.entry(activity).or_default(),
@@ -116,21 +138,21 @@ impl Block {
                     *row = block.rows.len() as u32;
                     block.rows.resize(block.rows.len() + words, [0; LANES]);
                 }
-                for row in [words, *row as usize] {
-                    block.rows[row + place / WORD_BITS][lane] |= 1 << (place % WORD_BITS);
-                }
+                flip(&mut block.rows[*row as usize..], (place, lane));
             }
         }
         block
     }
 
     /// `state` has, for each word, where the last column of the table rises and where it falls.
+    /// `spare_row` is empty for a short block, and else all zero.
     #[inline(always)]
     fn edits<S: Simd>(
         &self,
         simd: S,
         one: &[Activity],
         state: &mut [(u16x32<S>, u16x32<S>)],
+        spare_row: &mut [Word],
     ) -> Word {
         for activity in one {
             let row = match self.listed_rows.get(*activity as usize) {
@@ -138,7 +160,9 @@ impl Block {
                 None => self.other_rows.get(activity).copied().unwrap_or(0),
             };
             let (mut rise_in, mut fall_in) = (u16x32::splat(simd, 1), u16x32::splat(simd, 0));
-            let matches = &self.rows[row as usize..][..state.len()];
+            let rare = if spare_row.is_empty() || row > 0 { None } else { self.rare.get(activity) };
+            rare.into_iter().flatten().for_each(|&step| flip(spare_row, step));
+            let matches = &rare.map_or(&self.rows[row as usize..], |_| spare_row)[..state.len()];
             for ((rises, falls), matches) in state.iter_mut().zip(matches) {
                 let equal = u16x32::from_slice(simd, matches) | fall_in;
                 let diagonal = (((equal & *rises) + *rises) ^ *rises) | equal | *falls;
@@ -149,6 +173,7 @@ impl Block {
                 (*rises, *falls) =
                     (shifted_fall | !(diagonal | shifted_rise), shifted_rise & diagonal);
             }
+            rare.into_iter().flatten().for_each(|&step| flip(spare_row, step));
         }
         let mut edits = u16x32::splat(simd, one.len() as u16);
         for (&(rises, falls), steps) in state.iter().zip(&self.rows[self.words..]) {

@@ -1,5 +1,7 @@
 //! Names what happened in an event.
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use super::{Event, Lookup, Role, Schema};
 use crate::SourceSettings;
 use crate::route::Routes;
@@ -35,6 +37,15 @@ impl<'a> Naming<'a> {
         schema.ask_roles(source, &[Role::Method, Role::Url, Role::Request, Role::Route]);
         custom.iter().flat_map(|namer| namer.fields()).for_each(|field| schema.ask(&field));
         Self { parts, routes, custom }
+    }
+
+    /// Where a request alone decides the name, a hash of all that the name depends on.
+    #[inline]
+    pub(crate) fn fingerprint(&self, event: &Event<'_>, path: Option<&str>) -> Option<u64> {
+        let path = path.filter(|_| matches!((self.parts, self.custom), ([Lookup::Route], None)))?;
+        let hash = |seed, text: &str| xxh3_64_with_seed(text.as_bytes(), seed);
+        let request = hash(hash(0, event.method().unwrap_or("")), path);
+        Some(event.role(Role::Route).map_or(request, |route| hash(request, route)))
     }
 
     /// Replaces `name`. It ends up empty if the record is no event.

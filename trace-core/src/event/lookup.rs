@@ -107,7 +107,7 @@ impl Lookup {
         let before = out.len();
         self.each(event, &mut |value| {
             if out.len() == before {
-                out.push_str(value.trim_ascii());
+                out.push_str(value.trim());
             }
         });
         out.len() > before

@@ -89,7 +89,8 @@ impl Role {
             Self::RequestForm | Self::RequestSize | Self::ResponseEncoding => "",
             Self::Time => {
                 "timestamp ts time datetime eventtime completetimestamp timegenerated timelocal \
-                 timetimestamp timeiso8601 starttimestamp starttime startutc loggedat createdat date"
+                 timetimestamp timeiso8601 starttimestamp starttime startutc loggedat createdat \
+                 timeunixnano observedtimeunixnano date"
             }
             Self::Date => "date day",
             Self::Method => "httpmethod requestmethod csmethod method verb",

@@ -113,8 +113,11 @@ impl Exchange {
 
     pub(crate) fn of(event: &Event<'_>, routes: &Routes) -> Option<Self> {
         let url = event.url().filter(|url| url.path.starts_with('/'))?;
-        let mut exchange =
-            Self::to(event.method().unwrap_or("GET"), url, event.role(Role::Route), routes);
+        let is_word =
+            |method: &&str| method.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+        let method = Some(event.method().filter(|method| !method.is_empty()).unwrap_or("GET"))
+            .filter(is_word)?;
+        let mut exchange = Self::to(method, url, event.role(Role::Route), routes);
         let (request, response) = (&mut exchange.request, &mut exchange.response);
         event.request_headers(&mut |name, value| request.headers.push((name.into(), value.into())));
         event.headers(Role::ResponseHeaders, &mut |name, value| {

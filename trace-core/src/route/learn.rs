@@ -61,7 +61,6 @@ impl Evidence {
         &self,
         template: &str,
         parent: &str,
-
         tails: Vec<Tail<'_>>,
         templates: &mut BTreeSet<String>,
     ) {

@@ -11,6 +11,7 @@ use std::ops::Range;
 pub(crate) use learn::Evidence;
 use table::{Part, Table};
 
+use crate::short::find;
 use crate::values::{self, Shape};
 use crate::{ReadError, RouteSettings};
 
@@ -56,7 +57,7 @@ fn next_segment(path: &str, mut start: usize) -> Option<Range<usize>> {
     while *path.as_bytes().get(start)? == b'/' {
         start += 1;
     }
-    Some(start..crate::short::find(b'/', path.as_bytes(), start).unwrap_or(path.len()))
+    Some(start..find([b'/'], path.as_bytes(), start).unwrap_or(path.len()))
 }
 
 pub(crate) fn is_api_prefix(segment: &str) -> bool {
@@ -129,8 +130,7 @@ impl Routes {
     /// The path without its base and without `;jsessionid=…`.
     pub(crate) fn significant<'a>(&self, path: &'a str) -> &'a str {
         let path = self.split_base(path).1;
-        let parameters =
-            memchr::memchr(b';', path.as_bytes()).filter(|&at| !path[at..].contains('/'));
+        let parameters = find([b';'], path.as_bytes(), 0).filter(|&at| !path[at..].contains('/'));
         &path[..parameters.unwrap_or(path.len())]
     }
 

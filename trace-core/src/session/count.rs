@@ -39,6 +39,7 @@ pub(crate) struct Counter<'a> {
     events: Events,
     key_numbers: HashMap<u64, u32>,
     records: u64,
+    last_time: i64,
     /// For each log, the number of each batch's first record, and then the number after its last.
     batch_starts: Vec<Vec<u32>>,
     endings: Vec<Ending>,
@@ -55,6 +56,7 @@ impl<'a> Counter<'a> {
             events,
             key_numbers,
             records: 0,
+            last_time: 0,
             batch_starts,
             endings,
             summary,
@@ -106,6 +108,8 @@ impl<'a> Counter<'a> {
                 failure = tally.failure.take();
                 if self.records + u64::from(tally.records) > u64::from(u32::MAX) {
                     failure = Some(ReadError::new(log.name(), Problem::TooManyRecords));
+                } else if self.reader.part.is_some() && !tally.joins.is_empty() {
+                    failure = Some(ReadError::new(log.name(), Problem::Chained));
                 } else if progress(log.progress()).is_break() {
                     failure = Some(ReadError::new(log.name(), Problem::Cancelled));
                 }
@@ -137,43 +141,47 @@ impl<'a> Counter<'a> {
         Ok(())
     }
 
-    fn absorb(&mut self, tally: Tally) {
-        let events = &mut self.events;
-        let activities: Vec<u32> = tally
-            .activities
-            .into_texts()
-            .iter()
-            .map(|name| events.activity_names.number(name))
-            .collect();
+    fn absorb(&mut self, mut tally: Tally) {
+        // An event without a time stays behind the one logged before it.
+        for row in &mut tally.rows {
+            row.time = if row.time == NO_TIME { self.last_time } else { row.time };
+            self.last_time = row.time;
+        }
+        if let Some((part, parts)) = self.reader.part {
+            tally.rows.retain(|row| row.key % u64::from(parts) == u64::from(part));
+        }
+        let (events, rows) = (&mut self.events, tally.rows.iter());
         let mut number = |hash: u64, gap: f32| {
             *self.key_numbers.entry(hash).or_insert_with(|| {
                 events.gaps.push(gap);
                 events.joined.new_set()
             })
         };
-        let first = events.keys.len();
-        events.keys.extend(tally.rows.iter().map(|row| number(row.key, row.gap)));
-        let joins: Vec<_> = tally
-            .joins
-            .iter()
-            .map(|&(row, other)| (first + row, number(other, tally.rows[row].gap)))
-            .collect();
-        for (event, other) in joins {
-            events.joined.union(events.keys[event], other);
+        events.keys.extend(rows.clone().map(|row| number(row.key, row.gap)));
+        let joins =
+            tally.joins.iter().map(|&(key, other, gap)| (number(key, gap), number(other, gap)));
+        for (key, other) in joins.collect::<Vec<_>>() {
+            events.joined.union(key, other);
         }
-        for (row, name) in tally.session_names {
-            events.session_names.entry(events.keys[first + row]).or_insert(name);
+        for (hash, name) in tally.session_names {
+            if let Some(&key) = self.key_numbers.get(&hash) {
+                events.session_names.entry(key).or_insert(name);
+            }
         }
-        events.activities.extend(tally.rows.iter().map(|row| activities[row.activity as usize]));
+        let names = tally.activities.into_texts();
+        let mut numbers = vec![None; names.len()];
+        events.activities.extend(rows.clone().map(|row| {
+            *numbers[row.activity as usize].get_or_insert_with(|| {
+                let name = &names[row.activity as usize];
+                let name =
+                    if self.routes.is_raw() { name.into() } else { regkit_table::tidy(name) };
+                events.activity_names.number(&name)
+            })
+        }));
         events
             .records
-            .extend(tally.rows.iter().map(|row| (self.records as u32).wrapping_add(row.record)));
-        // An event without a time stays behind the one logged before it.
-        let mut last = events.times.last().copied().unwrap_or(0);
-        events.times.extend(tally.rows.iter().map(|row| {
-            last = if row.time == NO_TIME { last } else { row.time };
-            last
-        }));
+            .extend(rows.clone().map(|row| (self.records as u32).wrapping_add(row.record)));
+        events.times.extend(rows.map(|row| row.time));
         self.records += u64::from(tally.records);
         tally
             .left_out
@@ -187,7 +195,7 @@ impl<'a> Counter<'a> {
         mut self,
         settings_digest: u64,
     ) -> Result<(VariantSet, Sessions, Summary), ReadError> {
-        if self.events.keys.is_empty() {
+        if self.summary.left_out.values().sum::<u64>() == self.records {
             let counts: Vec<String> =
                 self.summary.left_out.iter().map(|(why, count)| format!("{count} {why}")).collect();
             let names: Vec<&str> =

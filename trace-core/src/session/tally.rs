@@ -9,7 +9,7 @@ use super::key::Keying;
 use crate::event::{Naming, Schema, Sieve};
 use crate::short::TextMap;
 use crate::source::{BadRecord, Batch, Position, Record};
-use crate::{LeftOut, Problem, ReadError, Role, values};
+use crate::{Event, LeftOut, Problem, ReadError, Role, values};
 
 pub(super) const BAD_LINES_SHOWN: usize = 5;
 pub(super) const NO_TIME: i64 = i64::MIN;
@@ -19,9 +19,9 @@ pub(super) const NO_TIME: i64 = i64::MIN;
 pub(super) struct Tally {
     pub(super) records: u32,
     pub(super) rows: Vec<Row>,
-    /// A row's further keys.
-    pub(super) joins: Vec<(usize, u64)>,
-    pub(super) session_names: Vec<(usize, String)>,
+    /// A row's key, a further one, and its gap.
+    pub(super) joins: Vec<(u64, u64, f32)>,
+    pub(super) session_names: Vec<(u64, String)>,
     pub(super) activities: Interner,
     pub(super) left_out: BTreeMap<LeftOut, u64>,
     pub(super) bad_lines: Vec<BadLine>,
@@ -71,6 +71,7 @@ impl Judge<'_> {
             sieve: self.sieve.clone(),
             times: TimeReader::new(self.day_order),
             name: String::new(),
+            recent: [None; _],
             hashes: Vec::new(),
             tally: Tally::default(),
         };
@@ -89,6 +90,8 @@ struct Work<'a> {
     sieve: Sieve<'a>,
     times: TimeReader,
     name: String,
+    /// Fingerprints of requests with their activities. Most requests repeat, and naming one is slow.
+    recent: [Option<(u64, u32)>; 256],
     hashes: Vec<u64>,
     tally: Tally,
 }
@@ -99,10 +102,7 @@ impl Work<'_> {
         let event = judge.schema.event(record.map_err(|bad| self.unreadable(position, bad))?);
         let url = event.url();
         self.sieve.rejects(&event, url.as_ref()).map_or(Ok(()), Err)?;
-        judge.naming.write(&event, url.map(|url| url.path), &mut self.name);
-        if self.name.is_empty() {
-            return Err(LeftOut::NotAnEvent);
-        }
+        let activity = self.activity(&event, url.map(|url| url.path)).ok_or(LeftOut::NotAnEvent)?;
         let time = event.time().map_or(Ok(NO_TIME), |text| self.time(position, &text))?;
         if !self.sieve.period.contains(&time) {
             return Err(LeftOut::Filtered);
@@ -112,21 +112,29 @@ impl Work<'_> {
         let (&key, others) = self.hashes.split_first().ok_or(LeftOut::Unlinked)?;
 
         let tally = &mut self.tally;
-        let row = tally.rows.len();
-        tally.joins.extend(others.iter().filter(|&&other| other != key).map(|&other| (row, other)));
+
+        tally
+            .joins
+            .extend(others.iter().filter(|&&other| other != key).map(|&other| (key, other, gap)));
         if let Some(name) =
             event.role(Role::Name).filter(|_| tally.rows.last().is_none_or(|last| last.key != key))
         {
-            tally.session_names.push((row, name.into()));
+            tally.session_names.push((key, name.into()));
         }
-        tally.rows.push(Row {
-            key,
-            time,
-            activity: tally.activities.number(&self.name),
-            record: tally.records,
-            gap,
-        });
+        tally.rows.push(Row { key, time, activity, record: tally.records, gap });
         Ok(())
+    }
+
+    fn activity(&mut self, event: &Event<'_>, path: Option<&str>) -> Option<u32> {
+        let fingerprint = self.judge.naming.fingerprint(event, path);
+        let recent = &mut self.recent[usize::from(fingerprint.unwrap_or(0) as u8)];
+        if let Some((_, activity)) = recent.filter(|&(known, _)| Some(known) == fingerprint) {
+            return Some(activity);
+        }
+        self.judge.naming.write(event, path, &mut self.name);
+        let activity = (!self.name.is_empty()).then(|| self.tally.activities.number(&self.name));
+        *recent = fingerprint.zip(activity);
+        activity
     }
 
     fn time(&mut self, position: Position, text: &str) -> Result<i64, LeftOut> {

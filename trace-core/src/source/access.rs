@@ -151,7 +151,7 @@ impl Column {
         let bytes = text.as_bytes();
         let Some(mark) = self.ending.bytes().next() else { return (text, None) };
         let (mut from, mut stop) = (0, None);
-        while let Some(at) = find(mark, bytes, from) {
+        while let Some(at) = find([mark], bytes, from) {
             from = at + 1;
             let escaped = match (mark, bytes[..at].last()) {
                 (b'"', Some(b'\\')) => {

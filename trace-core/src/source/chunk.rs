@@ -40,7 +40,7 @@ impl Drop for Chunk {
 
 pub(super) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     // The strict check is many times faster than the lossy one.
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// Hands over the text in chunks that end with `terminator`.

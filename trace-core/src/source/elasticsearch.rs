@@ -139,11 +139,12 @@ impl Elasticsearch {
         let _ = self.attempt(&agent, "DELETE", "_search/scroll", &json!({"scroll_id": scroll}));
         copied?;
         // A repeated request can move the scroll past a page whose answer was lost.
-        if done == total {
-            Ok(())
-        } else {
-            Err(failed(format!("gave {done} of {total} documents")))
+        if done != total {
+            return Err(failed(format!("gave {done} of {total} documents")));
         }
+        // A pattern that fits no index, or a time field that no document has, is no error there.
+        const NOTHING: &str = "no document matches; check the index, the time field and the range";
+        if total == 0 { Err(Problem::Source(NOTHING.into())) } else { Ok(()) }
     }
 
     fn search(&self) -> Result<Value, Problem> {
@@ -210,11 +211,12 @@ impl Elasticsearch {
                     )));
                 }
                 Ok((status, page)) => {
-                    let kind = raw::get(&page, "error.type").unwrap_or_default();
-                    return Err(failed(format!(
-                        "answered {status} {}",
-                        crate::values::excerpt(&kind)
-                    )));
+                    // A bad query fails as `search_phase_execution_exception`, and only its cause says more.
+                    let parts = ["error.root_cause.type", "error.root_cause.reason"]
+                        .map(|path| raw::get(&page, path));
+                    let cause = parts.into_iter().flatten().collect::<Vec<_>>().join(": ");
+                    let cause = crate::values::redact(&cause).replace(char::is_control, " ");
+                    return Err(failed(format!("answered {status} {cause:.200}")));
                 }
                 Err(error) => format!("did not answer ({error})"),
             };
@@ -270,7 +272,9 @@ fn write_page(page: &str, out: &mut impl Write) -> Result<u64, Problem> {
     }
     let hits = member(page, "hits").and_then(|hits| member(hits, "hits")).unwrap_or("[]");
     raw::elements(hits).try_fold(0, |count, hit| {
-        let source = member(hit, "_source").unwrap_or("{}").replace(['\n', '\r'], " ");
+        let source =
+            member(hit, "_source").ok_or_else(|| failed("keeps no `_source` for this index"))?;
+        let source = source.replace(['\n', '\r'], " ");
         writeln!(out, "{source}").map(|()| count + 1).map_err(Problem::Io)
     })
 }

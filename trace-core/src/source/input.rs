@@ -44,8 +44,7 @@ impl Input {
     ) -> Result<Vec<Self>, ReadError> {
         let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
         for path in paths {
-            let before = inputs.len();
-            if Self::gather(path.as_ref(), &mut seen, &mut inputs)? && inputs.len() == before {
+            if !Self::gather(path.as_ref(), &mut seen, &mut inputs)? {
                 return Err(ReadError::new(path.as_ref().display().to_string(), Problem::Empty));
             }
         }
@@ -118,14 +117,14 @@ impl Input {
         Self(Kind::Bytes(Arc::new(Bytes { name, store, size, read: AtomicU64::new(0) })))
     }
 
-    /// Returns whether the path was new.
+    /// Returns whether the path leads to a file, new or not.
     fn gather(
         path: &Path,
         seen: &mut HashSet<PathBuf>,
         inputs: &mut Vec<Self>,
     ) -> Result<bool, ReadError> {
         if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
-            return Ok(false);
+            return Ok(true);
         }
         if !path.is_dir() {
             inputs.push(Self::path(path)?);
@@ -135,15 +134,16 @@ impl Input {
         let mut entries =
             entries.map_err(|error| ReadError::new(path.display().to_string(), error))?;
         entries.sort_by_key(fs::DirEntry::file_name);
+        let mut has_files = false;
         for entry in entries {
             let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
             let empty =
                 entry.path().metadata().is_ok_and(|about| !about.is_dir() && about.len() == 0);
             if !hidden && !empty {
-                Self::gather(&entry.path(), seen, inputs)?;
+                has_files |= Self::gather(&entry.path(), seen, inputs)?;
             }
         }
-        Ok(true)
+        Ok(has_files)
     }
 }
 

@@ -98,7 +98,9 @@ impl Parser {
 /// The lines that are not blank, each with its distance from the first.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
     let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    // Excel on a Mac ends lines with CR alone. Such a file comes as one chunk.
+    let line_end = if text.trim_ascii_end().contains('\n') { b'\n' } else { b'\r' };
+    let ends = memchr::memchr_iter(line_end, text.as_bytes()).chain([text.len()]);
     let lines = ends.map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
     (0..).zip(lines).filter(|(_, line)| !line.is_empty())
 }

@@ -46,9 +46,6 @@ impl Projection {
             {
                 Ok(()) => return Ok(()),
                 Err(_) if again.take() => {}
-                Err(_) if record.contains("}\r{") => {
-                    return Err("holds several records, since lines end with CR instead of LF");
-                }
                 Err(_) => return Err("is not a JSON object"),
             }
         }

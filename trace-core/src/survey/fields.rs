@@ -135,7 +135,9 @@ fn find_roles(names: &[String], sample: &Sample, source: &mut SourceSettings) {
             value.parse::<f64>().is_err() && parse_time(value, None) != Err(TimeError::Unreadable)
         };
         let by_content = || {
-            names.iter().filter(is_free).find(|field| role == Role::Time && mostly(field, &is_date))
+            // What XES says of a whole case does not order its events.
+            let of_events = names.iter().filter(|field| !field.starts_with("case:"));
+            of_events.filter(is_free).find(|field| role == Role::Time && mostly(field, &is_date))
         };
         if let Some(field) = by_name.or_else(by_content) {
             source.fields.insert(role, field.clone());

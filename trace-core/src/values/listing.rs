@@ -133,22 +133,26 @@ impl<'a> Lister<'a> {
         }
     }
 
-    /// Adds a key that is data, such as an id or an address.
-    fn key(&mut self, key: &str, object: &str) {
+    /// Adds a key that is data, such as an id or an address. `around` has its spelling, in quotes.
+    fn key(&mut self, key: &str, around: &str, object: &str) {
         if key.len() >= 6
             && key.contains(|c: char| c.is_ascii_digit() || c == '@')
             && shape(key) != Shape::Word
+            && let Some((open, close)) = around.find('"').zip(around.rfind('"'))
         {
-            self.add(Place::Key(object.into()), key, Syntax::JsonString);
+            self.add(Place::Key(object.into()), &around[open + 1..close], Syntax::JsonString);
         }
     }
 
     fn json(&mut self, text: &str, pointer: &mut String, depth: usize) {
-        let mut below = |lister: &mut Self, key: Cow<'_, str>, value| {
-            // A key without escapes is a slice of the body, like a value.
-            if let Cow::Borrowed(key) = key {
-                lister.key(key, pointer);
-            }
+        let mut passed = 0;
+        let mut below = |lister: &mut Self, key: Cow<'_, str>, value: &str| {
+            let start = value.as_ptr().addr() - text.as_ptr().addr();
+            lister.key(
+                &key,
+                &text[std::mem::replace(&mut passed, start + value.len())..start],
+                pointer,
+            );
             let length = pointer.len();
             pointer.push('/');
             pointer.push_str(&if key.contains(['~', '/']) {
@@ -281,6 +285,16 @@ mod tests {
                 "<input name=q value=1><INPUT value=\"t\" type=hidden name='csrf'>"
             ),
             ["html:csrf t t"]
+        );
+        assert_eq!(
+            listed("application/json", r#"{"a": "x", "b\u0040c.de" : 1, "123456": 2}"#),
+            [
+                "json:/a x x",
+                r"key: b@c.de b\u0040c.de",
+                "json:/b@c.de 1 1",
+                "key: 123456 123456",
+                "json:/123456 2 2"
+            ]
         );
         let multipart = "--b\r\nContent-Disposition: form-data; name=\"pin\"\r\n\r\n1\r\n--b--\r\n";
         assert_eq!(listed("multipart/form-data; boundary=b", multipart), ["form:pin 1 1"]);

@@ -98,8 +98,18 @@ fn a_second_record_on_a_line_is_never_dropped_in_silence() {
         let log = read(lines([GOOD, GOOD, &[GOOD; 2].join(between)]));
         assert_eq!(log.summary().left_out[&LeftOut::Unreadable], 1, "{between:?}");
     }
-    let error = read_with("", [GOOD; 5].join("\r")).err().unwrap();
-    assert!(error.to_string().contains("end with CR"), "{error}");
+}
+
+#[test]
+fn every_line_end_gives_every_line() {
+    let access = r#"10.0.0.1 - - [31/Jan/2026:10:00:00 +0000] "GET /a HTTP/1.1" 200 1"#;
+    for line in [GOOD, access] {
+        for (between, last) in
+            [("\n", ""), ("\r\n", "\r\n"), ("\r", ""), ("\r", "\r"), ("\r", "\n")]
+        {
+            assert_eq!(read([line; 5].join(between) + last).variants().events(), 5, "{between:?}");
+        }
+    }
 }
 
 #[test]

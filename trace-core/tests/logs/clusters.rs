@@ -48,7 +48,7 @@ proptest! {
     #[test]
     fn distances_equal_their_plain_definitions(
         (one, many) in (1..90_usize).prop_flat_map(|longest| {
-            let steps = vec(prop_oneof![0..3_u32, 126..130_u32], 0..longest);
+            let steps = vec(prop_oneof![0..3_u32, 126..130_u32, 130..600_u32], 0..longest);
             (steps.clone(), vec(steps, 1..80))
         }),
         first in any::<prop::sample::Index>(),

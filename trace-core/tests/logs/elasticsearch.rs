@@ -68,6 +68,7 @@ fn a_partial_answer_is_an_error_and_never_a_shorter_log() {
         (vec![(200, page(0))], "2 of 3 documents"),
         (vec![(503, json!({})); 2], "answered 503"),
         (vec![(401, json!({}))], "check the login"),
+        (with("/hits/hits/0", json!({"_id": "1"})), "keeps no `_source`"),
     ] {
         let error = against([vec![(200, page(2))], rest].concat()).0.unwrap_err().to_string();
         assert!(error.contains(message) && !error.contains("hush"), "{error}");
@@ -117,6 +118,14 @@ fn real_opensearch_gives_a_time_range_whole_though_times_tie() {
         "other fields stay in the cluster"
     );
 
+    let error = |change: fn(&mut Elasticsearch)| {
+        let mut query = query.clone();
+        change(&mut query);
+        read(&query).unwrap_err().to_string()
+    };
+    assert!(error(|query| query.index = "missing-*".into()).contains("no document matches"));
+    assert!(error(|query| query.time_field = "tmie".into()).contains("no document matches"));
+    assert!(error(|query| query.query = Some("action:(".into())).contains("Failed to parse query"));
     query.index = "missing".into();
     assert!(read(&query).unwrap_err().to_string().contains("index_not_found"));
 }

@@ -222,9 +222,30 @@ fn events_are_ordered_by_their_own_time_and_not_by_a_date_of_their_case() {
     let csv = format!(
         "case:concept:name,case:OPENED,concept:name,time:timestamp\n1,{opened},b,{late}\n1,{opened},a,{early}\n"
     );
-    for log in [xes, csv] {
+    for log in [
+        xes.replace("time:timestamp", "finished"),
+        csv.replace("time:timestamp", "finished"),
+        xes,
+        csv,
+    ] {
         assert_eq!(sessions(&read(log)), ["a, b"]);
     }
+}
+
+#[test]
+fn otlp_logs_without_a_time_of_their_own_take_the_time_of_observation() {
+    for unknown in [json!(null), json!("0")] {
+        let record = |action: &str, second: u32| json!({"timeUnixNano": unknown, "observedTimeUnixNano": format!("180000000{second}000000000"), "body": {"stringValue": json!({"session": "s", "action": action}).to_string()}});
+        let logs = json!({"resourceLogs": [{"scopeLogs": [{"logRecords": [record("b", 2), record("a", 1)]}]}]});
+        assert_eq!(sessions(&read(logs.to_string())), ["a, b"]);
+    }
+}
+
+#[test]
+fn activities_that_look_the_same_are_one() {
+    let names = ["Prüfe Antrag", "Prüfe\u{a0}Antrag", "Pru\u{308}fe  Antrag\u{a0}"];
+    let log = read(lines(names.map(|name| json!({"session": "s", "action": name}))));
+    assert_eq!(log.variants().activities(), ["Prüfe Antrag"]);
 }
 
 #[test]
@@ -275,6 +296,8 @@ fn folders_are_read_in_order_and_each_file_once() {
     ] {
         std::fs::write(folder.path().join(name), lines(part)).unwrap();
     }
-    let inputs = Input::paths([folder.path(), &folder.path().join("1.log")]).unwrap();
+    let inputs =
+        Input::paths([&folder.path().join("1.log"), &folder.path().join("2.log"), folder.path()])
+            .unwrap();
     assert_eq!(sessions(&Reader::default().read(inputs).unwrap()), EXPECTED);
 }

@@ -118,6 +118,7 @@ impl<'a> Checker<'a> {
             norms: self.norms,
             secrets: self.secrets,
             own: &self.own,
+            changing: &self.changing,
             is_scoped,
             counts: self.depth == Depth::Values,
         };

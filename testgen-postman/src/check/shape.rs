@@ -21,6 +21,8 @@ pub(super) struct Judge<'a> {
     pub(super) secrets: &'a Secrets,
     /// The texts that the test stored or had issued.
     pub(super) own: &'a HashSet<&'a str>,
+    /// Recorded texts that are different in a run.
+    pub(super) changing: &'a HashSet<&'a str>,
     /// Whether the request is about something that the test created.
     pub(super) is_scoped: bool,
     /// Whether the lengths of the test's own lists are known.
@@ -146,6 +148,7 @@ impl Judge<'_> {
         values::shape(key) != values::Shape::Identifier
             && !key.contains([' ', ':'])
             && !self.own.contains(key)
+            && !self.changing.contains(key)
             && self.secrets.is_harmless(&Place::Body, key)
     }
 }

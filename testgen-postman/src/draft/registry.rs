@@ -1,7 +1,7 @@
 //! What all tests share: variables, and stand-ins for personal values.
 
 use foldhash::{HashMap, HashSet};
-use trace_core::values::{Sensitivity, redact};
+use trace_core::values::{Sensitivity, is_distinctive, redact};
 
 use super::names::Names;
 use super::{Draft, Piece, Symbol};
@@ -16,9 +16,17 @@ pub(crate) struct Registry {
     stand_ins: HashMap<String, String>,
 }
 
-/// A credential is one variable wherever it is sent, but product 1 is not user 1.
+/// A credential or a long id is one variable wherever it is sent, but product 1 is not user 1.
 fn key(need: Need, text: &str, name: &str) -> (Need, String, String) {
-    (need, text.into(), if need == Need::ExistingData { name.into() } else { String::new() })
+    (
+        need,
+        text.into(),
+        if need == Need::ExistingData && !is_distinctive(text) {
+            name.into()
+        } else {
+            String::new()
+        },
+    )
 }
 
 impl Registry {

@@ -35,7 +35,16 @@ impl Secrets {
             let sent = values::of_request(exchange);
             let has_password = sent.iter().any(|value| is_password(value.place.name()));
             let (worked, registers) = (exchange.status != Some(401), exchange.status == Some(201));
+            // As in `POST /login/{name}`.
+            let segments: Vec<_> = exchange.segments().collect();
+            let named_user = matches!(segments[..], [.., ("login" | "signin", _), (_, true)])
+                .then(|| Place::Segment(segments.len() - 1));
             sent.into_iter().flat_map(move |Value { place, text, .. }| {
+                let place = if has_password && Some(&place) == named_user.as_ref() {
+                    Place::BasicUser
+                } else {
+                    place
+                };
                 let is_account = place == Place::BasicUser
                     || has_password && !registers && is_account_name(place.name());
                 if !text.is_empty()

@@ -5,7 +5,7 @@ use trace_core::values::{self, Carrier, Place, Shape};
 
 use super::slots::{self, Context};
 use crate::plan::{Evidence, Extract};
-use crate::trace::{Call, Link, Origin, Source, Trace, noun};
+use crate::trace::{Call, Link, Offer, Origin, Source, Trace, noun};
 
 const SIGN_IN_WORDS: [&str; 9] =
     ["login", "signin", "token", "session", "auth", "authenticate", "oauth", "password", "search"];
@@ -28,9 +28,13 @@ pub(crate) fn is_account_name(name: &str) -> bool {
     )
 }
 
-/// The places at which the server took the same name twice, and so does not mind repeats.
-#[derive(Default)]
-pub(crate) struct Repeats(HashSet<(String, Place)>);
+/// What all sessions show of writing the same thing twice.
+pub(crate) struct Repeats {
+    /// The places at which the server took the same name twice, and so does not mind repeats.
+    allowed: HashSet<(String, Place)>,
+    /// The places at which a write was answered with a later version than the first.
+    counted: HashSet<(String, Place)>,
+}
 
 impl Repeats {
     pub(crate) fn find(traces: &[Trace<'_>]) -> Self {
@@ -55,8 +59,32 @@ impl Repeats {
             }
         }
         let allowed = repeats.into_iter().filter(|(activity, _)| !conflicts.contains(activity));
-        Self(allowed.map(|(activity, place)| (activity.into(), place.clone())).collect())
+        let writes = traces.iter().flat_map(|trace| &trace.calls).filter(|call| call.wrote());
+        let counted = writes.flat_map(|call| {
+            let later = versions(call).filter(|offer| offer.text == "2");
+            later.map(|offer| (call.activity.into(), offer.place.clone()))
+        });
+        Self {
+            allowed: allowed.map(|(activity, place)| (activity.into(), place.clone())).collect(),
+            counted: counted.collect(),
+        }
     }
+
+    /// Whether a write to a name brought it into being, though the server does not say 201.
+    fn shows_creation(&self, call: &Call<'_>) -> bool {
+        let is_first = |offer: &Offer| {
+            offer.text == "1" && self.counted.contains(&(call.activity.into(), offer.place.clone()))
+        };
+        call.exchange.request.header("if-none-match") == Some("*") || versions(call).any(is_first)
+    }
+}
+
+fn versions<'a>(call: &'a Call<'_>) -> impl Iterator<Item = &'a Offer> {
+    call.offers.iter().filter(|offer| {
+        matches!(&*offer.text, "1" | "2")
+            && !offer.is_listed()
+            && matches!(&*noun(offer.place.name()), "version" | "revision" | "generation")
+    })
 }
 
 /// Links every use of a chosen name, earlier ones too, to the call that created it. A deliberate
@@ -119,6 +147,7 @@ fn chosen(calls: &[Call<'_>], repeats: &Repeats) -> HashMap<String, (Origin, Str
         );
     }
     let (mut names, mut existing) = (HashMap::default(), HashSet::<&str>::default());
+    let mut absent = HashSet::<&str>::default();
     for (number, call) in calls.iter().enumerate() {
         for (index, value) in call
             .sent
@@ -132,9 +161,11 @@ fn chosen(calls: &[Call<'_>], repeats: &Repeats) -> HashMap<String, (Origin, Str
                 _ if existing.contains(text) || names.contains_key(text) => false,
                 Carrier::Header(_) => ONE_TIME_HEADERS.contains(&name),
                 Carrier::Path => {
-                    call.exchange.method == "PUT"
-                        && call.exchange.status == Some(201)
-                        && index + 1 == call.segments()
+                    let is_new =
+                        || absent.contains(&*call.exchange.path) || repeats.shows_creation(call);
+                    index + 1 == call.segments()
+                        && (call.exchange.method == "PUT" && call.exchange.status == Some(201)
+                            || call.wrote() && call.is_parameter(index) && is_new())
                 }
                 Carrier::Body => {
                     let signs_in = is_sign_in(call)
@@ -160,6 +191,7 @@ fn chosen(calls: &[Call<'_>], repeats: &Repeats) -> HashMap<String, (Origin, Str
                     || is_sign_in(call))
         });
         existing.extend(known.map(|(_, value)| value.text.as_str()));
+        absent.extend((call.exchange.status == Some(404)).then_some(&*call.exchange.path));
     }
     names
 }
@@ -183,7 +215,7 @@ fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Rep
     };
     let is_created = call.exchange.status == Some(201);
     let is_key = matches!(name, "id" | "uuid" | "key" | "code" | "path");
-    let is_unique = || !repeats.0.contains(&(call.activity.into(), value.place.clone()));
+    let is_unique = || !repeats.allowed.contains(&(call.activity.into(), value.place.clone()));
     if is_identity(name) {
         let is_sign_up = SIGN_UP_WORDS.contains(&call.resource(usize::MAX).as_str());
         is_used_later && (is_sign_up || is_created || is_echoed())

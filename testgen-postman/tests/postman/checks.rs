@@ -87,3 +87,22 @@ fn a_table_drives_a_copy_of_one_test() {
         Value::from_iter(["", "Größe"].map(|item| json!({"POST /orders json:/item": item})))
     );
 }
+
+#[test]
+fn a_name_that_each_run_makes_anew_is_not_expected_as_a_key() {
+    let visit = |time| {
+        session_at(
+            time,
+            [
+                call("PUT /notes/readme.txt 201").route("/notes/{id}"),
+                call("POST /search 200")
+                    .answers(json!({"files": {"readme.txt": {"kind": "text"}}})),
+            ],
+        )
+    };
+    let checks = &plan(&[1, 2, 3].map(visit)).tests[0].steps[1].checks;
+    assert!(
+        format!("{checks:?}").contains("files") && !format!("{checks:?}").contains("readme"),
+        "{checks:?}"
+    );
+}

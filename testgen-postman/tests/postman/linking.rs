@@ -200,3 +200,31 @@ fn other_hosts_are_left_out_and_listed() {
     assert!(plan.todo().contains("https://ads.example"));
     assert!(!Postman::default().collection(&plan).contains(".example"));
 }
+
+#[test]
+fn a_name_in_the_path_is_new_only_where_the_recording_shows_it() {
+    let write = |version: u32| {
+        call("POST /data/billing-7 200").route("/data/{id}").answers(json!({"version": version}))
+    };
+    let missing = call("GET /data/billing-7 404").route("/data/{id}");
+    for (steps, is_new) in [
+        (vec![write(1), write(2)], true),
+        (vec![missing, write(7)], true),
+        (vec![write(7).header("If-None-Match", "*")], true),
+        // A version that never moves is that of a schema.
+        (vec![write(1), write(1)], false),
+        (vec![write(2), write(3)], false),
+    ] {
+        let sent = requests(&plan(&[session(steps)]).tests[0]);
+        assert!(
+            sent.iter().all(|request| request.contains("billing-7<unique>") == is_new),
+            "{sent:?}"
+        );
+    }
+}
+
+#[test]
+fn a_long_id_of_existing_data_is_one_variable_under_any_route() {
+    let steps = ["encrypt", "decrypt"].map(|verb| call(&format!("POST /{verb}/3f9c2a7e01 200")));
+    assert_eq!(plan(&[session(steps)]).variables.len(), 1);
+}

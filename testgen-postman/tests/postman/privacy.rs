@@ -127,3 +127,12 @@ fn the_environment_starts_blank_and_a_wrong_password_needs_nobody() {
     assert_eq!(values, [r#""baseUrl"="""#, r#""email"="""#, r#""password"="""#]);
     assert!(!Postman::default().secrets(&plan).contains("nearly"));
 }
+
+#[test]
+fn a_login_name_in_the_path_is_a_credential() {
+    let login =
+        call("POST /login/marlow 200").route("/login/{id}").json(json!({"password": "Tr0ub4dor"}));
+    for (name, contents) in Postman::default().emit(&plan(&[session([login])])) {
+        assert!(!contents.contains("marlow"), "{name}");
+    }
+}

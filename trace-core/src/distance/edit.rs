@@ -15,10 +15,10 @@ const LANES: usize = 32;
 const WORD_BITS: usize = 16;
 const MAX_STEPS: usize = 10_000;
 /// Activities below this are looked up in a list, and others by hashing.
-const LISTED: usize = 128;
+const LISTED: usize = 1024;
 
-/// Up to this many words, the state stays in registers.
-const SHORT: usize = 3;
+/// Beyond this many words, a row for every activity could take gigabytes.
+const LONG: usize = 16;
 
 type Word = [u16; LANES];
 
@@ -35,7 +35,7 @@ struct Block {
     /// Rows of `words` words. The first row is empty, the second has a bit for every step, and the
     /// others have a bit for each step that is one activity.
     rows: Vec<Word>,
-    listed_rows: [u32; LISTED],
+    listed_rows: Vec<u32>,
     other_rows: HashMap<Activity, u32>,
     /// In long sequences, the places and lanes of activities that are too rare to be worth a row.
     rare: HashMap<Activity, Vec<(usize, usize)>>,
@@ -43,8 +43,13 @@ struct Block {
 
 impl Patterns {
     pub(super) fn new(many: &[&[Activity]], collapsed: bool) -> Self {
+        let highest = many.iter().filter_map(|steps| steps.iter().max()).max();
+        let listed = highest.map_or(0, |&highest| LISTED.min(highest as usize + 1));
         let block = |chunk: &[&[Activity]]| {
-            Block::new(&chunk.iter().map(|steps| compared(steps, collapsed)).collect::<Vec<_>>())
+            Block::new(
+                &chunk.iter().map(|steps| compared(steps, collapsed)).collect::<Vec<_>>(),
+                listed,
+            )
         };
         Self { blocks: many.chunks(LANES).map(block).collect(), collapsed, level: Level::new() }
     }
@@ -79,14 +84,15 @@ fn compare<S: Simd>(
             break;
         };
 
+        // With a known number of words the state stays in registers.
         let edits = match block.words {
             1 => block.edits(simd, one, &mut [start; 1], &mut []),
             2 => block.edits(simd, one, &mut [start; 2], &mut []),
-            SHORT => block.edits(simd, one, &mut [start; SHORT], &mut []),
+            3 => block.edits(simd, one, &mut [start; 3], &mut []),
             words => {
                 long_state.clear();
                 long_state.resize(words, start);
-                spare_row.resize(words, [0; LANES]);
+                spare_row.resize(if words > LONG { words } else { 0 }, [0; LANES]);
                 block.edits(simd, one, &mut long_state, &mut spare_row)
             }
         };
@@ -105,23 +111,24 @@ fn flip(row: &mut [Word], (place, lane): (usize, usize)) {
 }
 
 impl Block {
-    fn new(sequences: &[Cow<'_, [Activity]>]) -> Self {
+    fn new(sequences: &[Cow<'_, [Activity]>], listed: usize) -> Self {
         let words =
             sequences.iter().map(|steps| steps.len().div_ceil(WORD_BITS)).max().unwrap_or(0).max(1);
         let mut block = Self {
             words,
             lengths: [0; LANES],
             rows: vec![[0; LANES]; 2 * words],
-            listed_rows: [0; LISTED],
+            listed_rows: vec![0; listed],
             other_rows: HashMap::default(),
             rare: HashMap::default(),
         };
         let mut uses = HashMap::<Activity, usize>::default();
-        let unlisted =
-            sequences.iter().flat_map(|steps| &**steps).filter(|&&step| step as usize >= LISTED);
-        unlisted
-            .take_while(|_| words > SHORT)
-            .for_each(|&step| *uses.entry(step).or_default() += 1);
+        if words > LONG {
+            sequences
+                .iter()
+                .flat_map(|steps| &**steps)
+                .for_each(|&step| *uses.entry(step).or_default() += 1);
+        }
         for (lane, steps) in sequences.iter().enumerate() {
             block.lengths[lane] = steps.len() as u16;
             for (place, &activity) in steps.iter().enumerate() {
@@ -145,7 +152,7 @@ impl Block {
     }
 
     /// `state` has, for each word, where the last column of the table rises and where it falls.
-    /// `spare_row` is empty for a short block, and else all zero.
+    /// `spare_row` is all zero for a long block, and else empty.
     #[inline(always)]
     fn edits<S: Simd>(
         &self,

@@ -3,14 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Event, Lookup, Role, Schema};
 use crate::http::Url;
 use crate::route::is_api_prefix;
 use crate::settings::is_default;
-use crate::short::TextMap;
+
 use crate::{ReadError, SourceSettings};
 
 const ASSET_ENDINGS: [&str; 22] = [
@@ -37,21 +41,9 @@ const ASSET_ENDINGS: [&str; 22] = [
     "wasm",
     "webmanifest",
 ];
-const PROBE_AGENTS: [&str; 6] =
-    ["kube-probe", "healthcheck", "googlehc", "uptimerobot", "pingdom", "prometheus/"];
-const CRAWLER_AGENTS: [&str; 11] = [
-    "bot/",
-    "bot;",
-    "bot)",
-    "bot-",
-    "bot (",
-    "crawler",
-    "spider",
-    "slurp",
-    "facebookexternalhit",
-    "feedfetcher",
-    "+http",
-];
+const PROBE_AGENTS: &str = "kube-probe|healthcheck|googlehc|uptimerobot|pingdom|prometheus/";
+const CRAWLER_AGENTS: &str =
+    r"bot[/;)-]|bot \(|crawler|spider|slurp|facebookexternalhit|feedfetcher|\+http";
 
 /// Which events count. Values ignore letter case, and one that ends in `*` matches by its start.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,8 +118,8 @@ pub(crate) struct Sieve<'a> {
     pub(crate) period: Range<i64>,
     drops_noise: bool,
     probes: Option<&'a str>,
-    /// A log has few distinct agents, and judging one takes many searches.
-    agents: TextMap<Option<LeftOut>>,
+    /// What each user agent is, by its hash. A log has few distinct ones.
+    agents: HashMap<u64, Option<LeftOut>>,
 }
 
 impl<'a> Sieve<'a> {
@@ -161,7 +153,7 @@ impl<'a> Sieve<'a> {
             probes.into_iter().for_each(|field| schema.ask(field));
         }
         only.keys().chain(filter.except.keys()).for_each(|lookup| lookup.ask(schema, source));
-        Ok(Self { filter, only, period, drops_noise, probes, agents: TextMap::default() })
+        Ok(Self { filter, only, period, drops_noise, probes, agents: HashMap::default() })
     }
 
     /// Applies everything but the period.
@@ -211,16 +203,20 @@ impl<'a> Sieve<'a> {
         }
         let agent =
             event.role(Role::Agent).map(Into::into).or_else(|| event.header("user-agent"))?;
-        *self.agents.get_or_insert_with(&agent, || {
-            let lower = agent.to_ascii_lowercase();
-            let names = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
-            let crawler = names(&CRAWLER_AGENTS) && !lower.contains("cubot");
-            if names(&PROBE_AGENTS) {
-                Some(LeftOut::HealthCheck)
-            } else {
-                crawler.then_some(LeftOut::Crawler)
-            }
-        })
+        *self.agents.entry(xxh3_64(agent.as_bytes())).or_insert_with(|| robot(&agent))
+    }
+}
+
+fn robot(agent: &str) -> Option<LeftOut> {
+    static ROBOTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [PROBE_AGENTS, CRAWLER_AGENTS].map(|marks| Regex::new(marks).expect("a valid pattern"))
+    });
+    let ([probes, crawlers], agent) = (&*ROBOTS, agent.to_ascii_lowercase());
+    if probes.is_match(&agent) {
+        Some(LeftOut::HealthCheck)
+    } else {
+        // Cubot makes telephones.
+        (crawlers.is_match(&agent) && !agent.contains("cubot")).then_some(LeftOut::Crawler)
     }
 }
 

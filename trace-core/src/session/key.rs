@@ -71,7 +71,7 @@ impl Key {
         found
     }
 
-    pub(super) fn lookups(&self) -> impl Iterator<Item = &Lookup> {
+    pub(crate) fn lookups(&self) -> impl Iterator<Item = &Lookup> {
         self.alternatives.iter().flatten()
     }
 

@@ -76,6 +76,11 @@ impl Input {
         }
     }
 
+    /// The stored bytes, or 0 for a source of the caller's.
+    pub(crate) fn size(&self) -> u64 {
+        if let Kind::Bytes(bytes) = &self.0 { bytes.size } else { 0 }
+    }
+
     pub(super) fn spool(
         name: String,
         fill: impl FnOnce(&mut File) -> Result<(), Problem>,

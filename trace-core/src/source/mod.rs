@@ -29,6 +29,7 @@ pub use embedded::Embedded;
 pub use export::Export;
 pub use file::Format;
 pub use input::Input;
+pub(crate) use input::Opened;
 pub use memory::{MemoryLog, Records};
 use serde::Serialize;
 

@@ -5,6 +5,7 @@ mod fields;
 mod key;
 mod requests;
 mod sample;
+mod series;
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use requests::Findings;
 
 use crate::route::Routes;
 use crate::settings::LogSettings;
-use crate::source::{EventSource, Format};
+use crate::source::{EventSource, Format, Opened};
 use crate::{
     Filter, Input, Lookup, Problem, ReadError, Role, SessionSettings, Settings, SourceSettings,
     values,
@@ -44,17 +45,15 @@ impl Survey {
         }
         let routes = Routes::new(&given.routes)?;
         let mut surveyor = Surveyor { given, find_keys, chosen: Vec::new() };
-        let mut usage: Vec<Part> =
-            usage.iter().map(|input| surveyor.usage(input)).collect::<Result<_, _>>()?;
+        let mut usage = series::survey(usage, given, |opened| surveyor.usage(opened))?;
         let mut tests: Vec<Part> =
             tests.iter().map(|input| surveyor.test(input)).collect::<Result<_, _>>()?;
 
         let mut settings = given.clone();
         if settings.routes.learned.is_none() && !settings.routes.raw && !given.complete {
             let mut findings = Findings::default();
-            for part in usage.iter().chain(&tests) {
-                findings.gather(part, &routes)?;
-            }
+            findings.gather(&usage, &routes)?;
+            findings.gather(&tests, &routes)?;
             settings.routes.learned = Some(findings.evidence.learn());
             let can_name = |part: &Part| {
                 part.settings.source.activity.is_empty()
@@ -106,9 +105,9 @@ struct Surveyor<'a> {
 }
 
 impl Surveyor<'_> {
-    fn usage(&mut self, input: &Input) -> Result<Part, ReadError> {
-        let Settings { source, filter, session, complete, .. } = self.given;
-        let mut part = open(input, source, *complete)?;
+    fn usage(&mut self, opened: Opened) -> Result<Part, ReadError> {
+        let Settings { filter, session, complete, .. } = self.given;
+        let mut part = settle_fields(opened, *complete)?;
         part.settings.filter = fields::resolve_filter(&part, filter, *complete)?;
         self.settle_session(part, session, *complete)
     }
@@ -187,7 +186,10 @@ impl Surveyor<'_> {
 }
 
 fn open(input: &Input, given: &SourceSettings, complete: bool) -> Result<Part, ReadError> {
-    let opened = input.open(given, complete)?;
+    settle_fields(input.open(given, complete)?, complete)
+}
+
+fn settle_fields(opened: Opened, complete: bool) -> Result<Part, ReadError> {
     let source = match complete {
         true => opened.settings,
         false => fields::settle(opened.source.as_ref(), opened.settings)?,

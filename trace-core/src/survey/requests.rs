@@ -12,6 +12,10 @@ use crate::{ReadError, Role, values};
 /// Routes are learned from this many records of each log, or from this many bytes of responses.
 const PATHS: usize = 30_000;
 const RESPONSE_BYTES: usize = 16 << 20;
+/// More logs than this share what so many would give.
+const WHOLE_SHARES: usize = 5;
+/// Of more logs than this, some are passed over at even distances.
+const LOGS: usize = 100;
 
 /// What the requests at the start of the logs show.
 #[derive(Default)]
@@ -22,7 +26,13 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub(super) fn gather(&mut self, part: &Part, routes: &Routes) -> Result<(), ReadError> {
+    pub(super) fn gather(&mut self, parts: &[Part], routes: &Routes) -> Result<(), ReadError> {
+        let mut chosen = parts.iter().step_by(parts.len().div_ceil(LOGS).max(1));
+        let divisor = chosen.len().div_ceil(WHOLE_SHARES);
+        chosen.try_for_each(|part| self.sample(part, routes, divisor))
+    }
+
+    fn sample(&mut self, part: &Part, routes: &Routes, divisor: usize) -> Result<(), ReadError> {
         let mut schema = Schema::new();
         let source = &part.settings.source;
         if source.field(Role::Url).or(source.field(Role::Request)).is_none() {
@@ -74,7 +84,11 @@ impl Findings {
             self.evidence.merge(found.evidence);
             self.graphql |= found.graphql;
             (records, bytes) = (records + size.0, bytes + size.1);
-            if records < PATHS && bytes < RESPONSE_BYTES { Continue(()) } else { Break(()) }
+            if records < PATHS / divisor && bytes < RESPONSE_BYTES / divisor {
+                Continue(())
+            } else {
+                Break(())
+            }
         })
         .map(drop)
     }

@@ -186,6 +186,15 @@ impl fmt::Debug for Value {
 /// The texts by which a response names resources, and which may therefore stand in later paths.
 pub(crate) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
     let creates = exchange.method != "GET" && exchange.status.is_none_or(|status| status < 300);
+    // In other answers, a path of several segments may well be a route.
+    let is_own = |path: &str| {
+        let is_given = || {
+            exchange.status == Some(201)
+                || exchange.request.body.text().contains(path)
+                || exchange.method == "PUT"
+        };
+        !path.contains('/') || !path.starts_with('/') && is_given()
+    };
     of_response(exchange).into_iter().flat_map(move |value| {
         let name = value.place.name();
         match &value.place {
@@ -204,7 +213,7 @@ pub(crate) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
                     || creates
                         && matches!(name, "name" | "path")
                         && pointer.matches('/').count() <= 2
-                        && !value.text.starts_with('/') =>
+                        && is_own(&value.text) =>
             {
                 value.text.split('/').map(String::from).collect()
             }

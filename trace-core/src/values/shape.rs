@@ -14,7 +14,10 @@ pub enum Shape {
 /// Judges a text by its spelling alone.
 pub fn shape(text: &str) -> Shape {
     let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-    if !text.is_empty() && is_number(text) {
+    // Most identifiers are numbers, hashes or UUIDs.
+    let first_part =
+        &text.as_bytes()[..crate::short::find([b'-'], text.as_bytes(), 0).unwrap_or(text.len())];
+    if !text.is_empty() && is_number(text) || is_hex(first_part) {
         return Shape::Identifier;
     }
     if is_version(text) {
@@ -59,6 +62,12 @@ pub(crate) fn is_version(text: &str) -> bool {
     }
 }
 
+fn is_hex(part: &[u8]) -> bool {
+    // Without a branch for each byte, since random digits cannot be predicted.
+    part.iter().fold(true, |all, byte| all & byte.is_ascii_hexdigit())
+        && (part.len() >= 12 || part.len() >= 6 && part.iter().any(u8::is_ascii_digit))
+}
+
 fn part_shape(part: &str) -> Shape {
     let bytes = part.as_bytes();
     if !bytes.iter().all(u8::is_ascii_alphanumeric) {
@@ -79,9 +88,7 @@ fn part_shape(part: &str) -> Shape {
             && (acronym || 7 * vowels >= piece.len())
             && piece.len() <= 30
     };
-    let has_digit = bytes.iter().any(u8::is_ascii_digit);
-    let is_hex =
-        bytes.iter().all(u8::is_ascii_hexdigit) && bytes.len() >= if has_digit { 6 } else { 12 };
+    let is_hex = is_hex(bytes);
     if !is_hex && pieces.clone().all(is_word) {
         Shape::Word
     } else if is_hex

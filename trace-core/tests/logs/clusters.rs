@@ -46,9 +46,16 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
+    fn long_sessions_of_rare_activities_have_their_plain_distance(many in vec(vec(prop_oneof![0..2_u32, 900..1100_u32], 200..300), 2..4)) {
+        let mut found = vec![0.0; many.len()];
+        Measure::Edit.prepare(&many.iter().map(Vec::as_slice).collect::<Vec<_>>()).compare(&many[0], 0, &mut found);
+        prop_assert_eq!(found, many.iter().map(|other| plain_distance(Measure::Edit, &many[0], other)).collect::<Vec<_>>());
+    }
+
+    #[test]
     fn distances_equal_their_plain_definitions(
         (one, many) in (1..90_usize).prop_flat_map(|longest| {
-            let steps = vec(prop_oneof![0..3_u32, 126..130_u32, 130..600_u32], 0..longest);
+            let steps = vec(prop_oneof![0..3_u32, 1022..1026_u32], 0..longest);
             (steps.clone(), vec(steps, 1..80))
         }),
         first in any::<prop::sample::Index>(),

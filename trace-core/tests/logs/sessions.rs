@@ -202,3 +202,32 @@ fn detail_comes_back_for_chosen_sessions_and_debug_shows_none_of_it() {
     );
     assert!(!shown.contains("hush"), "{shown}");
 }
+
+#[test]
+fn a_quiet_file_of_a_series_is_read_as_the_busy_ones_are() {
+    let hour = |hour: u32, clients: u32, events: u32| {
+        let line = |event| {
+            format!(
+                r#"10.0.{hour}.{} - - [31/Jan/2026:{hour}:00:00 +0000] "GET /a HTTP/1.1" 200 1"#,
+                event % clients
+            )
+        };
+        Input::bytes(format!("{hour}.log"), lines((0..events).map(line)))
+    };
+    let other_kind = Input::bytes("other.log", r#"{"visit": "v", "url": "/a"}"#);
+    let log = Reader::default()
+        .read([hour(10, 1, 12), hour(11, 5, 40), other_kind, hour(12, 1, 12)])
+        .unwrap();
+    assert_eq!((log.variants().events(), log.variants().sessions()), (65, 8));
+    assert_eq!(log.summary().logs[0].name, "10.log");
+}
+
+#[test]
+fn a_path_that_a_response_only_mentions_makes_no_route_a_parameter() {
+    let record = |(url, path): (&str, &str)| json!({"session": "s", "method": "POST", "url": url, "status": 200, "response": {"path": path}});
+    let log = read(lines(
+        [("/auth/token/create", "auth/token/create"), ("/auth/ldap/login", "auth/ldap/login")]
+            .map(record),
+    ));
+    assert_eq!(sessions(&log), ["POST /auth/token/create, POST /auth/ldap/login"]);
+}

@@ -64,9 +64,8 @@ impl<'a> Findings<'a> {
 
     fn outline(&self, variant: &Variant) -> String {
         let runs = variant.steps.chunk_by(|a, b| a == b).map(|run| {
-            let name = values::redact(&self.set.activities()[run[0] as usize])
-                .replace(char::is_control, " ");
-            if run.len() > 1 { format!("{name} ×{}", run.len()) } else { name }
+            let name = values::redact(&self.set.activities()[run[0] as usize]);
+            if run.len() > 1 { format!("{name} ×{}", run.len()) } else { name.into() }
         });
         let more = (collapse(&variant.steps).len() > STEPS_SHOWN).then(|| "…".to_owned());
         runs.take(STEPS_SHOWN).chain(more).collect::<Vec<_>>().join(" → ")

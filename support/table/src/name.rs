@@ -6,10 +6,10 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Reduces a name to its letters and digits in lower case, so that `Case ID` equals `case_id`.
 pub fn fold(name: &str) -> String {
-    name.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// A name with its accents composed, and one plain space between its words.
+/// A name with its accents composed, no full-width forms, and one plain space between its words.
 pub fn tidy(name: &str) -> Cow<'_, str> {
     if name
         .split(' ')
@@ -17,7 +17,7 @@ pub fn tidy(name: &str) -> Cow<'_, str> {
     {
         return name.into();
     }
-    name.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
+    name.split_whitespace().collect::<Vec<_>>().join(" ").nfkc().collect()
 }
 
 #[cfg(test)]
@@ -26,8 +26,12 @@ mod tests {
 
     #[test]
     fn names_that_look_the_same_are_the_same() {
-        for name in ["Größe prüfen", " Größe\u{a0}prüfen\u{3000}", "Gro\u{308}ße \t pru\u{308}fen"]
-        {
+        for name in [
+            "Größe prüfen",
+            "Ｇröße prüfen",
+            " Größe\u{a0}prüfen\u{3000}",
+            "Gro\u{308}ße \t pru\u{308}fen",
+        ] {
             assert_eq!((&*tidy(name), &*fold(name)), ("Größe prüfen", "größeprüfen"));
         }
     }

@@ -97,7 +97,7 @@ impl<'a> Counter<'a> {
             schema: &schema,
         };
         let (before, mut starts, mut failure) = (self.records, vec![self.records as u32], None);
-        let (mut bad, mut first_bad) = (0, None);
+        let (mut bad, mut first_bad, mut is_timed) = (0, None, false);
         let ending = parallel::scan(
             log,
             &schema.fields,
@@ -105,6 +105,7 @@ impl<'a> Counter<'a> {
             &mut |mut tally| {
                 bad += tally.left_out.get(&LeftOut::Unreadable).unwrap_or(&0);
                 first_bad = first_bad.take().or_else(|| tally.bad_lines.first().cloned());
+                is_timed |= tally.rows.iter().any(|row| row.time != NO_TIME);
                 failure = tally.failure.take();
                 if self.records + u64::from(tally.records) > u64::from(u32::MAX) {
                     failure = Some(ReadError::new(log.name(), Problem::TooManyRecords));
@@ -126,6 +127,17 @@ impl<'a> Counter<'a> {
                 .at(position));
         } else if records == 0 {
             return Err(ReadError::new(log.name(), Problem::Empty));
+        }
+        // Complete settings skip the survey, which would have missed the field.
+        let time = settings
+            .source
+            .field(Role::Time)
+            .filter(|_| !is_timed && settings.source.export().is_none());
+        if let Some(name) = time.map(String::from)
+            && let known = log.fields()?
+            && !known.contains(&name)
+        {
+            return Err(ReadError::new(log.name(), Problem::UnknownField { name, known }));
         }
         self.batch_starts.push(starts);
         self.endings.push(ending);

@@ -44,6 +44,11 @@ impl Key {
         Self { alternatives: places.into_iter().map(|place| vec![place]).collect() }
     }
 
+    /// Whether settings can name this field. They cannot name `a + b` or `header:x`.
+    pub(crate) fn can_name(field: &str) -> bool {
+        Self::from(field) == Self::all_of([Lookup::Field(field.into())])
+    }
+
     pub(crate) fn first(&self) -> &Lookup {
         &self.alternatives[0][0]
     }
@@ -94,6 +99,8 @@ impl Key {
                     } else {
                         value.trim_ascii()
                     };
+                    let value =
+                        &*if value.is_ascii() { value.into() } else { regkit_table::tidy(value) };
                     match parts.len() {
                         _ if is_blank(value) => {}
                         1 => found(xxh3_64_with_seed(value.as_bytes(), seed)),

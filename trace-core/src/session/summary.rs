@@ -98,6 +98,7 @@ impl fmt::Display for Summary {
             }),
         );
         lines.extend(self.incomplete.iter().map(|why| format!("Incomplete: {why}")));
+        let lines: Vec<_> = lines.iter().map(|line| line.replace(char::is_control, " ")).collect();
         f.write_str(&lines.join("\n"))
     }
 }

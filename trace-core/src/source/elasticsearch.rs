@@ -215,7 +215,7 @@ impl Elasticsearch {
                     let parts = ["error.root_cause.type", "error.root_cause.reason"]
                         .map(|path| raw::get(&page, path));
                     let cause = parts.into_iter().flatten().collect::<Vec<_>>().join(": ");
-                    let cause = crate::values::redact(&cause).replace(char::is_control, " ");
+                    let cause = crate::values::redact(&cause);
                     return Err(failed(format!("answered {status} {cause:.200}")));
                 }
                 Err(error) => format!("did not answer ({error})"),

@@ -89,7 +89,15 @@ impl Input {
             fill(&mut file)?;
             Ok((file.stream_position()?, file))
         });
-        let (size, file) = filled.map_err(|problem| ReadError::new(&name, problem))?;
+        let (size, file) = filled.map_err(|problem| match problem {
+            Problem::Io(error) if error.kind() == io::ErrorKind::StorageFull => ReadError::new(
+                &name,
+                Problem::Source(
+                    "does not fit in the temporary folder; make room, or set TMPDIR".into(),
+                ),
+            ),
+            problem => ReadError::new(&name, problem),
+        })?;
         Ok(Self::of(name, Store::Spooled(Mutex::new(file)), size))
     }
 

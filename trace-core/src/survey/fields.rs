@@ -9,7 +9,7 @@ use super::Part;
 use super::sample::Sample;
 use crate::event::{Schema, rank};
 use crate::source::{EventSource, Format};
-use crate::{Filter, Lookup, Problem, ReadError, Role, SourceSettings};
+use crate::{Filter, Key, Lookup, Problem, ReadError, Role, SourceSettings};
 
 const RECORDS: usize = 300;
 /// A field that the first records lack is looked for in this many.
@@ -34,7 +34,8 @@ pub(super) fn settle(
     log: &dyn EventSource,
     mut source: SourceSettings,
 ) -> Result<SourceSettings, ReadError> {
-    let names = log.fields()?;
+    let mut names = log.fields()?;
+    names.retain(|name| Key::can_name(name) || source.named_fields().contains(&&**name));
     let mut schema = Schema::new();
     let promising = names.iter().filter(|name| !name.contains('.') || super::is_known_name(name));
     promising.for_each(|name| schema.ask(name));

@@ -35,7 +35,9 @@ pub(super) fn settle(
 
     let own_fields: Vec<&String> = names
         .iter()
-        .filter(|name| !is_recording && !fields::is_in_container(name, source))
+        .filter(|name| {
+            !is_recording && !fields::is_in_container(name, source) && Key::can_name(name)
+        })
         .collect();
     let mut schema = Schema::full(source);
     own_fields.iter().for_each(|name| schema.ask(name));

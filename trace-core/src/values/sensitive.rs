@@ -259,7 +259,8 @@ fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
         .then(|| start..start + value.len())
 }
 
-/// Masks what looks secret or personal in free text, such as an activity's name.
+/// Masks what looks secret or personal in free text, such as an activity's name, and blanks
+/// the control characters that a terminal would obey.
 pub fn redact(text: &str) -> Cow<'_, str> {
     mask(text, 16)
 }
@@ -268,8 +269,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 pub(crate) fn excerpt(text: &str) -> String {
     const LENGTH: usize = 80;
     let masked = mask(&text[..text.floor_char_boundary(50 * LENGTH)], 6);
-    let shown: String =
-        masked.chars().take(LENGTH).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let shown: String = masked.chars().take(LENGTH).collect();
     if masked.chars().count() > LENGTH { shown + "…" } else { shown }
 }
 
@@ -291,7 +291,12 @@ fn mask(text: &str, shortest_secret: usize) -> Cow<'_, str> {
         let hidden = random || sensitivity(&Place::Body, &token.replace("%40", "@")).is_some();
         if hidden { MASK } else { token }.to_owned()
     });
-    if named.is_some() { format!("{masked} {MASK}").into() } else { masked }
+    let masked = if named.is_some() { format!("{masked} {MASK}").into() } else { masked };
+    if masked.contains(char::is_control) {
+        masked.replace(char::is_control, " ").into()
+    } else {
+        masked
+    }
 }
 
 #[cfg(test)]

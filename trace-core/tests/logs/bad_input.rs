@@ -184,3 +184,41 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn saved_settings_are_refused_by_a_log_that_lacks_their_time_field() {
+    let saved = toml::to_string(read(GOOD).settings()).unwrap();
+    let error = read_with(&saved, GOOD.replace("time", "when")).unwrap_err().to_string();
+    assert!(error.contains(r#"has no field "time""#) && error.contains("when"), "{error}");
+}
+
+#[test]
+fn what_the_survey_finds_can_be_saved_whatever_the_fields_are_called() {
+    for odd in [" a", "a + b", "a = b", "header:a"] {
+        let record = |visit| {
+            format!(
+                r#"{{"{odd}": {{"session": "{visit}1", "activity": "x"}}, "visit": "{visit}", "action": "a"}}"#
+            )
+        };
+        let log = read(lines(["u", "v"].map(record)));
+        let again =
+            read_with(&toml::to_string(log.settings()).unwrap(), lines(["u", "v"].map(record)));
+        assert_eq!(again.unwrap().variants(), log.variants(), "{odd}");
+    }
+}
+
+#[test]
+fn no_text_for_a_terminal_holds_a_control_character() {
+    let log =
+        read(lines(["u", "v"].map(
+            |visit| serde_json::json!({"\u{1b}[2J.session": visit, "action": "\u{1b}[2J\u{7}"}),
+        )));
+    let clusters =
+        trace_core::cluster::Clusterer::default().cluster(log.variants()).unwrap().clusters;
+    let shown = format!("{} {}", log.summary(), clusters[0].name);
+    assert_eq!(
+        (shown.matches("[2J").count(), shown.contains(char::is_control)),
+        (2, false),
+        "{shown}"
+    );
+}

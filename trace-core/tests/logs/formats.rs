@@ -244,8 +244,9 @@ fn otlp_logs_without_a_time_of_their_own_take_the_time_of_observation() {
 #[test]
 fn activities_that_look_the_same_are_one() {
     let names = ["Prüfe Antrag", "Prüfe\u{a0}Antrag", "Pru\u{308}fe  Antrag\u{a0}"];
-    let log = read(lines(names.map(|name| json!({"session": "s", "action": name}))));
-    assert_eq!(log.variants().activities(), ["Prüfe Antrag"]);
+    let records = names.iter().zip(["12", "１２", "12\u{a0}"]);
+    let log = read(lines(records.map(|(name, case)| json!({"session": case, "action": name}))));
+    assert_eq!(sessions(&log), [["Prüfe Antrag"; 3].join(", ")]);
 }
 
 #[test]

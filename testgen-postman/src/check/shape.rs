@@ -69,7 +69,8 @@ impl Judge<'_> {
                     let below = below(pattern, key);
                     if is_record
                         && self.is_name(key)
-                        && (is_own || !self.norms.is_optional(self.call, &below))
+                        && (is_own
+                            || !self.norms.is_optional(self.call, &below) && !is_about_paging(key))
                     {
                         shapes.insert(key.clone(), self.of(member, &below, shared));
                     } else {
@@ -151,6 +152,13 @@ impl Judge<'_> {
             && !self.changing.contains(key)
             && self.secrets.is_harmless(&Place::Body, key)
     }
+}
+
+/// Whether there is another page depends on what others have stored.
+fn is_about_paging(key: &str) -> bool {
+    values::words(key)
+        .iter()
+        .any(|word| matches!(&**word, "next" | "prev" | "previous" | "cursor" | "continuation"))
 }
 
 fn below(pattern: &str, key: &str) -> String {

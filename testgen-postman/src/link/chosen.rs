@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use trace_core::values::{self, Carrier, Place, Shape};
 
+use super::label_of_offer;
 use super::slots::{self, Context};
 use crate::plan::{Evidence, Extract};
 use crate::trace::{Call, Link, Offer, Origin, Source, Trace, noun};
@@ -213,19 +214,37 @@ fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Rep
                     || offer.extract == Extract::Segment(0))
         })
     };
+    let issues_id = || {
+        let is_sent = |offer: &Offer| call.sent.iter().any(|value| value.text == offer.text);
+        let mut ids = call
+            .offers
+            .iter()
+            .filter(|offer| !offer.is_listed() && noun(offer.place.name()) == "id");
+        call.exchange.method == "POST"
+            && ids.any(|id| {
+                !is_sent(id)
+                    && label_of_offer(call, id).1.is_some_and(|kind| is_in_route(call, &kind))
+            })
+    };
     let is_created = call.exchange.status == Some(201);
     let is_key = matches!(name, "id" | "uuid" | "key" | "code" | "path");
     let is_unique = || !repeats.allowed.contains(&(call.activity.into(), value.place.clone()));
     if is_identity(name) {
         let is_sign_up = SIGN_UP_WORDS.contains(&call.resource(usize::MAX).as_str());
         is_used_later && (is_sign_up || is_created || is_echoed())
-            || is_unique() && name != "user" && (is_created || is_sign_up || is_echoed())
+            || is_unique()
+                && name != "user"
+                && (is_created || is_sign_up || is_echoed() || issues_id())
     } else {
         is_key
             && is_echoed()
             && (is_used_later && (is_created || values::is_distinctive(text))
                 || is_created && is_unique())
     }
+}
+
+fn is_in_route(call: &Call<'_>, resource: &str) -> bool {
+    call.exchange.segments().any(|(word, _)| noun(word) == resource)
 }
 
 fn is_sign_in(call: &Call<'_>) -> bool {

@@ -74,19 +74,28 @@ pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
         match value.place {
             Place::Cookie(_) => {}
             _ if is_path => inside_path(text, &mut take_inside),
-            _ => {
-                for range in tokens(text).filter(|range| {
-                    range.len() < text.len() && values::is_distinctive(&text[range.clone()])
-                }) {
-                    take_inside(range.clone(), &text[range], Context::Value);
-                }
-            }
+            _ => long_tokens(text, &mut take_inside),
         }
     }
 }
 
-fn inside_path(path: &str, take: &mut dyn FnMut(Range<usize>, &str, Context<'_>) -> bool) {
+/// Takes a range of a value, with its text.
+type TakeInside<'t> = dyn FnMut(Range<usize>, &str, Context<'_>) -> bool + 't;
+
+fn long_tokens(text: &str, take: &mut TakeInside<'_>) {
+    for range in tokens(text)
+        .filter(|range| range.len() < text.len() && values::is_distinctive(&text[range.clone()]))
+    {
+        take(range.clone(), &text[range], Context::Value);
+    }
+}
+
+fn inside_path(path: &str, take: &mut TakeInside<'_>) {
     let parts = values::of_url(path);
+    // In `s3://ID/file` or `runs:/ID/model`, an id stands where a host would.
+    if !path.starts_with("http") {
+        long_tokens(&path[..parts.first().map_or(path.len(), |first| first.span.start)], take);
+    }
     let segments: Vec<&str> = parts
         .iter()
         .filter(|part| part.carrier == Carrier::Path)

@@ -106,3 +106,11 @@ fn a_name_that_each_run_makes_anew_is_not_expected_as_a_key() {
         "{checks:?}"
     );
 }
+
+#[test]
+fn a_shared_list_need_not_have_a_next_page() {
+    let page = call("GET /items 200")
+        .answers(json!({"items": [], "next_page_token": "b2Zmc2V0", "nextCursor": "c"}));
+    let checks = format!("{:?}", plan(&[session([page])]).tests[0].steps[0].checks);
+    assert!(checks.contains("items") && !checks.contains("next"), "{checks}");
+}

@@ -228,3 +228,37 @@ fn a_long_id_of_existing_data_is_one_variable_under_any_route() {
     let steps = ["encrypt", "decrypt"].map(|verb| call(&format!("POST /{verb}/3f9c2a7e01 200")));
     assert_eq!(plan(&[session(steps)]).variables.len(), 1);
 }
+
+#[test]
+fn a_name_is_new_where_the_answer_is_only_the_id_of_its_thing() {
+    for (answer, is_new) in [("experiment_id", true), ("id", true), ("request_id", false)] {
+        let create = call("POST /experiments/create 200")
+            .json(json!({"name": "first"}))
+            .answers(json!({answer: "8"}));
+        assert_eq!(
+            requests(&plan(&[session([create])]).tests[0])[0].contains("first<unique>"),
+            is_new,
+            "{answer}"
+        );
+    }
+}
+
+#[test]
+fn an_id_is_linked_inside_an_address_of_any_scheme() {
+    for address in [
+        "runs:/ID/model",
+        "s3://ID/a.txt",
+        "arn:aws:x:ID:thing/a",
+        "https://h.example/ID/a",
+        "ID/a",
+    ] {
+        let plan = plan(&[session([
+            call("POST /runs 201").answers(json!({"id": "5f3a9c1e77"})),
+            call("POST /models 200").json(json!({"source": address.replace("ID", "5f3a9c1e77")})),
+        ])]);
+        assert!(
+            requests(&plan.tests[0])[1].contains(&address.replace("ID", "<run_id>")),
+            "{address}"
+        );
+    }
+}

@@ -155,7 +155,8 @@ impl<'a> Coverage<'a> {
     }
 
     /// Whether a test takes `to` directly after `from`, where users do.
-    pub fn covers_edge(&self, from: &str, to: &str) -> bool {
+    #[cfg(feature = "report")]
+    pub(crate) fn covers_edge(&self, from: &str, to: &str) -> bool {
         let edge = self.usage.set.activity(from).zip(self.usage.set.activity(to));
         edge.and_then(|edge| self.usage.edge(edge))
             .is_some_and(|edge| self.tally.covered.edges[edge])

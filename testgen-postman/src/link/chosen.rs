@@ -3,8 +3,8 @@
 use foldhash::{HashMap, HashSet};
 use trace_core::values::{self, Carrier, Place, Shape};
 
-use super::label_of_offer;
 use super::slots::{self, Context};
+use super::{Repeats, label_of_offer};
 use crate::plan::{Evidence, Extract};
 use crate::trace::{Call, Link, Offer, Origin, Source, Trace, noun};
 
@@ -27,65 +27,6 @@ pub(crate) fn is_account_name(name: &str) -> bool {
             | "account"
             | "nickname"
     )
-}
-
-/// What all sessions show of writing the same thing twice.
-pub(crate) struct Repeats {
-    /// The places at which the server took the same name twice, and so does not mind repeats.
-    allowed: HashSet<(String, Place)>,
-    /// The places at which a write was answered with a later version than the first.
-    counted: HashSet<(String, Place)>,
-}
-
-impl Repeats {
-    pub(crate) fn find(traces: &[Trace<'_>]) -> Self {
-        let (mut first_senders, mut repeats, mut conflicts) =
-            (HashMap::default(), HashSet::default(), HashSet::default());
-        for (number, trace) in traces.iter().enumerate() {
-            for call in &trace.calls {
-                if call.exchange.status == Some(409) {
-                    conflicts.insert(call.activity);
-                }
-                for value in
-                    call.sent.iter().filter(|value| call.wrote() && value.carrier == Carrier::Body)
-                {
-                    if *first_senders
-                        .entry((call.activity, &value.place, &value.text))
-                        .or_insert(number)
-                        != number
-                    {
-                        repeats.insert((call.activity, &value.place));
-                    }
-                }
-            }
-        }
-        let allowed = repeats.into_iter().filter(|(activity, _)| !conflicts.contains(activity));
-        let writes = traces.iter().flat_map(|trace| &trace.calls).filter(|call| call.wrote());
-        let counted = writes.flat_map(|call| {
-            let later = versions(call).filter(|offer| offer.text == "2");
-            later.map(|offer| (call.activity.into(), offer.place.clone()))
-        });
-        Self {
-            allowed: allowed.map(|(activity, place)| (activity.into(), place.clone())).collect(),
-            counted: counted.collect(),
-        }
-    }
-
-    /// Whether a write to a name brought it into being, though the server does not say 201.
-    fn shows_creation(&self, call: &Call<'_>) -> bool {
-        let is_first = |offer: &Offer| {
-            offer.text == "1" && self.counted.contains(&(call.activity.into(), offer.place.clone()))
-        };
-        call.exchange.request.header("if-none-match") == Some("*") || versions(call).any(is_first)
-    }
-}
-
-fn versions<'a>(call: &'a Call<'_>) -> impl Iterator<Item = &'a Offer> {
-    call.offers.iter().filter(|offer| {
-        matches!(&*offer.text, "1" | "2")
-            && !offer.is_listed()
-            && matches!(&*noun(offer.place.name()), "version" | "revision" | "generation")
-    })
 }
 
 /// Links every use of a chosen name, earlier ones too, to the call that created it. A deliberate
@@ -162,8 +103,9 @@ fn chosen(calls: &[Call<'_>], repeats: &Repeats) -> HashMap<String, (Origin, Str
                 _ if existing.contains(text) || names.contains_key(text) => false,
                 Carrier::Header(_) => ONE_TIME_HEADERS.contains(&name),
                 Carrier::Path => {
-                    let is_new =
-                        || absent.contains(&*call.exchange.path) || repeats.shows_creation(call);
+                    let is_new = || {
+                        repeats.shows_creation(call, text, absent.contains(&*call.exchange.path))
+                    };
                     index + 1 == call.segments()
                         && (call.exchange.method == "PUT" && call.exchange.status == Some(201)
                             || call.wrote() && call.is_parameter(index) && is_new())
@@ -228,7 +170,7 @@ fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Rep
     };
     let is_created = call.exchange.status == Some(201);
     let is_key = matches!(name, "id" | "uuid" | "key" | "code" | "path");
-    let is_unique = || !repeats.allowed.contains(&(call.activity.into(), value.place.clone()));
+    let is_unique = || !repeats.are_allowed(call, &value.place);
     if is_identity(name) {
         let is_sign_up = SIGN_UP_WORDS.contains(&call.resource(usize::MAX).as_str());
         is_used_later && (is_sign_up || is_created || is_echoed())

@@ -4,15 +4,17 @@ mod assemble;
 mod chosen;
 mod donors;
 mod evidence;
+mod repeats;
 mod set_up;
 mod slots;
 mod votes;
 
 pub(crate) use assemble::assemble;
-pub(crate) use chosen::{Repeats, is_account_name};
+pub(crate) use chosen::is_account_name;
 pub(crate) use donors::Donors;
 pub(crate) use evidence::{label_of_offer, label_of_value};
 use foldhash::{HashMap, HashSet};
+pub(crate) use repeats::Repeats;
 pub(crate) use set_up::Creations;
 use slots::Wanted;
 pub(crate) use slots::tokens;

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use trace_core::values;
 
 use super::{label_of_offer, label_of_value};
-use crate::plan::Evidence;
+use crate::plan::{Evidence, Extract};
 use crate::trace::{Call, Link, Origin, Slot, Source, Standing, Trace};
 
 /// A long value is known by itself, and a short one together with the resource that it identifies.
@@ -38,12 +38,20 @@ impl<'a, 'r> Creations<'a, 'r> {
                         && !offer.is_listed()
                         && offer.place.names().count() <= 2
                 };
-                let issued = call.offers.iter().enumerate().filter(|(_, offer)| {
-                    is_new(offer)
-                        && call.sent[..call.segments()]
-                            .last()
-                            .is_none_or(|last| last.text != offer.text)
-                });
+                // Under parent 1, a new thing may well be 1 too.
+                let is_echo = |offer: &crate::trace::Offer| {
+                    let path = &call.sent[..call.segments()];
+                    let is_own = matches!(offer.extract, Extract::Whole | Extract::Segment(0));
+                    path.iter()
+                        .rev()
+                        .take(if is_own { 1 } else { path.len() })
+                        .any(|segment| segment.text == offer.text)
+                };
+                let issued = call
+                    .offers
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, offer)| is_new(offer) && !is_echo(offer));
                 let issued = issued.filter_map(|(index, offer)| {
                     Some((
                         name(&offer.text, || label_of_offer(call, offer).1)?,

@@ -204,12 +204,16 @@ fn other_hosts_are_left_out_and_listed() {
 #[test]
 fn a_name_in_the_path_is_new_only_where_the_recording_shows_it() {
     let write = |version: u32| {
-        call("POST /data/billing-7 200").route("/data/{id}").answers(json!({"version": version}))
+        call("POST /data/billing-7 200")
+            .route("/data/{id}")
+            .json(json!({}))
+            .answers(json!({"version": version}))
     };
     let missing = call("GET /data/billing-7 404").route("/data/{id}");
     for (steps, is_new) in [
         (vec![write(1), write(2)], true),
-        (vec![missing, write(7)], true),
+        (vec![missing.clone(), write(7)], true),
+        (vec![missing, call("PUT /data/billing-7 204").route("/data/{id}")], false),
         (vec![write(7).header("If-None-Match", "*")], true),
         // A version that never moves is that of a schema.
         (vec![write(1), write(1)], false),
@@ -261,4 +265,44 @@ fn an_id_is_linked_inside_an_address_of_any_scheme() {
             "{address}"
         );
     }
+}
+
+#[test]
+fn words_that_somebody_else_typed_into_a_list_are_not_linked() {
+    let plan = plan(&[session([
+        call("GET /notes 200").answers(json!([{"title": "release notes, part 1"}])),
+        call("POST /boards 200").json(json!({"label": "release notes, part 1"})),
+    ])]);
+    assert!(plan.tests[0].steps[1].links.is_empty());
+}
+
+#[test]
+fn a_write_that_only_ever_creates_does_so_in_every_session() {
+    let at = |method: &str, name: &str, status: u16| {
+        call(&format!("{method} /{name} {status}")).route("/{id}").json(json!({}))
+    };
+    let looked_first = session([at("HEAD", "logs-1", 404), at("PUT", "logs-1", 200)]);
+    let updated = session([at("GET", "logs-2", 200), at("PUT", "logs-2", 200)]);
+    let plain = session([at("PUT", "logs-3", 200)]);
+    assert_eq!(
+        requests(&plan(&[plain.clone(), looked_first.clone()]).tests[0]),
+        ["PUT /logs-3<unique> {}"]
+    );
+    let known_to_others = session([at("GET", "logs-3", 200)]);
+    assert_eq!(
+        requests(&plan(&[plain.clone(), looked_first.clone(), known_to_others]).tests[0]),
+        ["PUT /<id> {}"]
+    );
+    assert_eq!(requests(&plan(&[plain, looked_first, updated]).tests[0]), ["PUT /<id> {}"]);
+}
+
+#[test]
+fn a_parent_that_a_location_repeats_was_not_created_there() {
+    let add = |time| {
+        session_at(
+            time,
+            [call("POST /5f3a9c1e77/docs 201").gives("Location", "/5f3a9c1e77/docs/8")],
+        )
+    };
+    assert!(plan(&[add(1), add(2)]).tests.iter().all(|test| test.steps.len() == 1));
 }

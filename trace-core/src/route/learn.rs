@@ -126,7 +126,7 @@ impl Evidence {
         }
 
         // A random id may spell a word by chance, and an alias leads where the ids lead.
-        if !lists_routes && 4 * values.len() >= 3 * total {
+        if 4 * values.len() >= 3 * total {
             let lengths: HashSet<usize> = values.iter().map(|value| value.len()).collect();
             let next = |name: &str| {
                 children[name]
@@ -136,10 +136,15 @@ impl Evidence {
             };
             let after_values: HashSet<&str> = values.iter().flat_map(|value| next(value)).collect();
             values.extend(select(&|name| {
-                lengths.len() == 1
+                let is_chance = lengths.len() == 1
                     && lengths.contains(&name.len())
-                    && name.contains(char::is_uppercase)
-                    || next(name).iter().any(|segment| after_values.contains(segment))
+                    && name.contains(char::is_uppercase);
+                let is_alias = || next(name).iter().any(|segment| after_values.contains(segment));
+                if lists_routes {
+                    shape(name) == Shape::Unclear && is_alias()
+                } else {
+                    is_chance || is_alias()
+                }
             }));
         }
 

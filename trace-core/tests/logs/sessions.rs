@@ -231,3 +231,12 @@ fn a_path_that_a_response_only_mentions_makes_no_route_a_parameter() {
     ));
     assert_eq!(sessions(&log), ["POST /auth/token/create, POST /auth/ldap/login"]);
 }
+
+#[test]
+fn among_ids_at_the_root_an_unclear_name_is_one_if_it_leads_where_they_do() {
+    let paths = (1000..1009)
+        .map(|number| format!("/logs-{number}/_doc"))
+        .chain(["/logs-7/_doc".into(), "/oauth2/token".into()]);
+    let log = read(lines(paths.map(|path| json!({"session": "s", "method": "GET", "url": path}))));
+    assert_eq!(log.variants().activities(), ["GET /oauth2/token", "GET /{id}/_doc"]);
+}

@@ -54,11 +54,8 @@ fn run(arguments: Arguments) -> Result<Outcome> {
         (std::env::current_exe()?, std::path::absolute(&arguments.log)?, arguments.parts);
     let task = |part: u32| {
         let command = format!(r#""$PROGRAM" "$LOG" --count {part} --parts {parts} --out "$OUT""#);
-        let mut task = Task::new(format!("part-{part}")).running(command);
-        task.env = [("PROGRAM", &program), ("LOG", &log), ("OUT", &out)]
-            .map(|(name, path)| (name.into(), path.display().to_string()))
-            .into();
-        task
+        let task = Task::new(format!("part-{part}")).running(command);
+        task.with_env("PROGRAM", &program).with_env("LOG", &log).with_env("OUT", &out)
     };
     let mut config = RunConfig::default();
     config.fresh = true;

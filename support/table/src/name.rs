@@ -4,12 +4,15 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
+/// They show nothing, and come along when text is pasted.
+const INVISIBLE: [char; 6] = ['\u{ad}', '\u{200b}', '\u{200e}', '\u{200f}', '\u{2060}', '\u{feff}'];
+
 /// Reduces a name to its letters and digits in lower case, so that `Case ID` equals `case_id`.
 pub fn fold(name: &str) -> String {
     name.nfkc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// A name with its accents composed, no full-width forms, and one plain space between its words.
+/// A name with its accents composed, no full-width or invisible forms, and one plain space between its words.
 pub fn tidy(name: &str) -> Cow<'_, str> {
     if name
         .split(' ')
@@ -17,7 +20,8 @@ pub fn tidy(name: &str) -> Cow<'_, str> {
     {
         return name.into();
     }
-    name.split_whitespace().collect::<Vec<_>>().join(" ").nfkc().collect()
+    let visible: String = name.chars().filter(|c| !INVISIBLE.contains(c)).nfkc().collect();
+    visible.split_whitespace().collect::<Vec<_>>().join(" ").into()
 }
 
 #[cfg(test)]
@@ -28,7 +32,7 @@ mod tests {
     fn names_that_look_the_same_are_the_same() {
         for name in [
             "Größe prüfen",
-            "Ｇröße prüfen",
+            "Ｇrö\u{ad}ße prüfen",
             " Größe\u{a0}prüfen\u{3000}",
             "Gro\u{308}ße \t pru\u{308}fen",
         ] {

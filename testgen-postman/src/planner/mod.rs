@@ -242,7 +242,13 @@ fn fingerprint(recording: &Recording) -> Vec<impl Eq + std::hash::Hash> {
         recording.steps.iter().filter_map(|step| Some((step.time, step.exchange.as_ref()?)));
     requests
         .map(|(time, exchange)| {
-            (time, &exchange.path, &exchange.request.headers, exchange.response.body.text())
+            (
+                time,
+                &exchange.method,
+                &exchange.path,
+                &exchange.request.headers,
+                exchange.response.body.text(),
+            )
         })
         .collect()
 }

@@ -67,7 +67,7 @@ def bytecode(folder: Path, count: int) -> Iterator[Case]:
         "Count a folder of classes": "classes",
         "Draw a method": "a.jar --method C0.m0 --html method.html",
         "Compare two jars, and write the matrix": "a.jar --old a.jar --matrix matrix.csv",
-        "Every case across methods, as JSON": "a.jar --all-changed --depth 0 --json",
+        "A tenth of the methods changed, as JSON": "a.jar --changed m0 --depth 0 --json",
         "Graph metrics": "a.jar --features features.csv",
     }.items():
         yield Case(job, f"{10 * count:,} methods", ["idau-code", *arguments.split()])

@@ -82,7 +82,9 @@ impl<R: Read> Rows<R> {
             self.line =
                 self.reader.position().line().saturating_sub(breaks + past).max(self.line + 1);
             row.number = self.line;
-            if open {
+            if self.reader.get_ref().limit() == 0 {
+                return Err(TableError::RowTooLong { row: row.number });
+            } else if open {
                 return Err(TableError::OpenQuote { row: row.number });
             }
             row.cells.resize_with(self.record.len(), String::new);
@@ -132,6 +134,16 @@ mod tests {
     fn an_open_quote_is_an_error_rather_than_one_long_cell() {
         let error = rows("a,b\n1,\"2\n3,4\n").unwrap_err();
         assert!(error.to_string().starts_with("row 2: a quote is never closed"), "{error}");
+    }
+
+    #[test]
+    fn an_endless_row_is_refused_at_the_limit() {
+        let error = Rows::new(b"a,b\n1,".chain(std::io::repeat(b'x')))
+            .unwrap()
+            .nth(1)
+            .unwrap()
+            .unwrap_err();
+        assert!(error.to_string().starts_with("row 2 has more than 64 MiB"), "{error}");
     }
 
     #[test]

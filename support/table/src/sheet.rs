@@ -11,7 +11,13 @@ pub enum TableError {
     /// The input failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),
-    /// A quoted cell runs to the end of the file, or past the limit for one row.
+    /// A row is past the limit.
+    #[error("row {row} has more than 64 MiB; check that each quote is closed")]
+    RowTooLong {
+        /// Counted from 1.
+        row: u64,
+    },
+    /// A quoted cell runs to the end of the file.
     #[error("row {row}: a quote is never closed; close it, or double it to keep it as text")]
     OpenQuote {
         /// Counted from 1.

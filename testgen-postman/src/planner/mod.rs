@@ -22,6 +22,8 @@ use crate::{Config, LinkRule};
 
 /// Votes, constants and set-up steps come from this many of the recordings.
 const EVIDENCE: usize = 2000;
+/// Twice what common servers accept. Linking a path takes the square of its segments.
+const MAX_PATH_BYTES: usize = 16 << 10;
 
 /// Why there is no plan.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +32,9 @@ pub enum PlanError {
     /// The steps are not HTTP requests.
     #[error("the sessions hold no HTTP request; give a log that has a method and a URL")]
     NoRequests,
+    /// A path is longer than servers accept.
+    #[error("a request has a path of more than 16 KiB; filter it out")]
+    PathTooLong,
     /// The calibration runs are of other tests.
     #[error(
         "no folder of the calibration run is one of these tests; run this plan's collection with `newman -r json`"
@@ -175,6 +180,9 @@ impl<'a> Planner<'a> {
         let hosts = Hosts::new(&self.config, &usage);
         let examples = Recording::new(self.examples.clone());
         let everything: Vec<&Recording> = usage.iter().copied().chain(self.donors).collect();
+        if exchanges(&everything).any(|exchange| exchange.path.len() > MAX_PATH_BYTES) {
+            return Err(PlanError::PathTooLong);
+        }
         let secrets = Secrets::find(&exchanges(&everything).collect::<Vec<_>>());
 
         // A session that is also in the context must not vote twice.

@@ -114,3 +114,12 @@ fn a_shared_list_need_not_have_a_next_page() {
     let checks = format!("{:?}", plan(&[session([page])]).tests[0].steps[0].checks);
     assert!(checks.contains("items") && !checks.contains("next"), "{checks}");
 }
+
+#[test]
+fn a_path_past_the_limit_is_refused() {
+    let with_path = |bytes: usize| {
+        Planner::default().plan(&[session([call(&format!("GET /{} 414", "a".repeat(bytes - 1)))])])
+    };
+    assert!(with_path(16 << 10).is_ok());
+    assert_eq!(with_path((16 << 10) + 1), Err(PlanError::PathTooLong));
+}

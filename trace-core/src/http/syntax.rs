@@ -88,12 +88,11 @@ pub(crate) fn split_request_line(line: &str) -> Option<(&str, &str)> {
 
 /// A header's value without a leading word such as `Bearer`.
 pub(crate) fn after_scheme(value: &str) -> &str {
-    match value.split_once(' ') {
-        Some((word, rest)) if SCHEMES.iter().any(|scheme| word.eq_ignore_ascii_case(scheme)) => {
-            rest.trim_start()
-        }
-        _ => value,
-    }
+    let after = |scheme: &&str| {
+        let (word, rest) = value.split_at_checked(scheme.len())?;
+        rest.strip_prefix(' ').filter(|_| word.eq_ignore_ascii_case(scheme))
+    };
+    SCHEMES.iter().find_map(after).map_or(value, str::trim_start)
 }
 
 /// The names and still encoded values of a query or form.

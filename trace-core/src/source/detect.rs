@@ -9,6 +9,8 @@ use super::{Export, Format, Position, json, line};
 use crate::{Problem, ReadError};
 
 const HEAD_BYTES: u64 = 256 << 10;
+/// What may stand before the records, such as the pages of a long HAR.
+const ENVELOPE_BYTES: u64 = 16 << 20;
 const LINES: usize = 50;
 
 pub(super) fn format(bytes: &Bytes) -> Result<Format, ReadError> {
@@ -19,8 +21,8 @@ pub(super) fn format(bytes: &Bytes) -> Result<Format, ReadError> {
     if regkit_table::is_workbook(&head(&mut bytes.decompressed()?, 8)?) {
         return Ok(Format::Table);
     }
-    let head = head(&mut bytes.text()?, HEAD_BYTES)?;
-    let text = lossy(&head);
+    let start = head(&mut bytes.text()?, HEAD_BYTES)?;
+    let text = lossy(&start);
     let text = text.trim_ascii_start();
     if text.is_empty() {
         return Err(bytes.error(Problem::Empty));
@@ -31,6 +33,16 @@ pub(super) fn format(bytes: &Bytes) -> Result<Format, ReadError> {
     } else {
         document(text, &lines).or_else(|| of_lines(&lines)).or_else(|| table(text))
     };
+    let is_open =
+        start.len() as u64 == HEAD_BYTES && text.starts_with('{') && !json::is_valid(lines[0]);
+    let has_records = matches!(&format, Some(Format::Json(export)) if !export.records.is_empty())
+        || format == Some(Format::Newman);
+    if is_open
+        && !has_records
+        && let Some(export) = Export::recognise(&lossy(&head(&mut bytes.text()?, ENVELOPE_BYTES)?))
+    {
+        return Ok(Format::Json(Box::new(export.clone())));
+    }
     format.ok_or_else(|| bytes.error(Problem::Unrecognised).at(Position::Line(1)))
 }
 

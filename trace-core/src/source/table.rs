@@ -104,7 +104,9 @@ fn for_each_row(
         TableError::OpenQuote { row } => {
             bytes.error(Problem::Damaged("a quote is never closed".into())).at(Position::Line(row))
         }
-        _ if cfg!(not(feature = "workbook")) => bytes.error(Problem::FeatureOff("workbook")),
+        TableError::Workbook { .. } if cfg!(not(feature = "workbook")) => {
+            bytes.error(Problem::FeatureOff("workbook"))
+        }
         other => bytes.error(Problem::Source(other.to_string())),
     };
     let (mut raw, mut content) = (bytes.decompressed()?, Vec::new());

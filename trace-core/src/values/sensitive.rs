@@ -235,8 +235,10 @@ pub fn find_sensitive(text: &str) -> Vec<(Range<usize>, Sensitivity)> {
         let word = token.as_str().trim_end_matches(['.', '!']);
         if let Some(kind) = sensitivity(&Place::Body, word) {
             found.push((token.start()..token.start() + word.len(), kind));
-        } else if let Some(value) = assigned(text, token.end())
-            .filter(|_| !word.starts_with('$') && is_credential_name(word))
+        } else if let Some(rest) = after_assignment(&text[token.end()..])
+            && !word.starts_with('$')
+            && is_credential_name(word)
+            && let Some(value) = assigned(text, rest)
         {
             found.push((value, Sensitivity::Credential));
         }
@@ -244,10 +246,13 @@ pub fn find_sensitive(text: &str) -> Vec<(Range<usize>, Sensitivity)> {
     found
 }
 
-/// The value after a name that ends at `at`, as in `name=value` or `"name": "value"`.
-fn assigned(text: &str, at: usize) -> Option<Range<usize>> {
-    let rest =
-        text[at..].trim_start_matches(['"', '\'', ' ']).strip_prefix([':', '='])?.trim_start();
+/// What follows the sign in `name=value` or `"name": "value"`, given what follows the name.
+fn after_assignment(text: &str) -> Option<&str> {
+    Some(text.trim_start_matches(['"', '\'', ' ']).strip_prefix([':', '='])?.trim_start())
+}
+
+/// Where in `text` the value is with which its `rest` starts.
+fn assigned(text: &str, rest: &str) -> Option<Range<usize>> {
     let value = match rest.strip_prefix(['"', '\'']) {
         Some(inside) => inside.split(&rest[..1]).next()?,
         None => crate::http::after_scheme(rest)

@@ -302,3 +302,13 @@ fn folders_are_read_in_order_and_each_file_once() {
             .unwrap();
     assert_eq!(sessions(&Reader::default().read(inputs).unwrap()), EXPECTED);
 }
+
+#[test]
+fn records_are_found_behind_a_long_envelope() {
+    let pages = json!(vec![json!({"title": "x".repeat(1000)}); 300]);
+    let entry = json!({"request": {"method": "GET", "url": "/a"}});
+    for pages in [pages.to_string(), format!("{pages:#}")] {
+        let har = format!(r#"{{"log": {{"pages": {pages}, "entries": [{entry}]}}}}"#);
+        assert_eq!(sessions(&read(har)), ["GET /a"]);
+    }
+}

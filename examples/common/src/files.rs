@@ -82,7 +82,10 @@ impl Files {
             // Some file systems report a full disk only now.
             anyhow::Ok(file.sync_all().map(|()| file)?)
         };
-        self.0.push((write().with_context(|| failure.clone())?, failure));
+        let explain = |error: anyhow::Error| {
+            if error.is::<io::Error>() { error.context(failure.clone()) } else { error }
+        };
+        self.0.push((write().map_err(explain)?, failure));
         Ok(())
     }
 }

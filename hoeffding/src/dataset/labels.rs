@@ -2,11 +2,6 @@
 
 use std::collections::HashMap;
 
-use unicode_normalization::UnicodeNormalization;
-
-/// They show nothing, and come along when text is pasted.
-const INVISIBLE: [char; 6] = ['\u{ad}', '\u{200b}', '\u{200e}', '\u{200f}', '\u{2060}', '\u{feff}'];
-
 /// Names, numbered as they first appear.
 #[derive(Debug, Default)]
 pub(super) struct Labels {
@@ -43,8 +38,7 @@ impl Labels {
 }
 
 fn plain_form(name: &str) -> String {
-    let visible: String = name.chars().filter(|c| !INVISIBLE.contains(c)).nfc().collect();
-    let name = visible.split_whitespace().collect::<Vec<_>>().join(" ");
+    let name = regkit_table::tidy(name).into_owned();
     match name.strip_suffix(".0") {
         // A column of codes becomes `1.0` when it passes through a data frame.
         Some(code) if code.parse::<i64>().is_ok() => code.into(),

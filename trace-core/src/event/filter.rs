@@ -157,6 +157,7 @@ impl<'a> Sieve<'a> {
     }
 
     /// Applies everything but the period.
+    #[inline]
     pub(crate) fn rejects(&mut self, event: &Event<'_>, url: Option<&Url<'_>>) -> Option<LeftOut> {
         let Filter { hosts, users, except, .. } = self.filter;
         let has = |(lookup, wanted): (&Lookup, &Vec<String>)| {

@@ -138,7 +138,7 @@ impl<'a> Event<'a> {
         Some(self.role(Role::Date).map_or(time.into(), |date| format!("{date} {time}").into()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn url(&self) -> Option<Url<'a>> {
         let mut url = Url::split(self.role(Role::Url).or_else(|| Some(self.request_line()?.1))?);
         if let (None, Some(query)) = (url.query, self.role(Role::Query)) {

@@ -32,7 +32,7 @@ pub(crate) struct Url<'a> {
 }
 
 impl<'a> Url<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn split(text: &'a str) -> Self {
         let end = crate::short::find(*b"?#", text.as_bytes(), 0).unwrap_or(text.len());
         let (front, back) = text.split_at(end);
@@ -73,7 +73,7 @@ pub(crate) fn is_method(word: &str) -> bool {
 }
 
 /// The method and target of `GET /path HTTP/1.1`. The protocol may be missing.
-#[inline]
+#[inline(always)]
 pub(crate) fn split_request_line(line: &str) -> Option<(&str, &str)> {
     let (method, rest) = line.split_at(line.bytes().position(|byte| !byte.is_ascii_uppercase())?);
     let rest = rest.strip_prefix(' ').filter(|_| !method.is_empty())?;

@@ -74,7 +74,7 @@ pub(super) fn sessions(
         Some((*end, 0))
     });
     let mut sessions = Sessions {
-        records: gather(records),
+        records: Vec::new(),
         ends: ends.collect(),
         names: HashMap::default(),
         batch_starts,
@@ -86,11 +86,15 @@ pub(super) fn sessions(
             .filter_map(|session| Some((session as u32, name(session)?.clone())))
             .collect();
     }
-    let steps = gather(activities);
-    let sequences = (0..sessions.len())
-        .map(|session| (&steps[sessions.span(session)], 1, sessions.name(session)));
-    let (variants, numbers) =
-        VariantSet::tally(activity_names.into_texts(), sequences, settings_digest);
+    let tally = || {
+        let steps = gather(activities);
+        let sequences = (0..sessions.len())
+            .map(|session| (&steps[sessions.span(session)], 1, sessions.name(session)));
+        VariantSet::tally(activity_names.into_texts(), sequences, settings_digest)
+    };
+    // Much of the tally takes one thread.
+    let ((variants, numbers), records) = rayon::join(tally, || gather(records));
+    sessions.records = records;
     sessions.ends.iter_mut().zip(numbers).for_each(|((_, variant), number)| *variant = number);
     (variants, sessions)
 }
@@ -105,21 +109,22 @@ struct Order {
 fn by_group(keys: &[u32], labels: &[u32]) -> Order {
     let mut numbers = vec![None; labels.len()];
     let mut sizes = Vec::new();
-    let group_of_key: Vec<usize> = labels
+    let group_of_key: Vec<u32> = labels
         .iter()
         .map(|&label| {
             *numbers[label as usize].get_or_insert_with(|| {
                 sizes.push(0);
-                sizes.len() - 1
+                sizes.len() as u32 - 1
             })
         })
         .collect();
-    keys.iter().for_each(|&key| sizes[group_of_key[key as usize]] += 1);
+    let group = |key: u32| group_of_key[key as usize] as usize;
+    keys.iter().for_each(|&key| sizes[group(key)] += 1);
     let mut next: Vec<u32> =
         sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
     let mut events = vec![0; keys.len()];
     for (event, &key) in (0..).zip(keys) {
-        let place = &mut next[group_of_key[key as usize]];
+        let place = &mut next[group(key)];
         events[*place as usize] = event;
         *place += 1;
     }

@@ -81,7 +81,7 @@ impl Key {
     }
 
     /// `client` names the field whose value is an address. Of values together, some may be missing.
-    #[inline]
+    #[inline(always)]
     fn hashes(
         &self,
         event: &Event<'_>,

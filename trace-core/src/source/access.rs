@@ -153,11 +153,11 @@ impl Column {
         let (mut from, mut stop) = (0, None);
         while let Some(at) = find([mark], bytes, from) {
             from = at + 1;
-            let escaped = match (mark, bytes[..at].last()) {
-                (b'"', Some(b'\\')) => {
+            let escaped = match bytes[..at].last() {
+                Some(b'\\') if mark == b'"' => {
                     bytes[..at].iter().rev().take_while(|&&b| b == b'\\').count() % 2 == 1
                 }
-                (b' ', Some(b',')) => self.kind == Kind::Addresses,
+                Some(b',') => mark == b' ' && self.kind == Kind::Addresses,
                 _ => false,
             };
             if !escaped && starts_with(&text[at..], &self.ending) {

@@ -1,7 +1,5 @@
 //! What the text of one cell means.
 
-use unicode_normalization::UnicodeNormalization;
-
 use crate::source::words;
 use crate::{Op, Ops};
 
@@ -75,9 +73,9 @@ impl Content {
     }
 }
 
-/// Without differences of width and case.
+/// Without differences of width, spacing and case.
 pub(super) fn normalise(text: &str) -> String {
-    text.nfkc().flat_map(char::to_lowercase).collect()
+    regkit_table::tidy(text).to_lowercase()
 }
 
 /// Reads `cr`, `c/r`, `create, read` and `登録参照`.

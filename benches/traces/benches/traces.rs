@@ -38,6 +38,13 @@ fn analysis(criterion: &mut Criterion) {
         )
     };
     let (exact, usage, tests) = (first(20_000), first(50_000), first(20));
+    let (save, sample) = (|| serde_json::to_vec(&usage).expect("plain data"), log.sample(500, 0));
+    criterion.bench_function("detail of 500 sessions", |b| b.iter(|| log.recordings(&sample)));
+    criterion.bench_function("save 50,000 variants", |b| b.iter(save));
+    let saved = save();
+    criterion.bench_function("load 50,000 variants", |b| {
+        b.iter(|| serde_json::from_slice::<VariantSet>(&saved))
+    });
     criterion.bench_function("cluster 20,000 variants", |b| {
         b.iter(|| Clusterer::default().cluster(&exact))
     });

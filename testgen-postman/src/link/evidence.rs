@@ -190,10 +190,10 @@ impl<'a> Need<'a> {
             || is_validator && created;
         let evidence = if by_protocol {
             Some(Evidence::Protocol)
-        } else if self.is_distinctive
-            && !(offer.is_listed() && offer.text.contains(char::is_whitespace))
-        {
+        } else if offer.is_listed() && offer.text.contains(char::is_whitespace) {
             // People type the same words, and another's may be in a list.
+            None
+        } else if self.is_distinctive {
             Some(Evidence::Distinctive)
         } else if names_agree {
             Some(Evidence::Names)

@@ -270,8 +270,9 @@ fn an_id_is_linked_inside_an_address_of_any_scheme() {
 #[test]
 fn words_that_somebody_else_typed_into_a_list_are_not_linked() {
     let plan = plan(&[session([
-        call("GET /notes 200").answers(json!([{"title": "release notes, part 1"}])),
-        call("POST /boards 200").json(json!({"label": "release notes, part 1"})),
+        call("GET /notes 200").answers(json!([{"name": "release notes, part 1"}])),
+        call("POST /notes 200")
+            .json(json!({"label": "release notes, part 1", "name": "release notes, part 1"})),
     ])]);
     assert!(plan.tests[0].steps[1].links.is_empty());
 }

@@ -23,7 +23,7 @@ const ITSELF: usize = usize::MAX;
 
 /// Returns the completed trace, and what a person should know about it.
 pub(crate) fn assemble<'r>(bare: Trace<'r>, donors: &Donors<'_, 'r>) -> (Trace<'r>, Vec<String>) {
-    let (by_activity, bound, taken, deleted, notes) = Default::default();
+    let (by_activity, bound, taken, deleted, tried, notes) = Default::default();
     let trace = Trace { calls: Vec::new(), marker: bare.marker };
     let mut assembly = Assembly {
         donors,
@@ -32,6 +32,7 @@ pub(crate) fn assemble<'r>(bare: Trace<'r>, donors: &Donors<'_, 'r>) -> (Trace<'
         bound,
         taken,
         deleted,
+        tried,
         account: None,
         last_login: None,
         notes,
@@ -49,6 +50,8 @@ struct Assembly<'d, 'a, 'r> {
     bound: HashMap<String, Origin>,
     taken: HashSet<Origin>,
     deleted: HashSet<Origin>,
+    /// Prerequisites that are being added, or were added in vain. A step may need its own kind.
+    tried: HashSet<(Donor, Source)>,
     /// The donor whose `Authorization` every request uses, so that all are one user's.
     account: Option<Donor>,
     last_login: Option<Donor>,
@@ -323,8 +326,9 @@ impl<'r> Assembly<'_, '_, 'r> {
     }
 
     fn prerequisite(&mut self, giver: Donor, source: Source, depth: usize) -> Option<Origin> {
-        (depth < MAX_DEPTH).then(|| self.add(self.donors.get(giver), depth + 1))?;
-        self.existing(giver, source, false)
+        let is_due = depth < MAX_DEPTH && self.tried.insert((giver, source));
+        is_due.then(|| self.add(self.donors.get(giver), depth + 1))?;
+        self.existing(giver, source, false).inspect(|_| _ = self.tried.remove(&(giver, source)))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::trace::{Call, Origin, Source, Trace};
 const DONORS_KEPT: usize = 12;
 
 /// A call of one of the donors' traces.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Donor {
     pub(super) trace: usize,
     pub(super) call: usize,

@@ -96,3 +96,14 @@ fn steps_that_are_no_requests_are_refused() {
         Err(PlanError::NoRequests)
     );
 }
+
+#[test]
+fn a_step_that_needs_its_own_kind_is_not_added_without_end() {
+    let copy = |from: &str, to: &str| {
+        call(&format!("POST /users/{from}/copy 201")).gives("Location", &format!("/users/{to}"))
+    };
+    let donors = [session([copy("7f1a9c21", "7f3a9c21"), copy("7f3a9c21", "7f5a9c21")])];
+    let logged = [session([call("DELETE /users/12345678 204").bare()])];
+    let plan = Planner::default().donors(&donors).plan(&logged).unwrap();
+    assert_eq!(plan.tests[0].steps.len(), 2);
+}

@@ -7,3 +7,7 @@ node_package json-server@0.17.4
 conda_package opensearch 3.5.0
 mkdir -p "$CONDA_HOME/opensearch/libexec/opensearch/plugins"
 ln -sf "$PWD/.ci/opensearch-on-loopback.sh" "$TOOLS/bin/opensearch-on-loopback"
+python_program django-admin django==5.2.20
+# A link would not find its environment.
+printf '#!/bin/sh\nexec "%s" "$@"\n' "$TOOLS/python/django-admin/bin/python" >"$TOOLS/bin/python-with-django"
+chmod +x "$TOOLS/bin/python-with-django"

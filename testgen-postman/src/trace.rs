@@ -58,6 +58,8 @@ const DESCRIPTIVE_PREFIXES: [&str; 18] = [
 pub(crate) struct Trace<'a> {
     pub(crate) calls: Vec<Call<'a>>,
     pub(crate) marker: Option<&'a Place>,
+    /// Whether the recorder removed the cookies, so that the test must keep its own.
+    pub(crate) keeps_cookies: bool,
 }
 
 /// One request and its response.
@@ -140,6 +142,13 @@ impl<'a> Call<'a> {
             links: Vec::new(),
             standing: Standing::Recorded,
         }
+    }
+
+    /// Changes what was recorded. The call must have no links yet.
+    pub(crate) fn change(&mut self, change: impl FnOnce(&mut Exchange)) {
+        let mut exchange = std::mem::take(&mut self.exchange);
+        change(exchange.to_mut());
+        *self = Self::new(self.activity, self.time, exchange);
     }
 
     pub(crate) fn succeeded(&self) -> bool {

@@ -58,6 +58,11 @@ pub enum Problem {
          named groups"
     )]
     Unrecognised,
+    /// A Postman collection, or the app's summary of a run, was given as a log.
+    #[error(
+        "is a Postman collection or run summary, which does not show what was sent; give the report of `newman run -r json`"
+    )]
+    NotARun,
     /// The file ends early or breaks its format's rules.
     #[error("is cut off or damaged ({0}); copy or export it again")]
     Damaged(String),

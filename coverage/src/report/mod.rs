@@ -10,6 +10,7 @@ mod scenarios;
 mod sections;
 mod text;
 
+use regkit_page::counted;
 use trace_core::Summary;
 use trace_core::cluster::Clustering;
 
@@ -66,9 +67,9 @@ impl<'a> Report<'a> {
         let (usage, tests) = (self.coverage.usage(), self.coverage.tests());
         format!(
             "{} in {}, against {}",
-            count(usage.sessions(), "session"),
-            count(usage.variants().len() as u64, "variant"),
-            count(tests.variants().len() as u64, "distinct test")
+            counted(usage.sessions(), "session"),
+            counted(usage.variants().len(), "variant"),
+            counted(tests.variants().len(), "distinct test")
         )
     }
 
@@ -132,18 +133,14 @@ impl<'a> Report<'a> {
             [curve.first()?, curve.last()?].map(|levels| levels[Level::Edges].percent());
         let mut text = format!(
             "Add {} from real sessions, to take covered edges from {before} to {after}.",
-            count(variants.len() as u64, "test")
+            counted(variants.len(), "test")
         );
         if *remaining_gaps > 0 {
-            text += &format!(" That leaves {}.", count(*remaining_gaps, "gap"));
+            text += &format!(" That leaves {}.", counted(*remaining_gaps, "gap"));
         }
         if *beyond_limit > 0 {
             text += &format!(" The limit on tests held back {beyond_limit} more.");
         }
         (!variants.is_empty() || *beyond_limit > 0).then_some(text)
     }
-}
-
-fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

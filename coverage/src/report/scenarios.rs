@@ -2,12 +2,12 @@
 
 use askama::Template;
 use rayon::prelude::*;
-use regkit_page::{Html, Table, Tone};
+use regkit_page::{Html, Table, Tone, counted};
 use trace_core::cluster::{Cluster, Clustering};
 use trace_core::values::redact;
 use trace_core::workflow::{Workflow, WorkflowConfig};
 
-use super::{Report, count};
+use super::Report;
 use crate::Ratio;
 use crate::level::percent;
 
@@ -92,7 +92,7 @@ impl Report<'_> {
         let (drawing, table) = self.draw(&workflow, name);
         Scenario {
             name: name.into(),
-            size: count(workflow.sessions, "session"),
+            size: counted(workflow.sessions, "session"),
             covered: Ratio {
                 covered: members
                     .iter()
@@ -132,7 +132,7 @@ impl Report<'_> {
                 "{} → {}: {}, {word}",
                 redact(from),
                 redact(to),
-                count(edge.sessions, "session")
+                counted(edge.sessions, "session")
             );
             table.row([
                 Html::code(redact(from)),

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use regkit_page::{code_span, one_line};
+
 use super::Report;
 use crate::level::percent;
 use crate::{Gap, Level};
@@ -33,7 +35,7 @@ impl Report<'_> {
                 text,
                 "- {} {}",
                 escaped(&advice.text),
-                advice.name.as_deref().map(code).unwrap_or_default()
+                advice.name.as_deref().map(code_span).unwrap_or_default()
             );
         }
         let (earlier, after) =
@@ -67,7 +69,7 @@ fn gap_table<'a>(heading: &str, gaps: impl Iterator<Item = &'a Gap>) -> String {
     let row = |gap: &Gap| {
         format!(
             "| {} | {} | {} |\n",
-            code(&gap.subject.to_string()).replace('|', "\\|"),
+            code_span(&gap.subject.to_string()).replace('|', "\\|"),
             gap.sessions,
             percent(gap.share)
         )
@@ -78,15 +80,6 @@ fn gap_table<'a>(heading: &str, gaps: impl Iterator<Item = &'a Gap>) -> String {
     } else {
         format!("\n| {heading} | Sessions | Share |\n|---|--:|--:|\n{rows}")
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
-/// In a code span, markup, links and mentions stay text.
-fn code(name: &str) -> String {
-    format!("`{}`", one_line(name).replace('`', "'"))
 }
 
 fn escaped(text: &str) -> String {

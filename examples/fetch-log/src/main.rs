@@ -36,6 +36,9 @@ struct Arguments {
     /// Fetch only this field; repeatable
     #[arg(long)]
     field: Vec<String>,
+    /// Documents in each answer; lower it for large documents or a low `max_result_window`
+    #[arg(long, value_name = "N", default_value_t = Elasticsearch::new("", "").page_size)]
+    page_size: u32,
     /// Trust the certificates in this PEM file
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
@@ -55,7 +58,8 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     let read = |path: PathBuf| std::fs::read(&path).with_context(|| path.display().to_string());
     let mut query = Elasticsearch::new(arguments.url, arguments.index);
     (query.from, query.until, query.time_field) = (arguments.from, arguments.until, arguments.time);
-    (query.query, query.fields) = (arguments.query, arguments.field);
+    (query.query, query.fields, query.page_size) =
+        (arguments.query, arguments.field, arguments.page_size);
     query.login = variable("CLUSTER_API_KEY").map(Login::ApiKey).or(basic);
     query.trusted_certificates = arguments.ca.map(read).transpose()?;
 
@@ -73,7 +77,11 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     if arguments.json {
         common::print_json(&serde_json::json!({"documents": documents}))?;
     } else {
-        common::print(format!("Wrote {documents} documents to {}", arguments.out.display()))?;
+        common::print(format!(
+            "Wrote {} to {}",
+            common::counted(documents, "document"),
+            arguments.out.display()
+        ))?;
     }
     Ok(Outcome::Done)
 }

@@ -73,15 +73,7 @@ fn summarise(loaded: &Loaded, rule: Rule, report: &mut Report) -> Result<()> {
     report.merge(&counts)?;
     report.value("failed", loaded.failed.len())?;
     report.line(format!(
-        "{} classes, {} methods with code, {} statements\n\
-         {} store-to-load pairs of locals\n\
-         {} cases within methods ({rule}); the published variant flags {} edges",
-        counts.classes,
-        counts.methods,
-        counts.statements,
-        counts.local_pairs,
-        counts.cases,
-        counts.flagged_edges,
+        "{}, {} with code, {}\n{} of locals\n{} within methods ({rule}); the published variant flags {}", common::counted(counts.classes, "class"), common::counted(counts.methods, "method"), common::counted(counts.statements, "statement"), common::counted(counts.local_pairs, "store-to-load pair"), common::counted(counts.cases, "case"), common::counted(counts.flagged_edges, "edge"),
     ));
     report.list_if_any("failures", "Classes that could not be read", &loaded.failed)?;
     report.list_if_any("too_complex", "Methods too complex to pair", &counts.too_complex)?;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use common::counted;
 use serde::Serialize;
 use trace_core::cluster::Clustering;
 use trace_core::distance::collapse;
@@ -78,7 +79,12 @@ impl fmt::Display for Findings<'_> {
         self.reading.map_or(Ok(()), |summary| writeln!(f, "{summary}\n"))?;
         writeln!(
             f,
-            "{events} events in {sessions} sessions: {activities} activities, {edges} edges, {variants} variants\n"
+            "{} in {}: {}, {}, {}\n",
+            counted(events, "event"),
+            counted(sessions, "session"),
+            counted(activities, "activity"),
+            counted(edges, "edge"),
+            counted(variants, "variant")
         )?;
         if self.clusters.is_empty() {
             write!(f, "Sessions  Most used variants")?;

@@ -138,10 +138,10 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
     } else {
         let failures: String = failed.iter().map(|name| format!("FAILED {name}\n")).collect();
         common::print(format!(
-            "{failures}{} pairs at risk; {} of {} tests ran, and {} failed. See {}",
-            pairs.len(),
+            "{failures}{} at risk; {} of {} ran, and {} failed. See {}",
+            common::counted(pairs.len(), "pair"),
             run.tasks.len(),
-            plan.tests.len(),
+            common::counted(plan.tests.len(), "test"),
             failed.len(),
             index.display()
         ))?;

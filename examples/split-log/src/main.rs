@@ -77,10 +77,11 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     common::write_file(out.join("variants.json"), serde_json::to_vec(&merged)?)?;
     (0..parts).try_for_each(|part| fs::remove_file(part_file(&out, part)))?;
     common::print(format!(
-        "{parts} parts: {} events in {} sessions and {} variants",
-        merged.events(),
-        merged.sessions(),
-        merged.variants().len()
+        "{}: {} in {} and {}",
+        common::counted(parts, "part"),
+        common::counted(merged.events(), "event"),
+        common::counted(merged.sessions(), "session"),
+        common::counted(merged.variants().len(), "variant")
     ))?;
     Ok(Outcome::Done)
 }

@@ -164,7 +164,7 @@ impl Display for Summary {
             writeln!(f, "Categorical: {:?}{more}", &categorical[..count.min(NAMES_SHOWN)])?;
         }
         if *unlabelled > 0 {
-            writeln!(f, "Left out {unlabelled} rows without a class")?;
+            writeln!(f, "Left out {} without a class", common::counted(unlabelled, "row"))?;
         }
         let mut end = 0;
         for window in &self.windows {

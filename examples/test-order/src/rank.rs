@@ -242,9 +242,10 @@ impl Display for Summary {
             .unwrap_or_default();
         write!(
             f,
-            "Selected {} of {all} tests{time}; {new} never run; learned from {} runs",
+            "Selected {} of {}{time}; {new} never run; learned from {}",
             selected.len(),
-            self.runs
+            common::counted(all, "test"),
+            common::counted(self.runs, "run")
         )?;
         if !remainder.is_empty() {
             write!(

@@ -86,7 +86,9 @@ impl Display for Recorded {
         let Self { cases, failed, flaky, skipped, tests, runs, .. } = self;
         writeln!(
             f,
-            "Read {cases} cases of {tests} tests: {failed} failed, {flaky} flaky, {skipped} skipped"
+            "Read {} of {}: {failed} failed, {flaky} flaky, {skipped} skipped",
+            common::counted(cases, "case"),
+            common::counted(tests, "test")
         )?;
         if self.recorded {
             write!(f, "Recorded; runs in the history: {runs}")
@@ -132,6 +134,10 @@ impl Import {
 impl Display for Imported {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { read, recorded, runs } = self;
-        write!(f, "Read {read} runs and recorded {recorded}; runs in the history: {runs}")
+        write!(
+            f,
+            "Read {} and recorded {recorded}; runs in the history: {runs}",
+            common::counted(read, "run")
+        )
     }
 }

@@ -19,6 +19,7 @@ mod graph;
 mod page;
 #[cfg(feature = "html")]
 mod table;
+mod words;
 
 #[cfg(feature = "html")]
 pub use chart::{LineChart, Series};
@@ -27,3 +28,4 @@ pub use graph::{Edge, Graph, Node, Tone};
 pub use page::{Html, Page};
 #[cfg(feature = "html")]
 pub use table::Table;
+pub use words::{code_span, counted, one_line};

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use trace_core::http::Exchange;
 use trace_core::values::{self, Place, Sensitivity, Shape, Value};
 
-use crate::link::{is_account_name, tokens};
+use crate::link::{is_account_name, is_password, tokens};
 
 /// Secrets of these lengths are searched for anywhere. Longer ones are found as whole tokens.
 const SEARCHED: Range<usize> = 4..65;
@@ -170,10 +170,4 @@ impl Secrets {
             && values::find_sensitive(text).is_empty()
             && !self.is_encoded_in(text)
     }
-}
-
-fn is_password(name: &str) -> bool {
-    values::words(name)
-        .iter()
-        .any(|word| matches!(word.as_str(), "password" | "passwd" | "pwd" | "pass" | "passphrase"))
 }

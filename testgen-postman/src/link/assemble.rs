@@ -24,7 +24,8 @@ const ITSELF: usize = usize::MAX;
 /// Returns the completed trace, and what a person should know about it.
 pub(crate) fn assemble<'r>(bare: Trace<'r>, donors: &Donors<'_, 'r>) -> (Trace<'r>, Vec<String>) {
     let (by_activity, bound, taken, deleted, tried, notes) = Default::default();
-    let trace = Trace { calls: Vec::new(), marker: bare.marker };
+    let keeps_cookies = bare.keeps_cookies || donors.keep_cookies;
+    let trace = Trace { calls: Vec::new(), marker: bare.marker, keeps_cookies };
     let mut assembly = Assembly {
         donors,
         trace,

@@ -29,6 +29,15 @@ pub(crate) fn is_account_name(name: &str) -> bool {
     )
 }
 
+pub(crate) fn is_password(name: &str) -> bool {
+    values::words(name).iter().any(|word| {
+        matches!(
+            word.trim_end_matches(['1', '2']),
+            "password" | "passwd" | "pwd" | "pass" | "passphrase"
+        )
+    })
+}
+
 /// Links every use of a chosen name, earlier ones too, to the call that created it. A deliberate
 /// duplicate therefore stays one.
 pub(super) fn link(trace: &mut Trace<'_>, repeats: &Repeats) {
@@ -103,12 +112,8 @@ fn chosen(calls: &[Call<'_>], repeats: &Repeats) -> HashMap<String, (Origin, Str
                 _ if existing.contains(text) || names.contains_key(text) => false,
                 Carrier::Header(_) => ONE_TIME_HEADERS.contains(&name),
                 Carrier::Path => {
-                    let is_new = || {
-                        repeats.shows_creation(call, text, absent.contains(&*call.exchange.path))
-                    };
                     index + 1 == call.segments()
-                        && (call.exchange.method == "PUT" && call.exchange.status == Some(201)
-                            || call.wrote() && call.is_parameter(index) && is_new())
+                        && repeats.shows_creation(call, absent.contains(&*call.exchange.path))
                 }
                 Carrier::Body => {
                     let signs_in = is_sign_in(call)
@@ -168,7 +173,7 @@ fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Rep
                     && label_of_offer(call, id).1.is_some_and(|kind| is_in_route(call, &kind))
             })
     };
-    let is_created = call.exchange.status == Some(201);
+    let is_created = call.exchange.status == Some(201) || is_stored_form(call, value);
     let is_key = matches!(name, "id" | "uuid" | "key" | "code" | "path");
     let is_unique = || !repeats.are_allowed(call, &value.place);
     if is_identity(name) {
@@ -185,11 +190,18 @@ fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Rep
     }
 }
 
+/// A page answers a form that it has stored with a redirect. So does a login, which asks for its password only once.
+fn is_stored_form(call: &Call<'_>, field: &values::Value) -> bool {
+    let passwords = || call.sent.iter().filter(|value| is_password(value.place.name())).count();
+    matches!((&field.place, call.exchange.status), (Place::Form(_), Some(302 | 303)))
+        && (!is_account_name(field.place.name()) || passwords() > 1)
+}
+
 fn is_in_route(call: &Call<'_>, resource: &str) -> bool {
     call.exchange.segments().any(|(word, _)| noun(word) == resource)
 }
 
-fn is_sign_in(call: &Call<'_>) -> bool {
+pub(crate) fn is_sign_in(call: &Call<'_>) -> bool {
     let last = call.exchange.segments().filter(|(_, is_parameter)| !is_parameter).last();
     last.is_some_and(|(word, _)| {
         SIGN_IN_WORDS.contains(&noun(word).as_str()) || values::words(word).concat() == "signin"

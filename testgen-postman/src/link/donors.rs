@@ -23,6 +23,8 @@ pub(crate) struct Donors<'a, 'r> {
     places: HashMap<&'r str, usize>,
     /// Where the parameter after each start of a route came from.
     parameters: HashMap<String, (Donor, Source)>,
+    /// Whether some were recorded without their cookies.
+    pub(super) keep_cookies: bool,
 }
 
 impl<'a, 'r> Donors<'a, 'r> {
@@ -33,6 +35,7 @@ impl<'a, 'r> Donors<'a, 'r> {
             activities: Vec::new(),
             places: HashMap::default(),
             parameters: HashMap::default(),
+            keep_cookies: traces.iter().any(|trace| trace.keeps_cookies),
         };
         for (trace, calls) in traces.iter().map(|trace| &trace.calls).enumerate() {
             for (number, call) in calls.iter().enumerate().filter(|(_, call)| !call.is_bare()) {

@@ -1,5 +1,7 @@
 //! Learns from all sessions which writes create, and which names the server takes twice.
 
+use std::hash::Hash;
+
 use foldhash::{HashMap, HashSet};
 use trace_core::values::{Carrier, Place};
 
@@ -19,37 +21,30 @@ pub(crate) struct Repeats {
 
 impl Repeats {
     pub(crate) fn find(traces: &[Trace<'_>]) -> Self {
-        let (mut first_senders, mut repeats, mut conflicts) =
-            (HashMap::default(), HashSet::default(), HashSet::default());
-        for (number, trace) in traces.iter().enumerate() {
-            for call in &trace.calls {
-                if call.exchange.status == Some(409) {
-                    conflicts.insert(call.activity);
-                }
-                for value in
-                    call.sent.iter().filter(|value| call.wrote() && value.carrier == Carrier::Body)
-                {
-                    if *first_senders
-                        .entry((call.activity, &value.place, &value.text))
-                        .or_insert(number)
-                        != number
-                    {
-                        repeats.insert((call.activity, &value.place));
-                    }
-                }
-            }
-        }
-        let allowed = repeats.into_iter().filter(|(activity, _)| !conflicts.contains(activity));
-        let writes = traces.iter().flat_map(|trace| &trace.calls).filter(|call| call.wrote());
+        let calls = || traces.iter().flat_map(|trace| &trace.calls);
+        let conflicts: HashSet<&str> = calls()
+            .filter(|call| call.exchange.status == Some(409))
+            .map(|call| call.activity)
+            .collect();
+        let stored = in_several(traces, |call| {
+            let values =
+                call.sent.iter().filter(|value| call.wrote() && value.carrier == Carrier::Body);
+            values.map(|value| (call.activity, &value.place, &value.text))
+        });
+        let allowed = stored.into_iter().filter(|(activity, ..)| !conflicts.contains(activity));
+        let shared = in_several(traces, |call| {
+            call.sent[..call.segments()].iter().map(|segment| &segment.text)
+        });
+        let writes = calls().filter(|call| call.wrote());
         let counted = writes.flat_map(|call| {
             let later = versions(call).filter(|offer| offer.text == "2");
             later.map(|offer| (call.activity.into(), offer.place.clone()))
         });
         Self {
-            allowed: allowed.map(|(activity, place)| (activity.into(), place.clone())).collect(),
+            allowed: allowed.map(|(activity, place, _)| (activity.into(), place.clone())).collect(),
             counted: counted.collect(),
             creating: creating(traces),
-            shared: shared(traces),
+            shared: shared.into_iter().cloned().collect(),
         }
     }
 
@@ -57,8 +52,15 @@ impl Repeats {
         self.allowed.contains(&(call.activity.into(), place.clone()))
     }
 
-    /// Whether a write to a name brought it into being, though the server does not say 201.
-    pub(super) fn shows_creation(&self, call: &Call<'_>, name: &str, was_absent: bool) -> bool {
+    /// Whether the call brought the last segment of its path into being.
+    pub(super) fn shows_creation(&self, call: &Call<'_>, was_absent: bool) -> bool {
+        let last = call.segments() - 1;
+        if call.exchange.method == "PUT" && call.exchange.status == Some(201) {
+            return true;
+        } else if !call.wrote() || !call.is_parameter(last) {
+            return false;
+        }
+        let name = &call.sent[last].text;
         // Starring or following also fills an absent place, but with the name of what exists.
         let is_own = !call.exchange.request.body.text().is_empty() && !self.shared.contains(name);
         let is_first = |offer: &Offer| {
@@ -70,16 +72,17 @@ impl Repeats {
     }
 }
 
-fn shared(traces: &[Trace<'_>]) -> HashSet<String> {
-    let (mut first_users, mut shared) = (HashMap::<&str, usize>::default(), HashSet::default());
+/// The keys that calls of more than one session have.
+fn in_several<'a, K: Copy + Eq + Hash, I: Iterator<Item = K>>(
+    traces: &'a [Trace<'a>],
+    keys: impl Fn(&'a Call<'a>) -> I,
+) -> HashSet<K> {
+    let (mut first_sessions, mut several) = (HashMap::default(), HashSet::default());
     for (number, trace) in traces.iter().enumerate() {
-        for segment in trace.calls.iter().flat_map(|call| &call.sent[..call.segments()]) {
-            if *first_users.entry(&segment.text).or_insert(number) != number {
-                shared.insert(segment.text.as_str());
-            }
-        }
+        let own = trace.calls.iter().flat_map(&keys);
+        several.extend(own.filter(|&key| *first_sessions.entry(key).or_insert(number) != number));
     }
-    shared.into_iter().map(Into::into).collect()
+    several
 }
 
 fn creating(traces: &[Trace<'_>]) -> HashSet<String> {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 pub use text::{Encoding, Part, Text};
 pub use todo::Summary;
-pub(crate) use todo::code;
+
 pub use value::{Capture, Definition, Evidence, Extract, Link, Need, TimeFormat, Variable};
 
 /// Tests that run alone, in any order, and again on the same server.
@@ -40,6 +40,9 @@ pub struct Test {
     pub name: String,
     /// The cluster that it belongs to.
     pub group: Option<String>,
+    /// Whether each request also sends the cookies that earlier responses set, as a browser does.
+    /// Then a cookie is captured from those. Otherwise cookies are headers like any other.
+    pub keeps_cookies: bool,
     /// Its values that are not captured, by name.
     pub definitions: BTreeMap<String, Definition>,
     /// The steps in order.

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use regkit_page::{code_span, counted};
 use serde::Serialize;
 
 use super::{Definition, Need, Plan};
@@ -38,15 +39,16 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { tests, requests, variables, left_out, .. } = self;
         let percent = (100.0 * self.automatic_share()).floor();
+        let (tests, requests) = (counted(tests, "test"), counted(requests, "request"));
         write!(
             f,
-            "{tests} tests with {requests} requests; {percent}% of their changing values are automatic, and {variables} variables need a person"
+            "{tests} with {requests}; {percent}% of the changing values are automatic, leaving {} for a person",
+            counted(variables, "variable")
         )?;
         if *left_out > 0 {
-            write!(f, "; {left_out} requests to other hosts are left out")
-        } else {
-            Ok(())
+            write!(f, "; left out {} to other hosts", counted(left_out, "request"))?;
         }
+        Ok(())
     }
 }
 
@@ -85,8 +87,8 @@ impl Plan {
             let item = |variable: &super::Variable| {
                 format!(
                     "{}: {}, in {} of the tests",
-                    code(&variable.name),
-                    code(&variable.first_use),
+                    code_span(&variable.name),
+                    code_span(&variable.first_use),
                     variable.tests
                 )
             };
@@ -95,19 +97,15 @@ impl Plan {
         list(
             &mut text,
             "Look at these",
-            self.notes.iter().map(|(note, times)| format!("{} ({times}×)", code(note))),
+            self.notes.iter().map(|(note, times)| format!("{} ({times}×)", code_span(note))),
         );
         list(
             &mut text,
             "Requests to these hosts are left out",
-            self.other_hosts.iter().map(|(host, times)| format!("{} ({times}×)", code(host))),
+            self.other_hosts.iter().map(|(host, times)| format!("{} ({times}×)", code_span(host))),
         );
         text
     }
-}
-
-pub(crate) fn code(text: &str) -> String {
-    format!("`{}`", text.replace('`', "'").replace(char::is_control, " "))
 }
 
 fn list(text: &mut String, heading: &str, items: impl Iterator<Item = String>) {

@@ -9,11 +9,23 @@ use trace_core::{Recording, Step};
 use crate::Config;
 use crate::trace::{Call, Trace};
 
+const SWITCHES_PROTOCOL: u16 = 101;
+
 pub(super) fn exchanges<'r>(recordings: &[&'r Recording]) -> impl Iterator<Item = &'r Exchange> {
     recordings
         .iter()
         .flat_map(|recording| &recording.steps)
         .filter_map(|step| step.exchange.as_ref())
+}
+
+/// The origin of a request that is left out.
+pub(super) fn other_host(exchange: &Exchange) -> String {
+    let origin = exchange.origin.clone().unwrap_or_else(|| "http://".into());
+    if exchange.status == Some(SWITCHES_PROTOCOL) {
+        origin.replacen("http", "ws", 1)
+    } else {
+        origin
+    }
 }
 
 /// The recorded origins that the server under test stands for.
@@ -52,8 +64,10 @@ impl Hosts {
         Self(origins)
     }
 
+    /// A request that opens a WebSocket cannot be replayed, whatever its host.
     pub(super) fn serves(&self, exchange: &Exchange) -> bool {
-        exchange.origin.as_ref().is_none_or(|origin| self.0.contains(origin))
+        exchange.status != Some(SWITCHES_PROTOCOL)
+            && exchange.origin.as_ref().is_none_or(|origin| self.0.contains(origin))
     }
 
     pub(super) fn trace<'r>(&self, recording: &'r Recording) -> Trace<'r> {
@@ -64,9 +78,9 @@ impl Hosts {
                 Cow::Borrowed(step.exchange.as_ref().filter(|exchange| self.serves(exchange))?),
             ))
         };
-        Trace {
-            calls: recording.steps.iter().filter_map(call).collect(),
-            marker: recording.marker.as_ref(),
-        }
+        let calls = recording.steps.iter().filter_map(call).collect();
+        let mut trace = Trace { calls, marker: recording.marker.as_ref(), keeps_cookies: false };
+        super::browser::restore(&mut trace);
+        trace
     }
 }

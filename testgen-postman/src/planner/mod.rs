@@ -1,5 +1,6 @@
 //! From recordings to a plan.
 
+mod browser;
 mod hosts;
 mod workshop;
 
@@ -224,7 +225,7 @@ impl<'a> Planner<'a> {
         let mut plan = shop.plan(&cases, self.table)?;
         for origin in exchanges(&usage[..cases.len()])
             .filter(|exchange| !hosts.serves(exchange))
-            .filter_map(|exchange| exchange.origin.clone())
+            .map(hosts::other_host)
         {
             *plan.other_hosts.entry(origin).or_default() += 1;
         }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use trace_core::Recording;
 
 use super::hosts::{Hosts, exchanges};
-use super::{Case, Column, PlanError, Planner};
+use super::{Case, Column, PlanError, Planner, browser};
 use crate::check::{Checker, Depth, Norms};
 use crate::draft::{self, Decider, Draft, Registry, Secrets};
 use crate::link::{self, Creations, Donors, Linker};
@@ -112,6 +112,7 @@ impl<'r> Workshop<'_, 'r> {
         } else {
             self.linker.link(&mut trace);
         }
+        notes.extend(browser::notes(&trace));
         if self.planner.config.set_up {
             self.creations.add_set_up(&mut trace);
         }
@@ -136,6 +137,7 @@ impl<'r> Workshop<'_, 'r> {
             name: format!("{id} {}", draft::title(&draft.trace.calls)),
             id: id.clone(),
             group: case.group.map(Into::into),
+            keeps_cookies: draft.trace.keeps_cookies,
             definitions,
             steps,
         }

@@ -99,6 +99,8 @@
       const [[charset, parts]] = Array.isArray(recipe) ? [["", recipe]] : Object.entries(recipe);
       filled.set(name, charset ? Buffer.from(join(parts), charset).toString("base64") : join(parts));
     }
+    const cookies = cookieHeader(filled);
+    if (cookies) filled.set("kit.cookies", cookies);
     // Braces that are left in a value stay text if their name expands to themselves.
     const shadows = [...filled.values()].flatMap((text) => [...text.matchAll(/\{\{([^{}]*)\}\}/g)]);
     const clash = shadows.some(([, name]) => filled.has(name));
@@ -169,11 +171,30 @@
     return pm.response.headers.all().filter(({ key }) => key.toLowerCase() === name).map((header) => header.value);
   }
 
+  function keepNewCookies() {
+    for (const text of state.jar ? headers("set-cookie") : []) {
+      const [pair, ...rest] = text.split(";").map((part) => /([^=]*)=?(.*)/.exec(part)?.slice(1).map((half) => half.trim()) ?? []);
+      const attribute = (/** @type {string} */ wanted) => rest.find(([key]) => key.toLowerCase() === wanted)?.[1];
+      const [age, scope] = [attribute("max-age"), attribute("path") || pm.request.url.getPath().replace(/\/[^/]*$/, "") || "/"];
+      const isGone = age ? Number(age) <= 0 : Date.parse(attribute("expires") ?? "") <= Date.now();
+      const others = state.jar?.filter(([name, , path]) => name !== pair[0] || path !== scope) ?? [];
+      state.jar = isGone ? others : [...others, [pair[0], pair[1], scope]];
+    }
+  }
+
+  /** @param {Map<string, string>} filled */
+  function cookieHeader(filled) {
+    const url = pm.request.url.toString().replace(/\{\{([^{}]*)\}\}/g, (_, name) => filled.get(name) ?? "");
+    const asked = `${url.replace(/^(\w+:\/\/)?[^/]*|\?.*/g, "")}/`;
+    const fitting = state.jar?.filter(([, , path]) => asked.startsWith(path.replace(/\/?$/, "/"))) ?? [];
+    return fitting.map(([name, text]) => `${name}=${text}`).join("; ");
+  }
+
   /** @param {string} name */
   function cookie(name) {
     const set = headers("set-cookie").reverse().map((text) => /^\s*([^=]*)=([^;]*)/.exec(text)?.slice(1) ?? []);
     const withoutDigits = (/** @type {string} */ text) => text?.replace(/\d+/g, "");
-    return set.find(([key]) => key === name) ?? set.find(([key]) => withoutDigits(key) === withoutDigits(name)) ?? [];
+    return [...set, ...(state.jar ?? [])].find(([key]) => key === name) ?? set.find(([key]) => withoutDigits(key) === withoutDigits(name)) ?? [];
   }
 
   /** @param {string} query @param {string} name */
@@ -219,6 +240,11 @@
       state = fresh(test);
     },
 
+    // Postman's own jar would pass cookies from one test to the next.
+    keepCookies() {
+      state.jar = [];
+    },
+
     /** @param {string} name @param {[string, ...unknown[]]} definition */
     define(name, definition) {
       state.definitions[name] = definition;
@@ -234,6 +260,7 @@
           pm.variables.set(name, text);
           state.locals.push(name);
         }
+        if (state.locals.includes("kit.cookies")) pm.request.headers.upsert({ key: "Cookie", value: "{{kit.cookies}}" });
         save();
       } catch (error) {
         save();
@@ -244,6 +271,7 @@
 
     /** @param {number[]} statuses */
     status(...statuses) {
+      keepNewCookies();
       forgetLocals();
       save();
       const expected = statuses.join(" or ") || "below 400";

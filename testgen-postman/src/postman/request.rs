@@ -4,11 +4,12 @@
 //! recorded braces are respelt where the syntax allows it, and elsewhere a script builds the text.
 
 use foldhash::{HashMap, HashSet};
+use regkit_page::code_span;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::script::parts;
-use crate::plan::{BodyKind, Part, Step, Text, code};
+use crate::plan::{BodyKind, Part, Step, Text};
 
 #[derive(Serialize)]
 pub(super) struct Request<'a> {
@@ -107,8 +108,8 @@ pub(super) fn write(step: &Step) -> (Request<'_>, Fills) {
     let links = step.links.iter().map(|link| {
         format!(
             "- {} is {} of step {}: {}",
-            code(&link.to.to_string()),
-            code(&link.from.place.to_string()),
+            code_span(&link.to.to_string()),
+            code_span(&link.from.place.to_string()),
             link.step + 1,
             link.evidence
         )

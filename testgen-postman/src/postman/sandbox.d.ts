@@ -8,6 +8,10 @@ interface Postman {
   variables: Scope & { set(name: string, value: string): void; unset(name: string): void };
   iterationData: Scope;
   execution: { skipRequest(): void };
+  request: {
+    url: { getPath(): string };
+    headers: { upsert(header: { key: string; value: string }): void };
+  };
   response: { code: number; text(): string; headers: { all(): { key: string; value: string }[] } };
   test(name: string, check: () => void): void;
 }
@@ -47,4 +51,6 @@ interface State {
   values: Record<string, string>;
   /** The local variables that the last request needed. */
   locals: string[];
+  /** Each cookie's name, value and path, if the test keeps cookies. */
+  jar?: string[][];
 }

@@ -38,6 +38,7 @@ pub(super) fn before(test: &Test, step: usize, fills: &Fills) -> Event {
     let mut lines = Vec::new();
     if step == 0 {
         lines.push(format!("kit.begin({});", json!(test.id)));
+        lines.extend(test.keeps_cookies.then(|| "kit.keepCookies();".into()));
         lines.extend(
             test.definitions.iter().map(|(name, value)| {
                 format!("kit.define({}, {});", json!(name), definition(value))

@@ -1,6 +1,7 @@
 //! testgen-postman, through its public interface.
 
 mod assembly;
+mod browser;
 mod checks;
 mod json_server;
 mod linking;

@@ -8,6 +8,7 @@ use testbed::{Run, newman};
 use testgen_postman::plan::Plan;
 use testgen_postman::trace_core::http::Body;
 
+use crate::browser::chrome;
 use crate::{call, plan, session, written};
 
 const BRACES: &str = "{{password}} {{$guid}}";
@@ -271,4 +272,48 @@ fn a_failure_names_the_field_and_both_values_and_a_set_may_change_its_order() {
         &["--folder", &plan.tests[0].id],
     );
     assert_eq!(run.tests[&plan.tests[0].id], [r#"1. GET /about: /limit: expected "25", got "10""#]);
+}
+
+#[test]
+#[ignore = "needs newman"]
+fn kept_cookies_follow_their_paths_and_stay_in_their_test() {
+    let with_token = chrome("POST /sub/save 200").header("X-XSRF-Token", "old=k9Xq27LmZ0");
+    let steps = ["/sub/in", "/subway", "/out"].map(|path| chrome(&format!("GET {path} 200")));
+    let plan = plan(&[
+        session(steps.into_iter().chain([with_token])),
+        session([chrome("GET /sub/other 200")]),
+    ]);
+    let set = |text| ("Set-Cookie", text);
+    let answers: [Answer<'_>; 2] = [
+        (
+            "/sub/in",
+            200,
+            &[
+                set("near={{baseUrl2}}"),
+                set("XSRF-TOKEN=a%3D1; Path=/"),
+                set("sid=7; Path=/"),
+                set("old=8; Path=/"),
+            ],
+            "",
+        ),
+        (
+            "/out",
+            200,
+            &[
+                set("sid=; Max-Age=0; Path=/"),
+                set("old=; Expires=Thu, 01 Jan 1970 00:00:00 GMT; path=/"),
+            ],
+            "",
+        ),
+    ];
+    let (received, run) = run(&plan, &answers, &["--env-var", "baseUrl2=secret"]);
+    assert_eq!(run.failures(), [""; 0]);
+    let cookies =
+        received.iter().map(|request| request.headers.get("cookie").map_or("", String::as_str));
+    let all = "XSRF-TOKEN=a%3D1; sid=7; old=8";
+    assert_eq!(
+        cookies.collect::<Vec<_>>(),
+        ["", all, all, "near={{baseUrl2}}; XSRF-TOKEN=a%3D1", ""]
+    );
+    assert_eq!(received[3].headers["x-xsrf-token"], "a=1");
 }

@@ -146,9 +146,8 @@ pub(super) fn clusters(
     // Clusters with the same steps differ in how often they repeat them.
     let lengths: Vec<usize> =
         clusters.iter().map(|cluster| steps(set, cluster.representative).len()).collect();
-    tell_apart(&mut clusters, |index| match lengths[index] {
-        1 => " (1 step)".into(),
-        steps => format!(" ({steps} steps)"),
+    tell_apart(&mut clusters, |index| {
+        format!(" ({})", regkit_page::counted(lengths[index], "step"))
     });
     tell_apart(&mut clusters, |index| format!(" #{}", index + 1));
     clusters

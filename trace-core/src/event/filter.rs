@@ -60,7 +60,7 @@ pub struct Filter {
     /// If any are given, only events of these users.
     #[serde(skip_serializing_if = "is_default")]
     pub users: Vec<String>,
-    /// Keep static assets, health checks, preflights and crawlers.
+    /// Keep static assets, health checks, preflights, crawlers and requests without an answer.
     #[serde(skip_serializing_if = "is_default")]
     pub keep_noise: bool,
     /// Only events that have one of the values in each of these places, such as an event type.
@@ -90,6 +90,8 @@ pub enum LeftOut {
     Preflight,
     /// It comes from a crawler. HTTP libraries are users.
     Crawler,
+    /// In a recording, it was cancelled or blocked, or its connection failed.
+    Unanswered,
     /// It has no session key.
     Unlinked,
 }
@@ -104,6 +106,7 @@ impl fmt::Display for LeftOut {
             Self::HealthCheck => "health checks",
             Self::Preflight => "preflights",
             Self::Crawler => "from crawlers",
+            Self::Unanswered => "without an answer",
             Self::Unlinked => "without a session key",
         })
     }
@@ -118,6 +121,7 @@ pub(crate) struct Sieve<'a> {
     pub(crate) period: Range<i64>,
     drops_noise: bool,
     probes: Option<&'a str>,
+    is_recording: bool,
     /// What each user agent is, by its hash. A log has few distinct ones.
     agents: HashMap<u64, Option<LeftOut>>,
 }
@@ -139,6 +143,7 @@ impl<'a> Sieve<'a> {
         let period = bound(&filter.from, i64::MIN)?..bound(&filter.until, i64::MAX)?;
         let drops_noise = !raw && !filter.keep_noise;
         let probes = source.export().and_then(|export| export.probes.as_deref());
+        let is_recording = source.export().is_some_and(|export| export.recording);
         let mut only = filter.only.clone();
         only.extend(source.export().into_iter().flat_map(|export| export.prefer.clone()));
         schema.ask_roles(source, &[Role::Method, Role::Url, Role::Request]);
@@ -152,8 +157,19 @@ impl<'a> Sieve<'a> {
             schema.ask_roles(source, &[Role::Agent, Role::RequestHeaders]);
             probes.into_iter().for_each(|field| schema.ask(field));
         }
+        if is_recording {
+            schema.ask_roles(source, &[Role::Status]);
+        }
         only.keys().chain(filter.except.keys()).for_each(|lookup| lookup.ask(schema, source));
-        Ok(Self { filter, only, period, drops_noise, probes, agents: HashMap::default() })
+        Ok(Self {
+            filter,
+            only,
+            period,
+            drops_noise,
+            probes,
+            is_recording,
+            agents: HashMap::default(),
+        })
     }
 
     /// Applies everything but the period.
@@ -201,6 +217,9 @@ impl<'a> Sieve<'a> {
         }
         if let Some(noise) = (is("GET") || is("HEAD")).then(|| noise_in(url.path)).flatten() {
             return Some(noise);
+        }
+        if self.is_recording && matches!(event.role(Role::Status), Some("0" | "-1")) {
+            return Some(LeftOut::Unanswered);
         }
         let agent =
             event.role(Role::Agent).map(Into::into).or_else(|| event.header("user-agent"))?;

@@ -106,7 +106,8 @@ impl Role {
             }
             Self::Host => "urldomain serveraddress httphost requesthost cshost vhost host",
             Self::Client => {
-                "clientaddress clientip sourceip sourceaddress remoteaddr remoteaddress remoteip cip ipaddress client ip"
+                "clientaddress clientip sourceip sourceaddress remoteaddr remoteaddress remoteip cip \
+                 ipaddress networkpeeraddress netsockpeeraddr client ip"
             }
             Self::Agent => "useragentoriginal httpuseragent useragent csuseragent agent ua",
             Self::User => "userid enduserid usrid username remoteuser customerid user",

@@ -3,9 +3,8 @@
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Url;
+use super::{Url, form_pair};
 use crate::route::Routes;
 use crate::source::json;
 use crate::{Event, Role};
@@ -153,28 +152,30 @@ impl Exchange {
 }
 
 fn request_body(event: &Event<'_>, request: &Message) -> Body {
-    let size = event.role(Role::RequestSize).or(request.header("content-length"));
-    let size = size.and_then(|size| size.parse::<usize>().ok());
-    let is_form = request.media_type().is_some_and(|kind| kind.ends_with("urlencoded"));
+    // Browsers give the size of what they kept, and only the header that of what they sent.
+    let sizes = [request.header("content-length"), event.role(Role::RequestSize)];
+    let size = sizes.into_iter().find_map(|size| size?.parse::<usize>().ok());
+    let kind = request.media_type().unwrap_or_default();
     let text = event.role(Role::RequestBody).unwrap_or("");
     // Some logs keep a form as its fields.
     let fields = event.role(Role::RequestForm).filter(|_| text.is_empty()).unwrap_or(text);
-    if is_form && fields.starts_with(['{', '[']) && fields.len() > 2 && size != Some(fields.len()) {
+    let has_fields = fields.starts_with(['{', '[']) && fields.contains(':');
+    if kind.ends_with("urlencoded") && has_fields && size != Some(fields.len()) {
         let mut pairs = Vec::new();
         json::entries(fields, &mut |name, value| {
-            let [name, value] = [name, &json::text(value).unwrap_or_default()]
-                .map(|text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string());
-            pairs.push(format!("{name}={value}"));
+            pairs.push(form_pair(name, &json::text(value).unwrap_or_default()));
         });
         return Body::Text(pairs.join("&"));
     }
     match size {
-        Some(1..) if text.is_empty() => Body::Lost,
-        // mitmproxy writes bytes that it cannot decode as Latin-1, and only the size shows it.
+        _ if text.is_empty() && (has_fields || size > Some(0)) => Body::Lost,
+        // Recorders write bytes that they cannot decode as Latin-1, and only the size shows it.
         Some(size) if size != text.len() && size == text.chars().count() => {
             let bytes: Result<Vec<u8>, _> = text.chars().map(u8::try_from).collect();
             bytes.map_or_else(|_| Body::Text(text.into()), Body::from_bytes)
         }
+        // A browser may keep an upload's fields without its files.
+        Some(size) if size > text.len() && kind.starts_with("multipart/") => Body::Lost,
         _ if event.has(Role::RequestBody) => Body::Text(text.into()),
         _ => Body::Unrecorded,
     }

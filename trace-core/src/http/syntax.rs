@@ -1,6 +1,8 @@
 //! Splits URLs and headers as they were logged. Nothing is validated or respelt, since a replay
 //! must send what the user sent.
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
 const METHODS: [&str; 17] = [
     "GET",
     "POST",
@@ -98,6 +100,12 @@ pub(crate) fn after_scheme(value: &str) -> &str {
 /// The names and still encoded values of a query or form.
 pub(crate) fn query_pairs(query: &str) -> impl Iterator<Item = (&str, &str)> {
     query.split('&').filter_map(|pair| pair.split_once('='))
+}
+
+/// One field of a form, encoded.
+pub(crate) fn form_pair(name: &str, value: &str) -> String {
+    let [name, value] = [name, value].map(|text| utf8_percent_encode(text, NON_ALPHANUMERIC));
+    format!("{name}={value}")
 }
 
 /// The named values in a `Cookie`, `Set-Cookie` or `baggage` header. Other headers have none.

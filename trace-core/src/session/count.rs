@@ -97,7 +97,7 @@ impl<'a> Counter<'a> {
             schema: &schema,
         };
         let (before, mut starts, mut failure) = (self.records, vec![self.records as u32], None);
-        let (mut bad, mut first_bad, mut is_timed) = (0, None, false);
+        let (mut bad, mut first_bad) = (0, None);
         let ending = parallel::scan(
             log,
             &schema.fields,
@@ -105,7 +105,7 @@ impl<'a> Counter<'a> {
             &mut |mut tally| {
                 bad += tally.left_out.get(&LeftOut::Unreadable).unwrap_or(&0);
                 first_bad = first_bad.take().or_else(|| tally.bad_lines.first().cloned());
-                is_timed |= tally.rows.iter().any(|row| row.time != NO_TIME);
+
                 failure = tally.failure.take();
                 if self.records + u64::from(tally.records) > u64::from(u32::MAX) {
                     failure = Some(ReadError::new(log.name(), Problem::TooManyRecords));
@@ -127,17 +127,6 @@ impl<'a> Counter<'a> {
                 .at(position));
         } else if records == 0 {
             return Err(ReadError::new(log.name(), Problem::Empty));
-        }
-        // Complete settings skip the survey, which would have missed the field.
-        let time = settings
-            .source
-            .field(Role::Time)
-            .filter(|_| !is_timed && settings.source.export().is_none());
-        if let Some(name) = time.map(String::from)
-            && let known = log.fields()?
-            && !known.contains(&name)
-        {
-            return Err(ReadError::new(log.name(), Problem::UnknownField { name, known }));
         }
         self.batch_starts.push(starts);
         self.endings.push(ending);
@@ -228,13 +217,14 @@ impl<'a> Counter<'a> {
                 Some(format!("{} reports {}", log.name, ending.failure.as_ref()?))
             })
             .collect();
-        if let Some((matched, name)) =
-            logs().filter_map(|(log, ending)| Some((ending.matched?, &log.name))).max()
-            && matched > self.records
+        let counts = logs()
+            .filter_map(|(log, ending)| Some((ending.matched?, ending.matched_more, &log.name)));
+        if let Some((matched, more, name)) = counts.max()
+            && matched.saturating_add(more.into()) > self.records
         {
+            let (records, over) = (self.records, if more { "over " } else { "" });
             reasons.push(format!(
-                "{name} holds {} of {matched} matching records; export the other pages",
-                self.records
+                "{name} holds {records} of {over}{matched} matching records; export the other pages"
             ));
         }
         if let Some((log, _)) = logs().rfind(|(_, ending)| ending.more_pages == Some(true))

@@ -98,7 +98,7 @@ impl fmt::Display for Summary {
             }),
         );
         lines.extend(self.incomplete.iter().map(|why| format!("Incomplete: {why}")));
-        let lines: Vec<_> = lines.iter().map(|line| line.replace(char::is_control, " ")).collect();
+        let lines: Vec<_> = lines.iter().map(|line| regkit_page::one_line(line)).collect();
         f.write_str(&lines.join("\n"))
     }
 }

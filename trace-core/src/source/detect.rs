@@ -27,6 +27,9 @@ pub(super) fn format(bytes: &Bytes) -> Result<Format, ReadError> {
     if text.is_empty() {
         return Err(bytes.error(Problem::Empty));
     }
+    if is_from_postman_app(text) {
+        return Err(bytes.error(Problem::NotARun));
+    }
     let lines: Vec<&str> = line::lines(text).map(|(_, line)| line).take(LINES).collect();
     let format = if text.starts_with('<') {
         text.contains("<log").then_some(Format::Xes)
@@ -44,6 +47,12 @@ pub(super) fn format(bytes: &Bytes) -> Result<Format, ReadError> {
         return Ok(Format::Json(Box::new(export.clone())));
     }
     format.ok_or_else(|| bytes.error(Problem::Unrecognised).at(Position::Line(1)))
+}
+
+fn is_from_postman_app(text: &str) -> bool {
+    json::members(text)
+        .take(12)
+        .any(|(key, value)| key == "totalPass" || key == "info" && value.contains("postman.com/"))
 }
 
 /// The format that most of these lines have.

@@ -21,6 +21,12 @@ impl Envelope {
         self.0.get(path).map(String::as_str)
     }
 
+    /// What one element of a list holds beside its records says nothing of the next.
+    fn forget_below(&mut self, keys: &[&str]) {
+        let start: String = keys.iter().flat_map(|key| [key, "."]).collect();
+        self.0.retain(|path, _| !path.starts_with(&start));
+    }
+
     /// The text of a field at any depth.
     pub(super) fn get(&self, name: &str) -> Option<String> {
         let below = name
@@ -105,16 +111,19 @@ impl<R: Read> Walker<'_, '_, R> {
             (None, Some(b'{' | b'[')) => {
                 unless_asked((self.visit)(Found::Record(self.cursor.value()?), &self.envelope))
             }
-            (Some(&wanted), Some(b'{')) => self.list(b'}', |walker| {
-                let key = json::text(walker.cursor.value()?).unwrap_or_default().into_owned();
-                walker.cursor.take(b":")?;
-                if key == wanted {
-                    return walker.follow(depth + 1);
-                }
-                let path = [&walker.keys[..depth], &[&key]].concat().join(".");
-                walker.envelope.0.insert(path, walker.cursor.value()?.to_owned());
-                Ok(())
-            }),
+            (Some(&wanted), Some(b'{')) => {
+                self.envelope.forget_below(&self.keys[..depth]);
+                self.list(b'}', |walker| {
+                    let key = json::text(walker.cursor.value()?).unwrap_or_default().into_owned();
+                    walker.cursor.take(b":")?;
+                    if key == wanted {
+                        return walker.follow(depth + 1);
+                    }
+                    let path = [&walker.keys[..depth], &[&key]].concat().join(".");
+                    walker.envelope.0.insert(path, walker.cursor.value()?.to_owned());
+                    Ok(())
+                })
+            }
             _ => self.cursor.value().map(drop).map_err(Stop::Failed),
         }
     }

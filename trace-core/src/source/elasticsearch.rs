@@ -17,6 +17,15 @@ use super::{Input, MAX_RECORD_BYTES, json as raw};
 use crate::{Problem, ReadError};
 
 const KEEP_ALIVE: &str = "2m";
+/// Where an answer admits that it lacks documents.
+const GAPS: [&str; 6] = [
+    "timed_out",
+    "terminated_early",
+    "_shards.failed",
+    "_clusters.skipped",
+    "_clusters.partial",
+    "_clusters.failed",
+];
 
 /// Credentials for a cluster.
 #[derive(Clone)]
@@ -218,6 +227,12 @@ impl Elasticsearch {
                     let cause = crate::values::redact(&cause);
                     return Err(failed(format!("answered {status} {cause:.200}")));
                 }
+                Err(ureq::Error::BodyExceedsLimit(_)) => {
+                    return Err(Problem::Source(
+                        "a page has more than 256 MiB; ask for smaller pages, or for fewer fields"
+                            .into(),
+                    ));
+                }
                 Err(error) => format!("did not answer ({error})"),
             };
             if tries == self.retries {
@@ -265,7 +280,7 @@ fn failed(reason: impl fmt::Display) -> Problem {
 fn write_page(page: &str, out: &mut impl Write) -> Result<u64, Problem> {
     let member =
         |json, name| raw::members(json).find(|(key, _)| key == name).map(|(_, value)| value);
-    for path in ["timed_out", "terminated_early", "_shards.failed", "_clusters.skipped"] {
+    for path in GAPS {
         if raw::get(page, path).is_some_and(|value| !matches!(&*value, "0" | "false")) {
             return Err(failed(format!("gave only part of a page ({path})")));
         }

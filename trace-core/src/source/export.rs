@@ -42,6 +42,8 @@ pub struct Export {
     /// Paths of the number of records that the query matched.
     #[serde(skip_serializing_if = "is_default")]
     pub matched: Vec<String>,
+    /// The path that says `gte` where the query matched more than that number.
+    pub matched_relation: Option<String>,
     /// The path of the pointer to a next page.
     pub cursor: Option<String>,
     /// A record that has this field came from a monitor, and counts as a health check.
@@ -175,6 +177,8 @@ impl Export {
         ending.failure = ending.failure.take().or(failure.cloned());
         let matched = self.matched.iter().find_map(|path| envelope.get(path)?.parse().ok());
         ending.matched = ending.matched.max(matched);
+        let relation = self.matched_relation.as_ref().and_then(|path| envelope.get(path));
+        ending.matched_more |= relation.as_deref() == Some("gte");
         ending.more_pages = self.cursor.as_ref().map(is_set);
     }
 }

@@ -96,10 +96,10 @@ impl EventSource for LogFile {
     fn scan<'a>(&'a self, fields: &[String], sink: &mut Sink<'_, 'a>) -> Result<Ending, ReadError> {
         match &self.layout {
             Layout::Json(export) => return export.scan(&self.bytes, fields, sink),
+            Layout::Newman => return newman::scan(&self.bytes, fields, sink),
             Layout::Lines(syntax) => line::scan(&self.bytes, syntax, fields, sink),
             Layout::Table(header) => header.scan(&self.bytes, fields, sink),
             Layout::Xes => xes::scan(&self.bytes, fields, sink),
-            Layout::Newman => newman::scan(&self.bytes, fields, sink),
         }?;
         Ok(Ending::default())
     }

@@ -141,7 +141,9 @@ impl Names {
         entries(inner.as_deref().unwrap_or(json), &mut |key, value| {
             let name = format!("{prefix}{key}");
             self.add(&name);
-            if depth > 1 && (is_plain_container(value) || value.starts_with("\"{")) {
+            // OTLP wraps a map's pairs as it wraps a list's values.
+            let holds_fields = is_plain_container(value) || key == "kvlistValue";
+            if depth > 1 && (holds_fields || value.starts_with("\"{")) {
                 self.add_below(&(name + "."), value, depth - 1);
             }
         });

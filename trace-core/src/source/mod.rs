@@ -116,6 +116,8 @@ pub struct Ending {
     pub failure: Option<String>,
     /// How many records the query matched.
     pub matched: Option<u64>,
+    /// Whether it matched more than that, and stopped counting.
+    pub matched_more: bool,
     /// In a paged export, whether the last page points to another.
     pub more_pages: Option<bool>,
 }

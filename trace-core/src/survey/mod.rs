@@ -186,7 +186,23 @@ impl Surveyor<'_> {
 }
 
 fn open(input: &Input, given: &SourceSettings, complete: bool) -> Result<Part, ReadError> {
-    settle_fields(input.open(given, complete)?, complete)
+    settle_fields(open_as_given(input, given, complete)?, complete)
+}
+
+/// Complete settings skip the survey, and a log that lacks their time field would go unsorted.
+fn open_as_given(
+    input: &Input,
+    given: &SourceSettings,
+    complete: bool,
+) -> Result<Opened, ReadError> {
+    let mut opened = input.open(given, complete)?;
+    if complete
+        && given.export().is_none()
+        && let Some(time) = opened.settings.fields.get_mut(&Role::Time)
+    {
+        *time = fields::resolve(opened.source.as_ref(), &opened.source.fields()?, time)?;
+    }
+    Ok(opened)
 }
 
 fn settle_fields(opened: Opened, complete: bool) -> Result<Part, ReadError> {

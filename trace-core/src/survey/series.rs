@@ -44,7 +44,7 @@ pub(super) fn survey(
 ) -> Result<Vec<Part>, ReadError> {
     let is_series = inputs.len() > 1 && !given.complete;
     let open = |input: &Input| {
-        let opened = input.open(&given.source, given.complete)?;
+        let opened = super::open_as_given(input, &given.source, given.complete)?;
         Ok((is_series.then(|| opened.source.fields()).transpose()?, opened))
     };
     let opened: Vec<Result<_, ReadError>> = inputs.par_iter().map(open).collect();

@@ -118,6 +118,13 @@ fn real_opensearch_gives_a_time_range_whole_though_times_tie() {
         "other fields stay in the cluster"
     );
 
+    // A search stops counting at a limit, which by default is also the most that it returns.
+    let search = json!({"size": 100, "track_total_hits": 100}).to_string();
+    let url = format!("{}/logs-*/_search", server.url);
+    let mut export = agent().post(url).content_type("application/json").send(search).unwrap();
+    let log = crate::read(export.body_mut().read_to_vec().unwrap());
+    assert!(log.summary().incomplete[0].contains("100 of over 100"), "{}", log.summary());
+
     let error = |change: fn(&mut Elasticsearch)| {
         let mut query = query.clone();
         change(&mut query);

@@ -242,6 +242,16 @@ fn otlp_logs_without_a_time_of_their_own_take_the_time_of_observation() {
 }
 
 #[test]
+fn otlp_records_share_only_their_own_resource() {
+    let pair = |key: &str, value: &str| json!({"key": key, "value": {"stringValue": value}});
+    let logs = |action| json!([{"logRecords": [{"body": {"kvlistValue": {"values": [pair("action", action)]}}}]}]);
+    let known =
+        json!({"resource": {"attributes": [pair("session.id", "s")]}, "scopeLogs": logs("a")});
+    let log = read(json!({"resourceLogs": [known, {"scopeLogs": logs("b")}, known]}).to_string());
+    assert_eq!(sessions(&log), ["a, a"]);
+}
+
+#[test]
 fn activities_that_look_the_same_are_one() {
     let names = ["Prüfe Antrag", "Prüfe\u{a0}Antrag", "Pru\u{308}fe  Antrag\u{a0}"];
     let records = names.iter().zip(["12", "１２", "12\u{a0}"]);
@@ -278,6 +288,8 @@ fn an_export_that_admits_to_gaps_is_reported_as_incomplete() {
         (json!({"_shards": {"failed": 1}, "hits": {"hits": hits}}), "_shards.failed"),
         (json!({"timed_out": true, "hits": {"hits": hits}}), "timed_out"),
         (json!({"hits": {"total": 9, "hits": hits}}), "5 of 9"),
+        (json!({"hits": {"total": {"value": 5, "relation": "gte"}, "hits": hits}}), "5 of over 5"),
+        (json!({"_clusters": {"partial": 1}, "hits": {"hits": hits}}), "_clusters.partial"),
     ] {
         assert!(read(export.to_string()).summary().incomplete[0].contains(sign), "{sign}");
     }

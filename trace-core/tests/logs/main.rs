@@ -5,6 +5,7 @@ mod clusters;
 #[cfg(feature = "elasticsearch")]
 mod elasticsearch;
 mod formats;
+mod recordings;
 mod scale;
 mod sessions;
 

@@ -8,10 +8,10 @@ mod shape;
 use foldhash::{HashMap, HashSet};
 pub(crate) use norms::Norms;
 use trace_core::Recording;
-use trace_core::values::{self, Carrier, Place, Shape};
+use trace_core::values::{self, Carrier, Place, Shape, is_account_name};
 
 use crate::draft::Secrets;
-use crate::link::{is_account_name, tokens};
+use crate::link::tokens;
 use crate::plan::{Check, Text};
 use crate::trace::{Call, Offer, Source, Standing};
 

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use trace_core::http::Body;
-use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Value};
+use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Value, is_account_name};
 
 use super::{Draft, Piece, Secrets, Symbol, time};
 use crate::Column;
-use crate::link::{is_account_name, label_of_value};
+use crate::link::label_of_value;
 use crate::plan::{Encoding, Need};
 use crate::trace::{Call, Trace};
 

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use trace_core::http::Body;
-use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Syntax};
+use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Syntax, is_account_name};
 
 use super::names::Names;
 use super::{Draft, Piece, Registry, Secrets, Symbol};
 use crate::End;
 use crate::check::Checker;
-use crate::link::{is_account_name, label_of_offer, label_of_value};
+use crate::link::{label_of_offer, label_of_value};
 use crate::plan::{BodyKind, Capture, Definition, Encoding, Extract, Link, Request, Step, Text};
 use crate::trace::{Call, Origin, Source, Standing, is_transport, masked};
 

@@ -8,9 +8,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use foldhash::HashMap;
 use rayon::prelude::*;
 use trace_core::http::Exchange;
-use trace_core::values::{self, Place, Sensitivity, Shape, Value};
+use trace_core::values::{self, Place, Sensitivity, Shape, Value, is_account_name};
 
-use crate::link::{is_account_name, is_password, tokens};
+use crate::link::tokens;
 
 /// Secrets of these lengths are searched for anywhere. Longer ones are found as whole tokens.
 const SEARCHED: Range<usize> = 4..65;
@@ -33,7 +33,8 @@ impl Secrets {
     pub(crate) fn find(exchanges: &[&Exchange]) -> Self {
         let of_one = |exchange: &&Exchange| {
             let sent = values::of_request(exchange);
-            let has_password = sent.iter().any(|value| is_password(value.place.name()));
+            let has_password =
+                sent.iter().any(|value| values::is_password_name(value.place.name()));
             let (worked, registers) = (exchange.status != Some(401), exchange.status == Some(201));
             // As in `POST /login/{name}`.
             let segments: Vec<_> = exchange.segments().collect();
@@ -89,7 +90,9 @@ impl Secrets {
 
     /// A password that never let anyone in can be replaced by any other wrong one.
     pub(crate) fn is_wrong_password(&self, text: &str) -> bool {
-        self.known.get(text).is_some_and(|known| !known.worked && is_password(&known.name))
+        self.known
+            .get(text)
+            .is_some_and(|known| !known.worked && values::is_password_name(&known.name))
     }
 
     /// Where the text holds secrets, in order. A short word such as `admin` counts only as a whole

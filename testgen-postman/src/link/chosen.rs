@@ -1,7 +1,7 @@
 //! Finds the names that the client chose, which would collide in a second run.
 
 use foldhash::{HashMap, HashSet};
-use trace_core::values::{self, Carrier, Place, Shape};
+use trace_core::values::{self, Carrier, Place, Shape, is_account_name};
 
 use super::slots::{self, Context};
 use super::{Repeats, label_of_offer};
@@ -13,30 +13,6 @@ const SIGN_IN_WORDS: [&str; 9] =
 const SIGN_UP_WORDS: [&str; 5] = ["register", "registration", "signup", "user", "account"];
 const ONE_TIME_HEADERS: [&str; 4] =
     ["idempotency-key", "x-idempotency-key", "x-request-id", "x-correlation-id"];
-
-/// Whether a field of this name says whose account it is.
-pub(crate) fn is_account_name(name: &str) -> bool {
-    matches!(
-        values::words(name).concat().as_str(),
-        "username"
-            | "user"
-            | "login"
-            | "email"
-            | "identity"
-            | "identifier"
-            | "account"
-            | "nickname"
-    )
-}
-
-pub(crate) fn is_password(name: &str) -> bool {
-    values::words(name).iter().any(|word| {
-        matches!(
-            word.trim_end_matches(['1', '2']),
-            "password" | "passwd" | "pwd" | "pass" | "passphrase"
-        )
-    })
-}
 
 /// Links every use of a chosen name, earlier ones too, to the call that created it. A deliberate
 /// duplicate therefore stays one.
@@ -176,7 +152,8 @@ fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Rep
     let is_created = call.exchange.status == Some(201) || is_stored_form(call, value);
     let is_key = matches!(name, "id" | "uuid" | "key" | "code" | "path");
     let is_unique = || !repeats.are_allowed(call, &value.place);
-    if is_identity(name) {
+    let names_route = || matches!(&values::words(name)[..], [kind, last] if last == "name" && is_in_route(call, kind));
+    if is_identity(name) || names_route() {
         let is_sign_up = SIGN_UP_WORDS.contains(&call.resource(usize::MAX).as_str());
         is_used_later && (is_sign_up || is_created || is_echoed())
             || is_unique()
@@ -192,7 +169,8 @@ fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Rep
 
 /// A page answers a form that it has stored with a redirect. So does a login, which asks for its password only once.
 fn is_stored_form(call: &Call<'_>, field: &values::Value) -> bool {
-    let passwords = || call.sent.iter().filter(|value| is_password(value.place.name())).count();
+    let passwords =
+        || call.sent.iter().filter(|value| values::is_password_name(value.place.name())).count();
     matches!((&field.place, call.exchange.status), (Place::Form(_), Some(302 | 303)))
         && (!is_account_name(field.place.name()) || passwords() > 1)
 }

@@ -10,7 +10,7 @@ mod slots;
 mod votes;
 
 pub(crate) use assemble::assemble;
-pub(crate) use chosen::{is_account_name, is_password, is_sign_in};
+pub(crate) use chosen::is_sign_in;
 pub(crate) use donors::Donors;
 pub(crate) use evidence::{label_of_offer, label_of_value};
 use foldhash::{HashMap, HashSet};

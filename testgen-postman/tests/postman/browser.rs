@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::json;
 use testbed::{Server, newman};
+use testgen_postman::Postman;
 use testgen_postman::plan::{Check, Plan};
 use testgen_postman::trace_core::{Input, Reader};
 
@@ -100,6 +101,25 @@ fn a_stored_form_gets_a_new_name_and_a_login_keeps_its_own() {
         form("/enter", "username=ann&password=pass-word"),
         "POST /enter username=<username>&password=<password>"
     );
+}
+
+#[test]
+fn names_from_forms_are_values_in_paths_unless_a_role_has_them() {
+    for (account, expected) in [
+        ("ann", "GET /<username>/notes<unique>/issues"),
+        ("seller", "GET /seller/notes<unique>/issues"),
+    ] {
+        let form = |url: &str, body: String, next: String| json!({"session": "s", "method": "POST", "url": url, "body": body, "status": 303, "response_headers": {"Location": next}});
+        let log = [
+            form("/login", format!("username={account}&password=pass-word"), "/".into()),
+            form("/repo/create", "repo_name=notes".into(), format!("/{account}/notes")),
+            json!({"session": "s", "method": "GET", "url": format!("/{account}/notes/issues"), "status": 200}),
+        ];
+        let log = Reader::default().read([Input::bytes("log", json!(log).to_string())]).unwrap();
+        let plan = plan(&log.recordings(&log.sample(1, 0)).unwrap());
+        assert_eq!(sent(&plan)[2], expected);
+        assert!(!Postman::default().collection(&plan).contains("/ann"));
+    }
 }
 
 #[test]

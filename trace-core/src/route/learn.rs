@@ -6,7 +6,8 @@ use foldhash::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 
 use super::table::{MAX_SEGMENTS, Part};
-use super::{format_of_identifier, is_api_prefix, segments};
+use super::{format_of_identifier, is_api_prefix, names, segments};
+use crate::http::Exchange;
 use crate::values::{Shape, shape, singular};
 
 /// Words that stand beside identifiers as routes of their own.
@@ -21,6 +22,7 @@ const ACTIONS: [&str; 22] = [
 pub(crate) struct Evidence {
     hits: HashMap<String, u32>,
     issued: HashSet<String>,
+    accounts: HashSet<String>,
 }
 
 /// What is left of a path, and how often it was requested.
@@ -35,13 +37,15 @@ impl Evidence {
         }
     }
 
-    pub(crate) fn add_issued(&mut self, identifiers: impl Iterator<Item = String>) {
-        self.issued.extend(identifiers);
+    pub(crate) fn add_exchange(&mut self, exchange: &Exchange) {
+        self.issued.extend(names::issued(exchange));
+        self.accounts.extend(names::account(exchange));
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
         other.hits.into_iter().for_each(|(path, hits)| *self.hits.entry(path).or_default() += hits);
         self.issued.extend(other.issued);
+        self.accounts.extend(other.accounts);
     }
 
     /// A template for every route, in order.
@@ -180,6 +184,7 @@ impl Evidence {
         if many {
             values.extend(words);
         }
+        values.extend(select(&|name| self.accounts.contains(name)));
         values
     }
 }
@@ -191,7 +196,7 @@ mod tests {
     fn learn(paths: impl IntoIterator<Item = impl AsRef<str>>, issued: &[&str]) -> Vec<String> {
         let mut evidence = Evidence::default();
         paths.into_iter().for_each(|path| evidence.add_path(path.as_ref()));
-        evidence.add_issued(issued.iter().map(|&id| id.into()));
+        evidence.issued.extend(issued.iter().map(|&id| id.into()));
         evidence.learn().into_iter().filter(|template| template.contains('{')).collect()
     }
 

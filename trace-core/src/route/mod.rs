@@ -4,6 +4,7 @@
 //! logged, the learned table, and last the shape of each segment.
 
 mod learn;
+mod names;
 mod table;
 
 use std::ops::Range;

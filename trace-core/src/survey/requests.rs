@@ -7,7 +7,7 @@ use crate::event::{Schema, Sieve};
 use crate::http::Exchange;
 use crate::route::{Evidence, Routes};
 use crate::source::{Batch, parallel};
-use crate::{ReadError, Role, values};
+use crate::{ReadError, Role};
 
 /// Routes are learned from this many records of each log, or from this many bytes of responses.
 const PATHS: usize = 30_000;
@@ -75,7 +75,7 @@ impl Findings {
                     size.1 += body.len();
                     Exchange::of(&event, routes)
                         .iter()
-                        .for_each(|exchange| found.evidence.add_issued(values::issued(exchange)));
+                        .for_each(|exchange| found.evidence.add_exchange(exchange));
                 }
             });
             (found, size)

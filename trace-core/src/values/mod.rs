@@ -10,13 +10,13 @@ use std::fmt;
 use std::ops::Range;
 
 pub use listing::{of_request, of_response, of_url};
-pub use name::{is_identifier_name, is_session_name, singular, words};
+pub use name::{
+    is_account_name, is_identifier_name, is_password_name, is_session_name, singular, words,
+};
 pub(crate) use sensitive::excerpt;
 pub use sensitive::{Sensitivity, find_sensitive, is_credential_name, redact, sensitivity};
 pub(crate) use shape::is_version;
 pub use shape::{Shape, is_distinctive, shape};
-
-use crate::http::Exchange;
 
 /// One value of a request or response. `Debug` does not show its text.
 #[derive(Clone, PartialEq, Eq)]
@@ -181,43 +181,4 @@ impl fmt::Debug for Value {
             .field("span", &self.span)
             .finish_non_exhaustive()
     }
-}
-
-/// The texts by which a response names resources, and which may therefore stand in later paths.
-pub(crate) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
-    let creates = exchange.method != "GET" && exchange.status.is_none_or(|status| status < 300);
-    // In other answers, a path of several segments may well be a route.
-    let is_own = |path: &str| {
-        let is_given = || {
-            exchange.status == Some(201)
-                || exchange.request.body.text().contains(path)
-                || exchange.method == "PUT"
-        };
-        !path.contains('/') || !path.starts_with('/') && is_given()
-    };
-    of_response(exchange).into_iter().flat_map(move |value| {
-        let name = value.place.name();
-        match &value.place {
-            Place::Header(_) if name == "location" && exchange.status == Some(201) => {
-                of_url(&value.text)
-                    .into_iter()
-                    .rfind(|part| part.carrier == Carrier::Path)
-                    .map(|last| last.text)
-                    .into_iter()
-                    .collect()
-            }
-            // A listing's names are often those of routes, so only a new resource's own name counts.
-            Place::Json(pointer)
-                if is_identifier_name(name)
-                    || matches!(name, "login" | "username")
-                    || creates
-                        && matches!(name, "name" | "path")
-                        && pointer.matches('/').count() <= 2
-                        && is_own(&value.text) =>
-            {
-                value.text.split('/').map(String::from).collect()
-            }
-            _ => Vec::new(),
-        }
-    })
 }

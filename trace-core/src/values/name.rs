@@ -55,6 +55,31 @@ pub fn is_identifier_name(name: &str) -> bool {
     words(name).last().is_some_and(|last| ENDINGS.contains(&singular(last).as_str()))
 }
 
+/// Whether a field of this name says whose account it is.
+pub fn is_account_name(name: &str) -> bool {
+    matches!(
+        words(name).concat().as_str(),
+        "username"
+            | "user"
+            | "login"
+            | "email"
+            | "identity"
+            | "identifier"
+            | "account"
+            | "nickname"
+    )
+}
+
+/// Whether a field of this name holds a password, or its confirmation.
+pub fn is_password_name(name: &str) -> bool {
+    words(name).iter().any(|word| {
+        matches!(
+            word.trim_end_matches(['1', '2']),
+            "password" | "passwd" | "pwd" | "pass" | "passphrase"
+        )
+    })
+}
+
 /// Whether a field, header or cookie of this name tells sessions apart.
 pub fn is_session_name(name: &str) -> bool {
     const NOUNS: [&str; 12] = [

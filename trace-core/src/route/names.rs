@@ -1,0 +1,73 @@
+//! What one exchange shows of the names that stand in paths.
+
+use crate::http::Exchange;
+use crate::values::{
+    Carrier, Place, is_account_name, is_identifier_name, is_password_name, of_request, of_response,
+    of_url,
+};
+
+/// Accounts for testing are often named after a role, and so are the routes for that role.
+const ROLES: &str = "admin administrator agent api app author buyer client customer demo dev editor \
+    employee guest manager member merchant moderator operator owner partner root sales seller shop \
+    staff student support system teacher test user vendor viewer";
+
+/// The texts by which a response names resources, and which may therefore stand in later paths.
+pub(super) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
+    let creates = exchange.method != "GET" && exchange.status.is_none_or(|status| status < 300);
+    // In other answers, a path of several segments may well be a route.
+    let is_own = |path: &str| {
+        let is_given = || {
+            exchange.status == Some(201)
+                || exchange.request.body.text().contains(path)
+                || exchange.method == "PUT"
+        };
+        !path.contains('/') || !path.starts_with('/') && is_given()
+    };
+    of_response(exchange).into_iter().flat_map(move |value| {
+        let name = value.place.name();
+        match &value.place {
+            Place::Header(_) if name == "location" => {
+                let last =
+                    of_url(&value.text).into_iter().rfind(|part| part.carrier == Carrier::Path);
+                let is_new =
+                    |text: &String| exchange.status == Some(201) || was_typed(exchange, text);
+                last.map(|last| last.text).filter(is_new).into_iter().collect()
+            }
+            // A listing's names are often those of routes, so only a new resource's own name counts.
+            Place::Json(pointer)
+                if is_identifier_name(name)
+                    || matches!(name, "login" | "username")
+                    || creates
+                        && matches!(name, "name" | "path")
+                        && pointer.matches('/').count() <= 2
+                        && is_own(&value.text) =>
+            {
+                value.text.split('/').map(String::from).collect()
+            }
+            _ => Vec::new(),
+        }
+    })
+}
+
+/// A form that creates something redirects to it, by the name that it was given.
+fn was_typed(exchange: &Exchange, text: &str) -> bool {
+    exchange.method == "POST"
+        && of_request(exchange).iter().any(|value| {
+            let is_name = ["name", "slug"].iter().any(|end| value.place.name().ends_with(end));
+            value.carrier == Carrier::Body && is_name && value.text == text
+        })
+}
+
+/// The account that a request logs in to, unless its name may as well be a route's.
+pub(super) fn account(exchange: &Exchange) -> Option<String> {
+    // A page answers a wrong password with 200 and the same form.
+    let is_page = exchange.response.media_type().is_some_and(|kind| kind.ends_with("html"));
+    let is_accepted = matches!((exchange.status?, is_page), (200..300, false) | (302 | 303, _));
+    if exchange.method != "POST" || !is_accepted {
+        return None;
+    }
+    let sent = of_request(exchange);
+    sent.iter().find(|value| is_password_name(value.place.name()))?;
+    let name = sent.into_iter().find(|value| is_account_name(value.place.name()))?.text;
+    (!ROLES.split(' ').any(|role| name.eq_ignore_ascii_case(role))).then_some(name)
+}

@@ -11,3 +11,6 @@ python_program django-admin django==5.2.20
 # A link would not find its environment.
 printf '#!/bin/sh\nexec "%s" "$@"\n' "$TOOLS/python/django-admin/bin/python" >"$TOOLS/bin/python-with-django"
 chmod +x "$TOOLS/bin/python-with-django"
+# An older newman cannot skip a request, and must refuse the collection.
+TOOLS=$TOOLS/old node_package newman@5.3.2
+ln -sf "$TOOLS/old/node/node_modules/.bin/newman" "$TOOLS/bin/newman-5"

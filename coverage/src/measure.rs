@@ -12,6 +12,7 @@ use crate::{Config, ConfigError, Difference, Level, Levels, Subject};
 /// Usage measured against tests.
 ///
 /// A variant is named by its place in [`VariantSet::variants`], of the usage or of the tests.
+/// As with a slice, a place that is not there panics.
 pub struct Coverage<'a> {
     pub(crate) usage: Usage<'a>,
     pub(crate) tests: &'a VariantSet,

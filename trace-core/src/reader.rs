@@ -32,13 +32,13 @@ impl Reader {
 
     /// Uses your session key, beside any in the settings, and looks for no other.
     #[must_use]
-    pub fn with_session_key(self, key: impl SessionKey + 'static) -> Self {
+    pub fn session_key(self, key: impl SessionKey + 'static) -> Self {
         Self { key: Some(Arc::new(key)), ..self }
     }
 
     /// Lets your code name each activity.
     #[must_use]
-    pub fn with_activity_namer(self, namer: impl ActivityNamer + 'static) -> Self {
+    pub fn activity_namer(self, namer: impl ActivityNamer + 'static) -> Self {
         Self { namer: Some(Arc::new(namer)), ..self }
     }
 
@@ -47,13 +47,13 @@ impl Reader {
     ///
     /// A log whose sessions join several keys is refused.
     #[must_use]
-    pub fn with_part(self, part: u32, parts: u32) -> Self {
+    pub fn part(self, part: u32, parts: u32) -> Self {
         Self { part: Some((part, parts)), ..self }
     }
 
     /// Reports `(done, total)` while counting. Breaking cancels the read.
     #[must_use]
-    pub fn with_progress(
+    pub fn progress(
         self,
         progress: impl Fn(u64, u64) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {

@@ -69,7 +69,8 @@ impl<'a> Corpus<'a> {
     }
 
     /// One session each time that a variant is named.
-    pub fn of_sessions(set: &'a VariantSet, mut variants: Vec<usize>) -> Self {
+    pub fn of_sessions(set: &'a VariantSet, variants: impl IntoIterator<Item = usize>) -> Self {
+        let mut variants: Vec<usize> = variants.into_iter().collect();
         variants.sort_unstable();
         let counted = variants
             .chunk_by(|a, b| a == b)

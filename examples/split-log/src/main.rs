@@ -88,7 +88,7 @@ fn run(arguments: Arguments) -> Result<Outcome> {
 
 fn count(Arguments { log, out, parts, .. }: &Arguments, part: u32) -> Result<Outcome> {
     let settings = serde_json::from_slice(&fs::read(out.join("settings.json"))?)?;
-    let log = Reader::new(settings).with_part(part, *parts).read(Input::paths([log])?)?;
+    let log = Reader::new(settings).part(part, *parts).read(Input::paths([log])?)?;
     common::write_file(part_file(out, part), serde_json::to_vec(log.variants())?)?;
     common::print(log.summary())?;
     Ok(Outcome::Done)

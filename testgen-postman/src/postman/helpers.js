@@ -253,6 +253,11 @@
     // Sets the request's variables. If one has no value, the request fails without being sent.
     /** @param {string} test @param {Record<string, Parts | Record<string, Parts>>} recipes */
     fill(test, recipes) {
+      if (!pm.execution?.skipRequest) {
+        // Only an empty address keeps an older runner from sending.
+        pm.request.url.update("");
+        fail("these tests need newman 6.1 or later");
+      }
       try {
         forgetLocals();
         if (state.test !== test) fail("run the whole folder, from its first request");

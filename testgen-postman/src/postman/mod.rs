@@ -16,7 +16,7 @@ const SCHEMA: &str = "https://schema.getpostman.com/json/collection/v2.1.0/colle
 const ABOUT: &str = "Generated from recorded sessions. Each innermost folder is one session, and runs by itself. \
     Set `baseUrl` and the credentials in the environment first.";
 
-/// Writes Postman 2.1 collections, which newman runs. The same plan gives the same bytes.
+/// Writes Postman 2.1 collections, which newman runs from version 6.1. The same plan gives the same bytes.
 #[derive(Debug, Clone)]
 pub struct Postman {
     name: String,

@@ -9,7 +9,7 @@ interface Postman {
   iterationData: Scope;
   execution: { skipRequest(): void };
   request: {
-    url: { getPath(): string };
+    url: { getPath(): string; update(url: string): void };
     headers: { upsert(header: { key: string; value: string }): void };
   };
   response: { code: number; text(): string; headers: { all(): { key: string; value: string }[] } };

@@ -107,7 +107,7 @@ fn a_stored_form_gets_a_new_name_and_a_login_keeps_its_own() {
 fn names_from_forms_are_values_in_paths_unless_a_role_has_them() {
     for (account, expected) in [
         ("ann", "GET /<username>/notes<unique>/issues"),
-        ("seller", "GET /seller/notes<unique>/issues"),
+        ("seller", "GET /seller/<seller_id>/issues"),
     ] {
         let form = |url: &str, body: String, next: String| json!({"session": "s", "method": "POST", "url": url, "body": body, "status": 303, "response_headers": {"Location": next}});
         let log = [

@@ -317,3 +317,15 @@ fn kept_cookies_follow_their_paths_and_stay_in_their_test() {
     );
     assert_eq!(received[3].headers["x-xsrf-token"], "a=1");
 }
+
+#[test]
+#[ignore = "needs newman 5"]
+fn a_newman_that_cannot_skip_a_request_sends_none() {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let folder = written(&plan(&[session([call("GET /a 200"), call("DELETE /b 200")])]));
+    let base = format!("baseUrl=http://{}", server.server_addr());
+    let mut old = std::process::Command::new("newman-5");
+    old.args(["run", "collection.json", "--timeout-request", "500", "--env-var", &base]);
+    let said = String::from_utf8(old.current_dir(&folder).output().unwrap().stdout).unwrap();
+    assert!(said.contains("need newman 6.1") && server.try_recv().unwrap().is_none(), "{said}");
+}

@@ -53,7 +53,7 @@ impl Dendrogram {
     }
 
     /// How many clusters there are once those at most `height` apart are joined.
-    pub fn count_at(&self, height: f32) -> usize {
+    pub(super) fn count_at(&self, height: f32) -> usize {
         self.leaves.len() - self.merges.partition_point(|merge| merge.height <= height)
     }
 

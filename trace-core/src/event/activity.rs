@@ -6,7 +6,7 @@ use super::{Event, Lookup, Role, Schema};
 use crate::SourceSettings;
 use crate::route::Routes;
 
-/// Names activities in your own way. See [`Reader::with_activity_namer`](crate::Reader::with_activity_namer).
+/// Names activities in your own way. See [`Reader::activity_namer`](crate::Reader::activity_namer).
 pub trait ActivityNamer: Send + Sync {
     /// Changes `name`, which starts as the settings would have it. An empty name drops the event.
     fn name(&self, event: &Event<'_>, name: &mut String);
@@ -35,7 +35,10 @@ impl<'a> Naming<'a> {
             if source.activity.is_empty() { &[Lookup::Route] } else { &source.activity[..] };
         parts.iter().for_each(|part| part.ask(schema, source));
         schema.ask_roles(source, &[Role::Method, Role::Url, Role::Request, Role::Route]);
-        custom.iter().flat_map(|namer| namer.fields()).for_each(|field| schema.ask(&field));
+        if let Some(namer) = custom {
+            schema.ask_everything(source);
+            namer.fields().iter().for_each(|field| schema.ask(field));
+        }
         Self { parts, routes, custom }
     }
 

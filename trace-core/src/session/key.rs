@@ -11,7 +11,7 @@ use crate::{Event, Lookup, Role};
 
 const DEFAULT_GAP_SECONDS: f64 = 1800.0;
 
-/// Finds session keys in your own way. See [`Reader::with_session_key`](crate::Reader::with_session_key).
+/// Finds session keys in your own way. See [`Reader::session_key`](crate::Reader::session_key).
 pub trait SessionKey: Send + Sync {
     /// Reports any number of keys. Events that share one are one session.
     fn keys(&self, event: &Event<'_>, found: &mut dyn FnMut(&str));
@@ -22,7 +22,7 @@ pub trait SessionKey: Send + Sync {
     }
 }
 
-/// A session key, written with [`Lookup`]s.
+/// A session key, written with [`Lookup`]s and made by `Key::from("cookie:sid")`.
 ///
 /// | Spelling | Meaning |
 /// |---|---|

@@ -112,7 +112,7 @@ impl fmt::Display for Position {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Ending {
-    /// The field that reports a failure, such as `_shards.failed`.
+    /// What shows that records are missing, such as the field `_shards.failed`.
     pub failure: Option<String>,
     /// How many records the query matched.
     pub matched: Option<u64>,

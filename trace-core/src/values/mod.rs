@@ -1,5 +1,4 @@
-//! The values in an exchange: where each stands, which the server issued, and which are secret or
-//! personal.
+//! The values in an exchange: where each stands, what it looks like, and which are secret or personal.
 
 mod listing;
 mod name;
@@ -37,6 +36,7 @@ pub struct Value {
 /// What a value is called.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Place {
     /// A segment of the path, counted from 0.
     Segment(usize),

@@ -136,7 +136,7 @@ fn an_archive_cut_anywhere_is_an_error() {
 
 #[test]
 fn a_cancelled_read_and_a_changed_log_are_errors() {
-    let cancelling = Reader::default().with_progress(|_, _| ControlFlow::Break(()));
+    let cancelling = Reader::default().progress(|_, _| ControlFlow::Break(()));
     assert!(matches!(
         *cancelling.read([Input::bytes("log", GOOD)]).unwrap_err().problem,
         Problem::Cancelled

@@ -49,7 +49,7 @@ proptest! {
     #[test]
     fn the_parts_of_one_log_merge_into_exactly_the_whole(events in prop::collection::vec((0..12_u32, 0..20_u32, 0..40_u32), 1..60), parts in 1..9_u32) {
         let (input, whole) = ([Input::bytes("log", log(&events, 0))], read(log(&events, 0)));
-        let part = |part| Reader::default().with_part(part, parts).read(&input).map(|log| log.variants().clone());
+        let part = |part| Reader::default().part(part, parts).read(&input).map(|log| log.variants().clone());
         let sets = (0..parts).map(part).collect::<Result<Vec<_>, _>>()?;
         prop_assert_eq!(&VariantSet::merge(sets)?, whole.variants());
         prop_assert!(part(parts).is_err());
@@ -60,7 +60,7 @@ proptest! {
 fn sessions_that_join_keys_are_not_read_in_parts() {
     let settings = toml::from_str(r#"session.keys = ["cart", "user"]"#).unwrap();
     let log = Input::bytes("log", r#"{"cart": "c", "user": "u", "action": "a"}"#);
-    let error = Reader::new(settings).with_part(0, 2).read([log]).unwrap_err();
+    let error = Reader::new(settings).part(0, 2).read([log]).unwrap_err();
     assert!(matches!(*error.problem, Problem::Chained), "{error}");
 }
 

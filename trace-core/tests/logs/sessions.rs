@@ -179,10 +179,25 @@ fn callers_bring_their_own_key_and_names() {
             vec!["kind".into()]
         }
     }
-    let reader = Reader::default().with_session_key(Tenant).with_activity_namer(Tenant);
+    let reader = Reader::default().session_key(Tenant).activity_namer(Tenant);
     let log =
         reader.read([Input::bytes("log", "path,kind\n/x/1,a\n/y/1,b\n/x/2,\n/x/3,c\n")]).unwrap();
     assert_eq!(sessions(&log), ["A, C", "B"]);
+}
+
+#[test]
+fn a_namer_sees_every_role_and_header() {
+    struct Outcome;
+    impl ActivityNamer for Outcome {
+        fn name(&self, event: &Event<'_>, name: &mut String) {
+            let (user, language) =
+                (event.role(trace_core::Role::User), event.header("accept-language"));
+            *name = format!("{:?} {user:?} {language:?}", event.status());
+        }
+    }
+    let log = Input::bytes("log", "session,path,status,user,http_accept_language\ns,/a,404,u,de\n");
+    let log = Reader::default().activity_namer(Outcome).read([log]).unwrap();
+    assert_eq!(sessions(&log), [r#"Some(404) Some("u") Some("de")"#]);
 }
 
 #[test]

@@ -57,7 +57,7 @@ impl Setup {
     /// A reader that shows its progress.
     pub fn reader(&self) -> Reader {
         let bar = ProgressBar::new("Reading");
-        Reader::new(self.settings.clone()).with_progress(move |done, total| bar.update(done, total))
+        Reader::new(self.settings.clone()).progress(move |done, total| bar.update(done, total))
     }
 
     /// One of the file's other tables, or the default.

@@ -19,6 +19,20 @@ pub(super) fn without_prose(text: &str) -> String {
     list
 }
 
+/// Whether the first line is a title: it ends in a colon, or is plain words above bullets or above
+/// names from code. Above other plain words it may be a manual test.
+pub(super) fn has_title<'a>(mut lines: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let is_code = |line: &str| {
+        line.split(' ').next().is_some_and(|word| word.contains(['#', ':', '.', '/', '_']))
+    };
+    let Some(first) = lines.next().filter(|first| list_item(first).is_none()) else { return false };
+    let is_prose = first.contains(' ') && !is_code(first);
+    lines.clone().next().is_some()
+        && (first.ends_with(':')
+            || !is_code(first) && lines.clone().all(|line| list_item(line).is_some())
+            || is_prose && lines.all(is_code))
+}
+
 /// The id in a line such as ``- [x] `Cart#adds` `` or `3. Cart#adds`, if the line has that form.
 pub(super) fn list_item(line: &str) -> Option<&str> {
     let (marker, item) = line.split_once(' ')?;

@@ -39,7 +39,7 @@ pub enum ListError {
 /// - An XML test report, for the tests in it.
 /// - A CSV file or workbook with a `test` column, and any of `created`, `risk` and a duration.
 ///   Every other column of numbers becomes one of the tests' [`columns`](Test::columns).
-/// - One id on each line, or a Markdown list of them.
+/// - One id on each line, or a Markdown list of them. A title is left out where it cannot be a test.
 ///
 /// Lines that start with `# ` are left out, and so is what surrounds a Markdown code fence.
 pub fn read_tests(mut input: impl Read) -> Result<Vec<Test>, ListError> {
@@ -74,11 +74,13 @@ fn from_text(text: &str) -> Result<Vec<Test>, ListError> {
     if is_summary || first.contains(".py::") {
         return from_pytest(text, last);
     }
-    if let Some(items) = lines().map(markdown::list_item).collect::<Option<Vec<_>>>() {
+    let named = || lines().filter(|line| line.contains(char::is_alphanumeric));
+    let listed = || named().skip(markdown::has_title(named()).into());
+    if let Some(items) = listed().map(markdown::list_item).collect::<Option<Vec<_>>>() {
         return Ok(items.into_iter().map(Test::new).collect());
     }
     if is_table(text) {
         return from_sheets(&regkit_table::read(text.as_bytes()).map_err(ReadError::from)?);
     }
-    Ok(lines().filter(|line| line.contains(char::is_alphanumeric)).map(Test::new).collect())
+    Ok(listed().map(Test::new).collect())
 }

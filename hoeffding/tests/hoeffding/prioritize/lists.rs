@@ -34,10 +34,14 @@ fn markdown_around_a_list_is_no_test() {
         "```\rA#a\rA#b\r```\r",
         "## Smoke tests\nA#a\n---\n# slow\nA#b",
         "# Smoke tests\n- [x] `A#a`\n2. A#b",
+        "Smoke\n=====\n- A#a\n- A#b",
+        "Tests for release 4, week 2\n\nA#a\nA#b",
+        "v4.1:\nA#a\nA#b",
         "| Test | Minutes |\n|:--|--:|\n| A#a | 1 |\n| A#b | 2 |",
     ] {
         assert_eq!(listed(pasted), ["A#a", "A#b"], "{pasted}");
     }
+    assert_eq!(listed("Pay by card\nlogin"), ["Pay by card", "login"]);
 }
 
 #[test]

@@ -116,7 +116,8 @@ fn send_bearer_tokens(calls: &mut [Call<'_>]) {
 
 /// A token against forgery that no recorded response holds came from a page or cookie that is missing.
 fn offer_form_tokens(calls: &mut [Call<'_>], lacks_cookies: bool) {
-    let (mut offered, mut page) = (HashSet::<String>::default(), None);
+    let (mut offered, mut guessed, mut page) =
+        (HashSet::<String>::default(), HashSet::default(), None);
     for number in 1..calls.len() {
         let (earlier, [call, ..]) = calls.split_at_mut(number) else { return };
         let previous = &earlier[number - 1];
@@ -141,7 +142,8 @@ fn offer_form_tokens(calls: &mut [Call<'_>], lacks_cookies: bool) {
                 None => None,
             };
             if let Some((giver, place, extract)) = source
-                && offered.insert(value.text.clone())
+                && !offered.contains(&value.text)
+                && guessed.insert((place.clone(), value.text.clone()))
             {
                 earlier[giver]
                     .offers

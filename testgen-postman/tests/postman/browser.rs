@@ -59,6 +59,11 @@ fn a_form_token_comes_from_the_page_that_was_forgotten_and_from_no_other() {
     let link = &forgotten.tests[0].steps[3].links[0];
     assert_eq!(link.from.to_string(), "GET /b html:authenticity_token");
 
+    let script = chrome("POST /ping 200").header("X-CSRF-Token", TOKEN);
+    let both = plan(&[session([page("GET /a 200"), script, page("GET /b 200"), form.clone()])]);
+    let sources = [1, 3].map(|step| both.tests[0].steps[step].links[0].from.to_string());
+    assert_eq!(sources, ["GET /a html:csrf-token", "GET /b html:authenticity_token"]);
+
     let kept = chrome("GET /b 200").answers_text("text/html", "<p>No form</p>");
     assert_eq!(plan(&[session([page("GET /a 200"), kept, form])]).variables.len(), 1);
 }

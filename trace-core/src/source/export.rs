@@ -51,6 +51,9 @@ pub struct Export {
     /// Where some records have one of these values, only they are events.
     #[serde(skip_serializing_if = "is_default")]
     pub prefer: BTreeMap<Lookup, Vec<String>>,
+    /// Lists of fields that mean the same. A record that lacks one has the first other that it has.
+    #[serde(skip_serializing_if = "is_default")]
+    pub synonyms: Vec<Vec<String>>,
     /// Whether this is a recording of whole exchanges. Then only the mapped fields are looked at,
     /// and a file without a session key is one session.
     #[serde(skip_serializing_if = "is_default")]
@@ -114,10 +117,13 @@ impl Export {
         fields: &[String],
         sink: &mut Sink<'_, '_>,
     ) -> Result<Ending, ReadError> {
-        let projection = Projection::new(fields);
+        let (all_fields, stand_ins) = self.with_synonyms(fields);
+        let projection = Projection::new(&all_fields);
         let after = |before| Documents {
             projection: projection.clone(),
-            width: fields.len(),
+            asked: fields.len(),
+            width: all_fields.len(),
+            stand_ins: stand_ins.clone(),
             before,
             text: String::new(),
             ends: Vec::new(),
@@ -139,6 +145,19 @@ impl Export {
             let _ = sink(Box::new(batch));
         }
         Ok(ending)
+    }
+
+    /// The fields and then their synonyms, and the place of each field with that of each synonym.
+    fn with_synonyms<'a>(&'a self, fields: &'a [String]) -> (Vec<&'a String>, Vec<(usize, usize)>) {
+        let (mut all, mut stand_ins): (Vec<_>, _) = (fields.iter().collect(), Vec::new());
+        for (place, field) in fields.iter().enumerate() {
+            for synonym in self.synonyms.iter().filter(|list| list.contains(field)).flatten() {
+                let other = all.iter().position(|known| *known == synonym).unwrap_or(all.len());
+                all.extend((other == all.len()).then_some(synonym));
+                stand_ins.push((place, other));
+            }
+        }
+        (all, stand_ins)
     }
 
     /// Visits each record as an object, with the object that it shares or an empty text.
@@ -195,7 +214,10 @@ fn row_as_object(columns: &str, row: &str) -> String {
 
 struct Documents {
     projection: Projection,
+    /// How many of the projection's fields were asked for.
+    asked: usize,
     width: usize,
+    stand_ins: Vec<(usize, usize)>,
     /// How many records came before.
     before: u64,
     text: String,
@@ -213,10 +235,14 @@ impl Batch for Documents {
             if !shared.is_empty() {
                 let _ = self.projection.read(shared, &mut values);
             }
-            let record = match self.projection.read(text, &mut values) {
-                Ok(()) => Ok(&values[..]),
-                Err(reason) => Err(BadRecord { reason, text }),
-            };
+            let read = self.projection.read(text, &mut values);
+            for &(field, synonym) in &self.stand_ins {
+                if values[field].is_none() {
+                    values[field] = values[synonym].clone();
+                }
+            }
+            let record =
+                read.map(|()| &values[..self.asked]).map_err(|reason| BadRecord { reason, text });
             visit(Position::Record(number), record);
         }
     }

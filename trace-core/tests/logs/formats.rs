@@ -107,6 +107,10 @@ pub(crate) fn samples() -> Vec<(&'static str, String)> {
         ("access log", lines(each(|e| format!("shop.example:443 {}", combined(e))))),
         ("access log", lines(each(balancer))),
         ("OTLP spans", lines(each(|e| json!({"resourceSpans": [span(e, 3), span(e, 2)]})))),
+        ("OTLP spans", lines(each(|e| {
+            let spans = json!({"resourceSpans": [span(e, 2)]}).to_string();
+            if e.session == "a" { spans } else { spans.replace("url.path", "http.target").replace("request.method", "method") }
+        }))),
         ("Elasticsearch or OpenSearch", lines([page(&hits[..2]), page(&hits[2..]), page(&[])])),
         ("Splunk", lines([preview].into_iter().chain(each(|e| json!({"preview": false, "result": {"_raw": combined(e)}}))))),
         ("Splunk", json!({"fields": ["host", "_raw"], "rows": each(|e| json!(["h", combined(e)]))}).to_string()),

@@ -282,7 +282,8 @@ impl Parts {
         let civil =
             DateTime::new(year as i16, month, day, hour, minute, second, self.nanos).ok()?;
         let moment = Offset::from_seconds(self.offset_seconds).ok()?.to_timestamp(civil).ok()?;
-        Some(moment.as_microsecond())
+        // Before 1970 too, digits past the microsecond are cut off.
+        Some(moment.as_microsecond() - i64::from(moment.subsec_nanosecond() % 1000 < 0))
     }
 }
 
@@ -343,7 +344,7 @@ mod tests {
 
         #[test]
         fn a_reader_remembers_without_changing_a_result(
-            texts in prop::collection::vec("(2026-01-31T|31/Jan/2026:)1[01]:0[01](:[056][01]([.,][0-9]{1,10})?)?(Z| PM|\\+01:00)?", 1..30),
+            texts in prop::collection::vec("(2026-01-31T|1840-01-31T|31/Jan/2026:)1[01]:0[01](:[056][01]([.,][0-9]{1,10})?)?(Z| PM|\\+01:00)?", 1..30),
         ) {
             let mut reader = TimeReader::new(None);
             texts.iter().for_each(|text| assert_eq!(reader.read(text), parse_time(text, None), "{text}"));
@@ -352,6 +353,14 @@ mod tests {
         #[test]
         fn no_text_causes_a_panic_or_depends_on_padding(text in "[0-9T:./ +aZé-]{0,30}") {
             prop_assert_eq!(parse_time(&text, None), parse_time(&format!(" {text} "), None));
+        }
+    }
+
+    #[test]
+    fn digits_past_the_microsecond_are_cut_off_in_any_year() {
+        for year in [1840, 1969, 1970, 2026] {
+            let time = |digits| parse_time(&format!("{year}-12-31T23:59:59.{digits}Z"), None);
+            assert_eq!(time("9999991"), time("999999"));
         }
     }
 

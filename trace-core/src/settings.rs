@@ -64,6 +64,10 @@ impl SourceSettings {
         if let Some(Format::Json(export)) = &self.format { Some(export) } else { None }
     }
 
+    pub(crate) fn is_recording(&self) -> bool {
+        self.export().is_some_and(|export| export.recording)
+    }
+
     pub(crate) fn day_order(&self) -> Option<DayOrder> {
         self.day_first.map(|first| if first { DayOrder::DayFirst } else { DayOrder::MonthFirst })
     }

@@ -8,5 +8,5 @@ pub mod postman;
 mod terminal;
 
 pub use files::{Files, open, write_file};
-pub use regkit_page::counted;
+pub use regkit_page::{counted, one_line};
 pub use terminal::{Outcome, ProgressBar, exit, print, print_json};

@@ -73,7 +73,15 @@ fn summarise(loaded: &Loaded, rule: Rule, report: &mut Report) -> Result<()> {
     report.merge(&counts)?;
     report.value("failed", loaded.failed.len())?;
     report.line(format!(
-        "{}, {} with code, {}\n{} of locals\n{} within methods ({rule}); the published variant flags {}", common::counted(counts.classes, "class"), common::counted(counts.methods, "method"), common::counted(counts.statements, "statement"), common::counted(counts.local_pairs, "store-to-load pair"), common::counted(counts.cases, "case"), common::counted(counts.flagged_edges, "edge"),
+        "{}, {} with code, {}\n\
+         {} of locals\n\
+         {} within methods ({rule}); the published variant flags {}",
+        common::counted(counts.classes, "class"),
+        common::counted(counts.methods, "method"),
+        common::counted(counts.statements, "statement"),
+        common::counted(counts.local_pairs, "store-to-load pair"),
+        common::counted(counts.cases, "case"),
+        common::counted(counts.flagged_edges, "edge"),
     ));
     report.list_if_any("failures", "Classes that could not be read", &loaded.failed)?;
     report.list_if_any("too_complex", "Methods too complex to pair", &counts.too_complex)?;

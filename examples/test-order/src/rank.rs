@@ -227,7 +227,7 @@ impl Display for Summary {
             writeln!(
                 f,
                 "{place:>5}  {chance:>5.1}%  {time:>8}  {}: {reason}",
-                id.replace(char::is_control, " ")
+                common::one_line(id)
             )?;
         }
         if selected.len() > self.show {

@@ -120,7 +120,7 @@ impl Graph {
         let attributes = |label: &str, tone: Tone, dashed: bool, solid: &str| {
             let label = label.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
             let style = if dashed { "dashed" } else { solid };
-            let label = label.replace(['\n', '\r'], "\\n").replace(char::is_control, " ");
+            let label = crate::one_line(&label.replace(['\n', '\r'], "\\n"));
             format!("label=\"{label}\", color=\"{}\", style={style}", tone.hex())
         };
         let mut dot = format!("digraph {{\n  rankdir={};\n  node [shape=box];\n", self.direction());

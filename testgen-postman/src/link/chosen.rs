@@ -152,7 +152,10 @@ fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Rep
     let is_created = call.exchange.status == Some(201) || is_stored_form(call, value);
     let is_key = matches!(name, "id" | "uuid" | "key" | "code" | "path");
     let is_unique = || !repeats.are_allowed(call, &value.place);
-    let names_route = || matches!(&values::words(name)[..], [kind, last] if last == "name" && is_in_route(call, kind));
+    let names_route = || match &values::words(name)[..] {
+        [kind, last] => last == "name" && is_in_route(call, kind),
+        _ => false,
+    };
     if is_identity(name) || names_route() {
         let is_sign_up = SIGN_UP_WORDS.contains(&call.resource(usize::MAX).as_str());
         is_used_later && (is_sign_up || is_created || is_echoed())

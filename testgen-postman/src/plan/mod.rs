@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 pub use text::{Encoding, Part, Text};
 pub use todo::Summary;
-
 pub use value::{Capture, Definition, Evidence, Extract, Link, Need, TimeFormat, Variable};
 
 /// Tests that run alone, in any order, and again on the same server.

@@ -184,9 +184,10 @@
 
   /** @param {Map<string, string>} filled */
   function cookieHeader(filled) {
+    if (!state.jar) return "";
     const url = pm.request.url.toString().replace(/\{\{([^{}]*)\}\}/g, (_, name) => filled.get(name) ?? "");
     const asked = `${url.replace(/^(\w+:\/\/)?[^/]*|\?.*/g, "")}/`;
-    const fitting = state.jar?.filter(([, , path]) => asked.startsWith(path.replace(/\/?$/, "/"))) ?? [];
+    const fitting = state.jar.filter(([, , path]) => asked.startsWith(path.replace(/\/?$/, "/")));
     return fitting.map(([name, text]) => `${name}=${text}`).join("; ");
   }
 

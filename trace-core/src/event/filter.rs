@@ -143,7 +143,7 @@ impl<'a> Sieve<'a> {
         let period = bound(&filter.from, i64::MIN)?..bound(&filter.until, i64::MAX)?;
         let drops_noise = !raw && !filter.keep_noise;
         let probes = source.export().and_then(|export| export.probes.as_deref());
-        let is_recording = source.export().is_some_and(|export| export.recording);
+        let is_recording = source.is_recording();
         let mut only = filter.only.clone();
         only.extend(source.export().into_iter().flat_map(|export| export.prefer.clone()));
         schema.ask_roles(source, &[Role::Method, Role::Url, Role::Request]);

@@ -60,10 +60,14 @@ fn was_typed(exchange: &Exchange, text: &str) -> bool {
 
 /// The account that a request logs in to, unless its name may as well be a route's.
 pub(super) fn account(exchange: &Exchange) -> Option<String> {
-    // A page answers a wrong password with 200 and the same form.
-    let is_page = exchange.response.media_type().is_some_and(|kind| kind.ends_with("html"));
-    let is_accepted = matches!((exchange.status?, is_page), (200..300, false) | (302 | 303, _));
-    if exchange.method != "POST" || !is_accepted {
+    let is_page = || exchange.response.media_type().is_some_and(|kind| kind.ends_with("html"));
+    let is_accepted = match (&*exchange.method, exchange.status?) {
+        // A page answers a wrong password with 200 and the same form.
+        ("POST", 200..300) => !is_page(),
+        ("POST", 302 | 303) => true,
+        _ => false,
+    };
+    if !is_accepted {
         return None;
     }
     let sent = of_request(exchange);

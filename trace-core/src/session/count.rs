@@ -105,7 +105,6 @@ impl<'a> Counter<'a> {
             &mut |mut tally| {
                 bad += tally.left_out.get(&LeftOut::Unreadable).unwrap_or(&0);
                 first_bad = first_bad.take().or_else(|| tally.bad_lines.first().cloned());
-
                 failure = tally.failure.take();
                 if self.records + u64::from(tally.records) > u64::from(u32::MAX) {
                     failure = Some(ReadError::new(log.name(), Problem::TooManyRecords));

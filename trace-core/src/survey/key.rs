@@ -19,7 +19,7 @@ pub(super) fn settle(
 ) -> Result<SessionSettings, ReadError> {
     let (log, source) = (part.source.as_ref(), &part.settings.source);
     let names = log.fields()?;
-    let is_recording = source.export().is_some_and(|export| export.recording);
+    let is_recording = source.is_recording();
     let with = |keys: Vec<Key>| SessionSettings { keys, ..given.clone() };
     let in_file = |field: &str| Key::all_of([Lookup::File, Lookup::Field(field.into())]);
     let mut session = given.clone();

@@ -29,7 +29,7 @@ impl Model {
                 || lookup.field().is_some_and(|field| names.iter().any(|name| name == field))
         };
         *format == self.format
-            && !source.export().is_some_and(|export| export.recording)
+            && !source.is_recording()
             && names.iter().all(|name| self.names.contains(name))
             && source.named_fields().into_iter().all(|field| names.iter().any(|name| name == field))
             && session.keys.iter().flat_map(Key::lookups).all(has_key)

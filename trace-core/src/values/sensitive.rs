@@ -297,11 +297,7 @@ fn mask(text: &str, shortest_secret: usize) -> Cow<'_, str> {
         if hidden { MASK } else { token }.to_owned()
     });
     let masked = if named.is_some() { format!("{masked} {MASK}").into() } else { masked };
-    if masked.contains(char::is_control) {
-        masked.replace(char::is_control, " ").into()
-    } else {
-        masked
-    }
+    if masked.contains(char::is_control) { regkit_page::one_line(&masked).into() } else { masked }
 }
 
 #[cfg(test)]

@@ -171,9 +171,14 @@
     return pm.response.headers.all().filter(({ key }) => key.toLowerCase() === name).map((header) => header.value);
   }
 
+  // For each cookie that the response sets, its name and value, and then its attributes.
+  function newCookies() {
+    const halves = (/** @type {string} */ part) => /([^=]*)=?(.*)/.exec(part)?.slice(1).map((half) => half.trim()) ?? [];
+    return headers("set-cookie").map((text) => text.split(";").map(halves));
+  }
+
   function keepNewCookies() {
-    for (const text of state.jar ? headers("set-cookie") : []) {
-      const [pair, ...rest] = text.split(";").map((part) => /([^=]*)=?(.*)/.exec(part)?.slice(1).map((half) => half.trim()) ?? []);
+    for (const [pair, ...rest] of state.jar ? newCookies() : []) {
       const attribute = (/** @type {string} */ wanted) => rest.find(([key]) => key.toLowerCase() === wanted)?.[1];
       const [age, scope] = [attribute("max-age"), attribute("path") || pm.request.url.getPath().replace(/\/[^/]*$/, "") || "/"];
       const isGone = age ? Number(age) <= 0 : Date.parse(attribute("expires") ?? "") <= Date.now();
@@ -193,8 +198,8 @@
 
   /** @param {string} name */
   function cookie(name) {
-    const set = headers("set-cookie").reverse().map((text) => /^\s*([^=]*)=([^;]*)/.exec(text)?.slice(1) ?? []);
-    const withoutDigits = (/** @type {string} */ text) => text?.replace(/\d+/g, "");
+    const set = newCookies().reverse().map(([pair]) => pair);
+    const withoutDigits = (/** @type {string} */ text) => text.replace(/\d+/g, "");
     return [...set, ...(state.jar ?? [])].find(([key]) => key === name) ?? set.find(([key]) => withoutDigits(key) === withoutDigits(name)) ?? [];
   }
 

@@ -228,9 +228,8 @@ impl<'a> Sieve<'a> {
 }
 
 fn robot(agent: &str) -> Option<LeftOut> {
-    static ROBOTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [PROBE_AGENTS, CRAWLER_AGENTS].map(|marks| Regex::new(marks).expect("a valid pattern"))
-    });
+    static ROBOTS: LazyLock<[Regex; 2]> =
+        LazyLock::new(|| [PROBE_AGENTS, CRAWLER_AGENTS].map(crate::values::regex));
     let ([probes, crawlers], agent) = (&*ROBOTS, agent.to_ascii_lowercase());
     if probes.is_match(&agent) {
         Some(LeftOut::HealthCheck)

@@ -13,19 +13,10 @@ use serde_json::{Value, json};
 use ureq::http::{Request, Uri};
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 
-use super::{Input, MAX_RECORD_BYTES, json as raw};
+use super::{Export, Input, MAX_RECORD_BYTES, json as raw};
 use crate::{Problem, ReadError};
 
 const KEEP_ALIVE: &str = "2m";
-/// Where an answer admits that it lacks documents.
-const GAPS: [&str; 6] = [
-    "timed_out",
-    "terminated_early",
-    "_shards.failed",
-    "_clusters.skipped",
-    "_clusters.partial",
-    "_clusters.failed",
-];
 
 /// Credentials for a cluster.
 #[derive(Clone)]
@@ -280,10 +271,8 @@ fn failed(reason: impl fmt::Display) -> Problem {
 fn write_page(page: &str, out: &mut impl Write) -> Result<u64, Problem> {
     let member =
         |json, name| raw::members(json).find(|(key, _)| key == name).map(|(_, value)| value);
-    for path in GAPS {
-        if raw::get(page, path).is_some_and(|value| !matches!(&*value, "0" | "false")) {
-            return Err(failed(format!("gave only part of a page ({path})")));
-        }
+    if let Some(path) = Export::of_search().failure(|path| raw::get(page, path).map(Into::into)) {
+        return Err(failed(format!("gave only part of a page ({path})")));
     }
     let hits = member(page, "hits").and_then(|hits| member(hits, "hits")).unwrap_or("[]");
     raw::elements(hits).try_fold(0, |count, hit| {

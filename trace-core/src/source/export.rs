@@ -69,15 +69,30 @@ impl Export {
         Self { records: records.into(), ..Self::default() }
     }
 
-    /// The built-in layout that the start of a file fits.
-    pub(super) fn recognise(head: &str) -> Option<&'static Self> {
+    fn built_in() -> impl Iterator<Item = &'static Self> {
         #[derive(Deserialize)]
         struct File {
             export: Vec<Export>,
         }
         static KNOWN: LazyLock<File> =
             LazyLock::new(|| toml::from_str(include_str!("exports.toml")).expect("valid mappings"));
-        KNOWN.export.iter().find(|export| export.fits(head))
+        KNOWN.export.iter()
+    }
+
+    /// The built-in layout that the start of a file fits.
+    pub(super) fn recognise(head: &str) -> Option<&'static Self> {
+        Self::built_in().find(|export| export.fits(head))
+    }
+
+    /// The layout of a cluster's answer to a search.
+    #[cfg(feature = "elasticsearch")]
+    pub(super) fn of_search() -> &'static Self {
+        Self::built_in().find(|export| export.records == "hits.hits._source").expect("a layout")
+    }
+
+    /// The path at which a document admits that it lacks records.
+    pub(super) fn failure(&self, get: impl Fn(&str) -> Option<String>) -> Option<&str> {
+        self.failures.iter().map(String::as_str).find(|path| is_set(get(path)))
     }
 
     fn fits(&self, head: &str) -> bool {
@@ -187,19 +202,18 @@ impl Export {
     }
 
     fn note_page(&self, envelope: &Envelope, ending: &mut Ending) {
-        let is_set = |path: &String| {
-            envelope
-                .get(path)
-                .is_some_and(|text| !matches!(&*text, "" | "0" | "false" | "[]" | "{}"))
-        };
-        let failure = self.failures.iter().find(|path| is_set(path));
-        ending.failure = ending.failure.take().or(failure.cloned());
+        let failure = self.failure(|path| envelope.get(path));
+        ending.failure = ending.failure.take().or(failure.map(Into::into));
         let matched = self.matched.iter().find_map(|path| envelope.get(path)?.parse().ok());
         ending.matched = ending.matched.max(matched);
         let relation = self.matched_relation.as_ref().and_then(|path| envelope.get(path));
         ending.matched_more |= relation.as_deref() == Some("gte");
-        ending.more_pages = self.cursor.as_ref().map(is_set);
+        ending.more_pages = self.cursor.as_ref().map(|path| is_set(envelope.get(path)));
     }
+}
+
+fn is_set(value: Option<String>) -> bool {
+    value.is_some_and(|text| !matches!(&*text, "" | "0" | "false" | "[]" | "{}"))
 }
 
 /// `columns` is a list of names, or of objects with a `name`.

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-use super::{Carrier, Place, Shape, Syntax, Value, shape};
+use super::{Carrier, Place, Shape, Syntax, Value, regex, shape};
 use crate::http::{self, Exchange, Message, Url};
 use crate::source::json;
 
@@ -241,10 +241,6 @@ fn attributes(tag: &str) -> impl Iterator<Item = (&str, &str)> {
 
 fn form_decoded(text: &str) -> String {
     percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into()
-}
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid pattern")
 }
 
 #[cfg(test)]

@@ -17,6 +17,11 @@ pub use sensitive::{Sensitivity, find_sensitive, is_credential_name, redact, sen
 pub(crate) use shape::is_version;
 pub use shape::{Shape, is_distinctive, shape};
 
+/// Compiles one of this crate's own patterns.
+pub(crate) fn regex(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("a valid pattern")
+}
+
 /// One value of a request or response. `Debug` does not show its text.
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{Place, Shape, is_session_name, shape, words};
+use super::{Place, Shape, is_session_name, regex, shape, words};
 
 const MASK: &str = "•••";
 const SECRET_WORDS: [&str; 29] = [
@@ -217,10 +217,8 @@ fn is_card(text: &str) -> bool {
     })
 }
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?:[0-9]{4}[ -]){3}[0-9]{4}|[^\x00- "'\\/:=,;&?(){}\[\]<>]+"#)
-        .expect("a valid pattern")
-});
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?:[0-9]{4}[ -]){3}[0-9]{4}|[^\x00- "'\\/:=,;&?(){}\[\]<>]+"#));
 
 /// Finds credentials, e-mail addresses and card numbers inside a longer text, in order.
 pub fn find_sensitive(text: &str) -> Vec<(Range<usize>, Sensitivity)> {

@@ -1,5 +1,6 @@
 //! Reading from a cluster gives every document or an error.
 
+use std::io::Read;
 use std::ops::ControlFlow::Continue;
 use std::process::Command;
 
@@ -45,7 +46,7 @@ fn against(answers: Vec<(u16, Value)>) -> (Result<Log, ReadError>, String) {
 }
 
 fn page(hits: usize) -> Value {
-    json!({"_scroll_id": "s", "timed_out": false, "_shards": {"failed": 0}, "hits": {"total": {"value": 3}, "hits": vec![json!({"_source": {"session": "s", "action": "a"}}); hits]}})
+    json!({"_scroll_id": "s", "timed_out": false, "_shards": {"failed": 0}, "_clusters": {"skipped": 0, "partial": 0, "failed": 0}, "hits": {"total": {"value": 3}, "hits": vec![json!({"_source": {"session": "s", "action": "a"}}); hits]}})
 }
 
 #[test]
@@ -65,6 +66,9 @@ fn a_partial_answer_is_an_error_and_never_a_shorter_log() {
     for (rest, message) in [
         (with("/timed_out", json!(true)), "timed_out"),
         (with("/_shards/failed", json!(1)), "_shards.failed"),
+        (with("/_clusters/skipped", json!(1)), "_clusters.skipped"),
+        (with("/_clusters/partial", json!(1)), "_clusters.partial"),
+        (with("/_clusters/failed", json!(1)), "_clusters.failed"),
         (vec![(200, page(0))], "2 of 3 documents"),
         (vec![(503, json!({})); 2], "answered 503"),
         (vec![(401, json!({}))], "check the login"),
@@ -73,6 +77,22 @@ fn a_partial_answer_is_an_error_and_never_a_shorter_log() {
         let error = against([vec![(200, page(2))], rest].concat()).0.unwrap_err().to_string();
         assert!(error.contains(message) && !error.contains("hush"), "{error}");
     }
+}
+
+#[test]
+fn a_page_past_the_limit_is_refused_and_not_asked_for_again() {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let query = Elasticsearch::new(format!("http://{}", server.server_addr()), "logs");
+    let serving = std::thread::spawn(move || {
+        let length = Some(257 << 20);
+        let page = tiny_http::Response::empty(200)
+            .with_data(std::io::repeat(b' ').take(257 << 20), length);
+        // The client hangs up before the end.
+        let _ = server.recv().unwrap().respond(page);
+    });
+    let error = read(&query).unwrap_err().to_string();
+    assert!(error.contains("more than 256 MiB"), "{error}");
+    serving.join().unwrap();
 }
 
 #[test]

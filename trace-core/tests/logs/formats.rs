@@ -256,6 +256,20 @@ fn otlp_records_share_only_their_own_resource() {
 }
 
 #[test]
+fn spans_without_a_session_are_grouped_by_their_client_under_any_of_its_names() {
+    for name in ["client.address", "http.client_ip", "network.peer.address", "net.sock.peer.addr"] {
+        let spans = each(|e| {
+            let mut span = span(e, 2);
+            span["resource"] = json!({});
+            let attributes = span["scopeSpans"][0]["spans"][0]["attributes"].as_array_mut();
+            attributes.unwrap().push(json!({"key": name, "value": {"stringValue": e.address}}));
+            json!({"resourceSpans": [span]})
+        });
+        assert_eq!(sessions(&read(lines(spans))), EXPECTED, "{name}");
+    }
+}
+
+#[test]
 fn activities_that_look_the_same_are_one() {
     let names = ["Prüfe Antrag", "Prüfe\u{a0}Antrag", "Pru\u{308}fe  Antrag\u{a0}"];
     let records = names.iter().zip(["12", "１２", "12\u{a0}"]);

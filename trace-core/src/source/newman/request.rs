@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::http::form_pair;
 use crate::source::document::Envelope;
+use crate::values::regex;
 
 /// The values that variables had at the end of the run.
 #[derive(Default)]
@@ -101,8 +102,4 @@ fn pairs(list: &Value, write: fn(&str, &str) -> String) -> String {
         entry["value"].as_str().map_or_else(|| name.into(), |value| write(name, value))
     };
     enabled(list).map(pair).collect::<Vec<_>>().join("&")
-}
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid pattern")
 }

@@ -21,6 +21,10 @@ pub struct Config {
     pub add: Vec<LinkSpec>,
     /// Links never to make.
     pub forbid: Vec<LinkSpec>,
+    /// Places in requests at which the client makes a name up. Each run makes its own.
+    pub unique: Vec<End>,
+    /// Places in requests whose names are never made unique.
+    pub keep: Vec<End>,
 }
 
 impl Default for Config {
@@ -31,7 +35,17 @@ impl Default for Config {
             origins: Vec::new(),
             add: Vec::new(),
             forbid: Vec::new(),
+            unique: Vec::new(),
+            keep: Vec::new(),
         }
+    }
+}
+
+impl Config {
+    /// Every place in requests that is named here.
+    pub(crate) fn places(&self) -> impl Iterator<Item = &End> {
+        let links = self.add.iter().chain(&self.forbid).map(|link| &link.to);
+        links.chain(&self.unique).chain(&self.keep)
     }
 }
 

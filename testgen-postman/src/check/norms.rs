@@ -1,6 +1,6 @@
 //! What the responses of each activity have in common, over all sessions.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use trace_core::values::Place;
 
 use crate::trace::{Call, Offer, Trace};
@@ -9,7 +9,11 @@ use crate::trace::{Call, Offer, Trace};
 const SESSIONS: u32 = 3;
 
 #[derive(Default)]
-pub(crate) struct Norms(HashMap<String, HashMap<Option<u16>, Responses>>);
+pub(crate) struct Norms {
+    activities: HashMap<String, HashMap<Option<u16>, Responses>>,
+    /// The names and ids under which sessions stored something.
+    given_names: HashSet<String>,
+}
 
 #[derive(Default)]
 struct Responses {
@@ -35,8 +39,17 @@ impl Norms {
         let mut norms = Self::default();
         for (session, trace) in traces.iter().enumerate() {
             for (number, call) in trace.calls.iter().enumerate() {
+                let names = call.sent.iter().enumerate().filter(|(index, value)| {
+                    let field = value.place.name();
+                    call.wrote()
+                        && (call.is_parameter(*index)
+                            || ["id", "name", "key"]
+                                .iter()
+                                .any(|own| field.eq_ignore_ascii_case(own)))
+                });
+                norms.given_names.extend(names.map(|(_, value)| value.text.clone()));
                 let responses = norms
-                    .0
+                    .activities
                     .entry(call.activity.into())
                     .or_default()
                     .entry(call.exchange.status)
@@ -65,7 +78,7 @@ impl Norms {
     }
 
     fn responses(&self, call: &Call<'_>) -> Option<&Responses> {
-        self.0.get(call.activity)?.get(&call.exchange.status)
+        self.activities.get(call.activity)?.get(&call.exchange.status)
     }
 
     pub(super) fn field(&self, call: &Call<'_>, pattern: &str) -> Option<&Field> {
@@ -73,10 +86,12 @@ impl Norms {
     }
 
     /// Whether some responses like this call's lack the field.
-    pub(super) fn is_optional(&self, call: &Call<'_>, pattern: &str) -> bool {
-        self.responses(call)
-            .zip(self.field(call, pattern))
-            .is_some_and(|(all, field)| field.responses < all.count)
+    pub(super) fn is_optional(&self, call: &Call<'_>, pattern: &str) -> Option<bool> {
+        Some(self.field(call, pattern)?.responses < self.responses(call)?.count)
+    }
+
+    pub(super) fn is_given_name(&self, text: &str) -> bool {
+        self.given_names.contains(text)
     }
 
     pub(super) fn is_constant(&self, call: &Call<'_>, pattern: &str) -> bool {

@@ -69,8 +69,7 @@ impl Judge<'_> {
                     let below = below(pattern, key);
                     if is_record
                         && self.is_name(key)
-                        && (is_own
-                            || !self.norms.is_optional(self.call, &below) && !is_about_paging(key))
+                        && (is_own || !self.depends_on_others(key, member, &below))
                     {
                         shapes.insert(key.clone(), self.of(member, &below, shared));
                     } else {
@@ -97,6 +96,24 @@ impl Judge<'_> {
             Value::Bool(_) => Shape::Boolean,
             Value::Null => Shape::Any,
         }
+    }
+
+    /// Whether a member is there only because somebody stored it, or only at times.
+    fn depends_on_others(&self, key: &str, member: &Value, pattern: &str) -> bool {
+        self.norms.is_given_name(key)
+            || is_about_paging(key)
+            || self.is_optional(member, pattern) == Some(true)
+    }
+
+    /// Norms know only plain values, so an object is judged by those in it.
+    fn is_optional(&self, value: &Value, pattern: &str) -> Option<bool> {
+        let Some(members) = value.as_object() else {
+            return self.norms.is_optional(self.call, pattern);
+        };
+        let mut known = members
+            .iter()
+            .filter_map(|(key, member)| self.is_optional(member, &below(pattern, key)));
+        Some(known.next()? && known.all(|is_optional| is_optional))
     }
 
     /// Others add to a shared list, so only the fields that every item ever had are expected.

@@ -79,6 +79,8 @@ impl Decider<'_> {
         let (value, links) = (&call.sent[index], call.links_of(index));
         let (text, name) = (value.text.as_str(), value.place.name());
         let whole = |symbol| vec![Piece::Symbol(symbol, None)];
+        let stem = call.stem(index);
+        let with_ending = |piece| vec![piece, Piece::Literal(text[stem.len()..].into())];
         if let Some(link) = links.iter().find(|link| link.slot.inside.is_none()) {
             return whole(Symbol::Linked(link.origin));
         } else if marker == Some(&value.place) {
@@ -90,7 +92,7 @@ impl Decider<'_> {
             return Vec::new();
         }
         if let Some(piece) = self.sensitive(call, index).filter(|_| links.is_empty()) {
-            return vec![piece];
+            return with_ending(piece);
         }
         let linked = links.iter().filter_map(|link| {
             let inside = link.slot.inside.clone()?;
@@ -127,9 +129,13 @@ impl Decider<'_> {
         } else if (call.is_parameter(index)
             || is_id && matches!(value.carrier, Carrier::Query | Carrier::Body))
             && call.succeeded()
-            && !matches!(text, "" | "null")
+            && !matches!(text, "" | "null" | "true" | "false")
         {
-            whole(Symbol::Variable(Need::ExistingData, text.into(), label_of_value(call, index).0))
+            let name = label_of_value(call, index).0;
+            with_ending(Piece::Symbol(
+                Symbol::Variable(Need::ExistingData, stem.into(), name),
+                None,
+            ))
         } else {
             Vec::new()
         }
@@ -141,12 +147,12 @@ impl Decider<'_> {
             && values::singular(&call.sent[index - 1].text) != call.sent[index - 1].text;
         call.is_parameter(index)
             || follows_collection
-                && self.secrets.name(&call.sent[index].text).is_some_and(is_account_name)
+                && self.secrets.name(call.stem(index)).is_some_and(is_account_name)
     }
 
-    /// What replaces a value that is secret or personal as a whole.
+    /// What replaces a stem that is secret or personal as a whole.
     fn sensitive(&self, call: &Call<'_>, index: usize) -> Option<Piece> {
-        let Value { place, text, .. } = &call.sent[index];
+        let (place, text) = (&call.sent[index].place, call.stem(index));
         let in_path = self.is_value_in_path(call, index);
         let names_account = in_path || is_account_name(place.name());
         let is_secret_path =

@@ -53,7 +53,7 @@ pub(crate) fn title(calls: &[Call<'_>]) -> String {
 }
 
 fn action(call: &Call<'_>) -> String {
-    let (last, is_one) = call.exchange.segments().last().unwrap_or(("", false));
+    let (last, is_one) = call.route().last().unwrap_or(("", false));
     let word: String = trace_core::values::redact(last)
         .chars()
         .filter(|c| c.is_alphanumeric() || "-_.".contains(*c))

@@ -174,7 +174,8 @@ impl Writer<'_> {
                 (_, None) => continue,
                 (Syntax::Plain, Some(own)) => own.clone(),
                 (Syntax::Percent, Some(own)) => {
-                    own.clone().encoded(if last > index { Encoding::Path } else { Encoding::Url })
+                    let encoding = if last > index { Encoding::Path } else { Encoding::Url };
+                    own.clone().encoded(encoding).with_marks_of(&recorded[value.span.clone()])
                 }
                 (Syntax::JsonString, Some(own)) => own.clone().encoded(Encoding::JsonString),
                 (Syntax::JsonLiteral, Some(own)) if own.parts().len() > 1 => own.clone(),
@@ -283,6 +284,7 @@ impl Writer<'_> {
         self.captures[call].push(Capture {
             name: name.clone(),
             place: offer.place.clone(),
+            occurrence: offer.occurrence,
             extract: extract.unwrap_or_else(|| offer.extract.clone()),
         });
         Text::value(name, Vec::new())
@@ -290,27 +292,23 @@ impl Writer<'_> {
 
     /// A name that the client chose, made different in each run and of the same kind.
     fn unique(&mut self, call: usize, index: usize) -> Text {
-        let (call, value) = (&self.calls[call], &self.calls[call].sent[index]);
-        if let Some(random) = random_like(&value.text) {
+        let call = &self.calls[call];
+        let (place, name) = (&call.sent[index].place, call.stem(index));
+        if let Some(random) = random_like(name) {
             return self.define(&label_of_value(call, index).0, random);
         }
-        let (stem, ending) =
-            match value.text.rfind('.').filter(|&at| at > 0 && value.text.len() - at <= 5) {
-                _ if values::sensitivity(&value.place, &value.text) == Some(Sensitivity::Email) => {
-                    ("person", "@example.com")
-                }
-                _ if is_account_name(value.place.name())
-                    || self.secrets.name(&value.text).is_some() =>
-                {
-                    ("user", "")
-                }
-                _ if !self.secrets.is_harmless(&value.place, &value.text)
-                    || matches!(&*call.resource(usize::MAX), "user" | "customer" | "contact") =>
-                {
-                    ("name", "")
-                }
-                at => value.text.split_at(at.unwrap_or(value.text.len())),
-            };
+        let (stem, ending) = match name.rfind('.').filter(|&at| at > 0 && name.len() - at <= 5) {
+            _ if values::sensitivity(place, name) == Some(Sensitivity::Email) => {
+                ("person", "@example.com")
+            }
+            _ if is_account_name(place.name()) || self.secrets.name(name).is_some() => ("user", ""),
+            _ if !self.secrets.is_harmless(place, name)
+                || matches!(&*call.resource(usize::MAX), "user" | "customer" | "contact") =>
+            {
+                ("name", "")
+            }
+            at => name.split_at(at.unwrap_or(name.len())),
+        };
         let mut text = Text::from(stem);
         text.append(self.define("unique", Definition::RandomNumber(7)));
         text.push_str(ending);

@@ -96,7 +96,7 @@ impl Secrets {
     }
 
     /// Where the text holds secrets, in order. A short word such as `admin` counts only as a whole
-    /// account's name, where `names_account` says that one is expected or a prefix such as `user:` does.
+    /// account's name, where `names_account` says that one is expected or a prefix such as `user:` or `@` does.
     pub(crate) fn within(&self, text: &str, names_account: bool) -> Vec<Range<usize>> {
         let is_bounded = |range: &Range<usize>| {
             !text[..range.start].ends_with(char::is_alphanumeric)
@@ -107,8 +107,8 @@ impl Secrets {
             let is_common = secret.len() < 6
                 || values::shape(secret) == Shape::Word
                     && (secret.len() < 9 || self.known[secret].is_account);
-            let is_expected =
-                names_account && range.len() == text.len() || text[..range.start].ends_with(':');
+            let is_expected = names_account && range.len() == text.len()
+                || text[..range.start].ends_with([':', '@', '~']);
             if is_common {
                 self.known[secret].is_account && is_expected && is_bounded(range)
             } else {

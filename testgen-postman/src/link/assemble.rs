@@ -232,8 +232,7 @@ impl<'r> Assembly<'_, '_, 'r> {
             let longest =
                 (start..call.segments()).take_while(|&segment| call.is_parameter(segment)).count();
             let found = (start + 1..=start + longest).rev().find_map(|end| {
-                let path: String =
-                    call.sent[..end].iter().flat_map(|value| ["/", &value.text]).collect();
+                let path: String = (0..end).flat_map(|value| ["/", call.stem(value)]).collect();
                 if let Some(&origin) = self.bound.get(&path).filter(|_| is_logged) {
                     return Some((end, origin));
                 }
@@ -257,11 +256,15 @@ impl<'r> Assembly<'_, '_, 'r> {
                 Some((end, origin))
             });
             if let Some((end, origin)) = found {
-                call.add_link(Link {
-                    slot: Slot { values: start..end, inside: None },
-                    origin,
-                    evidence: Evidence::Borrowed,
+                let brings_ending = self.trace.calls.get(origin.call).is_some_and(|giver| {
+                    giver.text_of(origin.source).ends_with(call.exchange.ending())
                 });
+                let slot = if end > start + 1 || brings_ending {
+                    Slot { values: start..end, inside: None }
+                } else {
+                    call.slot_of_stem(start)
+                };
+                call.add_link(Link { slot, origin, evidence: Evidence::Borrowed });
             }
             start = found.map_or(start + 1, |(end, _)| end);
         }
@@ -340,7 +343,10 @@ fn same_source(like: &Call<'_>, source: Source, call: &Call<'_>) -> Option<Sourc
             let offer = &like.offers[index];
             call.offers
                 .iter()
-                .position(|other| other.place == offer.place && other.extract == offer.extract)
+                .position(|other| {
+                    (&other.place, other.occurrence, &other.extract)
+                        == (&offer.place, offer.occurrence, &offer.extract)
+                })
                 .map(Source::Issued)
         }
         Source::Chosen(index) => call

@@ -1,23 +1,22 @@
-//! Finds the names that the client chose, which would collide in a second run.
+//! Finds the names that the client chose, which would collide in a second run, and all their uses.
 
 use foldhash::{HashMap, HashSet};
-use trace_core::values::{self, Carrier, Place, Shape, is_account_name};
+use trace_core::values::{self, Carrier, Place, Shape, Value, is_account_name};
 
+use super::Repeats;
+use super::naming::{Later, is_identity, is_new_name, is_sign_in};
 use super::slots::{self, Context};
-use super::{Repeats, label_of_offer};
-use crate::plan::{Evidence, Extract};
-use crate::trace::{Call, Link, Offer, Origin, Source, Trace, noun};
+use crate::plan::Evidence;
+use crate::trace::{Call, Link, Origin, Source, Trace, noun};
+use crate::{Config, End};
 
-const SIGN_IN_WORDS: [&str; 9] =
-    ["login", "signin", "token", "session", "auth", "authenticate", "oauth", "password", "search"];
-const SIGN_UP_WORDS: [&str; 5] = ["register", "registration", "signup", "user", "account"];
 const ONE_TIME_HEADERS: [&str; 4] =
     ["idempotency-key", "x-idempotency-key", "x-request-id", "x-correlation-id"];
 
 /// Links every use of a chosen name, earlier ones too, to the call that created it. A deliberate
 /// duplicate therefore stays one.
-pub(super) fn link(trace: &mut Trace<'_>, repeats: &Repeats) {
-    let names = chosen(&trace.calls, repeats);
+pub(super) fn link(trace: &mut Trace<'_>, config: &Config, repeats: &Repeats) {
+    let names = chosen(&trace.calls, config, repeats);
     if names.is_empty() {
         return;
     }
@@ -28,7 +27,7 @@ pub(super) fn link(trace: &mut Trace<'_>, repeats: &Repeats) {
             let place = &call.sent[wanted.slot.values.start].place;
             let is_word = values::shape(wanted.text) != Shape::Identifier;
             let follows = values::is_distinctive(wanted.text)
-                || place.name() == chosen_as
+                || place.name().eq_ignore_ascii_case(chosen_as)
                 || *origin
                     == (Origin { call: number, source: Source::Chosen(wanted.slot.values.start) })
                 || !matches!(wanted.context, Context::Value) && is_word
@@ -36,7 +35,7 @@ pub(super) fn link(trace: &mut Trace<'_>, repeats: &Repeats) {
                     && call.resource(wanted.slot.values.start) == noun(chosen_as)
                 || is_word
                     && (matches!(place, Place::Query(_))
-                        || is_identity(place.name())
+                        || is_identity(&values::words(place.name()).join("_"))
                         || values::is_identifier_name(place.name())
                         || noun(place.name()) == noun(chosen_as));
             links.extend(follows.then_some(Link {
@@ -50,141 +49,98 @@ pub(super) fn link(trace: &mut Trace<'_>, repeats: &Repeats) {
     }
 }
 
-fn is_identity(name: &str) -> bool {
-    is_account_name(name) || matches!(name, "name" | "slug" | "handle")
-}
-
 /// Each chosen text, with its origin and what it names.
-fn chosen(calls: &[Call<'_>], repeats: &Repeats) -> HashMap<String, (Origin, String)> {
-    // For each text that identifies something without a link, its last such use.
-    let mut last_use = HashMap::<&str, usize>::default();
-    for (number, call) in calls.iter().enumerate() {
-        let identifies = |&(index, value): &(usize, &values::Value)| {
-            call.links_of(index).is_empty()
-                && (call.is_parameter(index)
-                    || value.place == Place::BasicUser
-                    || is_account_name(value.place.name()) && is_sign_in(call))
-        };
-        last_use.extend(
-            call.sent
-                .iter()
-                .enumerate()
-                .filter(identifies)
-                .map(|(_, value)| (value.text.as_str(), number)),
-        );
-    }
+fn chosen(
+    calls: &[Call<'_>],
+    config: &Config,
+    repeats: &Repeats,
+) -> HashMap<String, (Origin, String)> {
+    let uses = LastUses::of(calls);
     let (mut names, mut existing) = (HashMap::default(), HashSet::<&str>::default());
     let mut absent = HashSet::<&str>::default();
     for (number, call) in calls.iter().enumerate() {
-        for (index, value) in call
-            .sent
-            .iter()
-            .enumerate()
-            .filter(|(index, value)| call.links_of(*index).is_empty() && !value.text.is_empty())
-        {
-            let (name, text) = (value.place.name(), value.text.as_str());
-            let is_used_later = last_use.get(text).is_some_and(|&last| last > number);
+        for (index, value) in unlinked(call).filter(|(_, value)| !value.text.is_empty()) {
+            let (name, text) = (value.place.name(), call.stem(index));
+            let is_among =
+                |places: &[End]| places.iter().any(|end| end.is(call.activity, &value.place));
+            existing.extend(is_among(&config.keep).then_some(text));
             let is_chosen = match value.carrier {
-                _ if existing.contains(text) || names.contains_key(text) => false,
+                _ if names.contains_key(text) => false,
+                _ if is_among(&config.unique) => true,
+                _ if existing.contains(text) => false,
                 Carrier::Header(_) => ONE_TIME_HEADERS.contains(&name),
                 Carrier::Path => {
                     index + 1 == call.segments()
                         && repeats.shows_creation(call, absent.contains(&*call.exchange.path))
                 }
                 Carrier::Body => {
-                    let signs_in = is_sign_in(call)
-                        && (is_account_name(name) || call.exchange.status != Some(201));
-                    call.wrote() && !signs_in && is_new_name(call, index, is_used_later, repeats)
+                    call.wrote()
+                        && is_new_name(call, value, uses.after(number, call, text), repeats)
                 }
                 Carrier::Query => false,
             };
             if is_chosen {
-                let chosen_as =
-                    if matches!(name, "id" | "") { call.resource(usize::MAX) } else { name.into() };
-                names.insert(
-                    text.to_owned(),
-                    (Origin { call: number, source: Source::Chosen(index) }, chosen_as),
-                );
+                let is_bare = name.is_empty() || name.eq_ignore_ascii_case("id");
+                let chosen_as = if is_bare { call.resource(usize::MAX) } else { name.into() };
+                let origin = Origin { call: number, source: Source::Chosen(index) };
+                names.insert(text.to_owned(), (origin, chosen_as));
             }
         }
         // What the server already knew by a name was not named here.
-        let known = call.sent.iter().enumerate().filter(|(index, value)| {
+        let signs_in = is_sign_in(call);
+        let known = (0..call.sent.len()).filter(|&index| {
             call.succeeded()
-                && (call.is_parameter(*index)
-                    || value.place == Place::BasicUser
-                    || is_sign_in(call))
+                && (signs_in
+                    || call.is_parameter(index)
+                    || call.sent[index].place == Place::BasicUser)
         });
-        existing.extend(known.map(|(_, value)| value.text.as_str()));
+        existing.extend(known.map(|index| call.stem(index)));
         absent.extend((call.exchange.status == Some(404)).then_some(&*call.exchange.path));
     }
     names
 }
 
-fn is_new_name(call: &Call<'_>, index: usize, is_used_later: bool, repeats: &Repeats) -> bool {
-    let value = &call.sent[index];
-    let (name, text) = (value.place.name(), value.text.as_str());
-    let is_own = value.place.pattern() == value.place && value.place.names().count() <= 3;
-    if !is_own
-        || matches!(text, "null" | "true" | "false")
-        || values::sensitivity(&value.place, text) == Some(values::Sensitivity::Credential)
-    {
-        return false;
+fn unlinked<'a>(call: &'a Call<'_>) -> impl Iterator<Item = (usize, &'a Value)> {
+    call.sent.iter().enumerate().filter(|(index, _)| call.links_of(*index).is_empty())
+}
+
+/// The last call in which a text without a link identifies something.
+#[derive(Default)]
+struct LastUses<'a> {
+    anywhere: HashMap<&'a str, usize>,
+    /// By the path before it.
+    in_paths: HashMap<(&'a str, &'a str), usize>,
+}
+
+impl<'a> LastUses<'a> {
+    fn of(calls: &'a [Call<'_>]) -> Self {
+        let mut uses = Self::default();
+        for (number, call) in calls.iter().enumerate() {
+            let signs_in = is_sign_in(call);
+            for (index, value) in unlinked(call) {
+                if call.is_parameter(index) {
+                    let before = call.exchange.path[..value.span.start].trim_end_matches('/');
+                    for text in [&value.text, call.stem(index)] {
+                        uses.anywhere.insert(text, number);
+                        uses.in_paths.insert((before, text), number);
+                    }
+                } else if value.place == Place::BasicUser
+                    || signs_in && is_account_name(value.place.name())
+                {
+                    uses.anywhere.insert(&value.text, number);
+                }
+            }
+        }
+        uses
     }
-    let is_echoed = || {
-        call.offers.iter().any(|offer| {
-            offer.text == text
-                && (offer.place.name() == name && !offer.is_listed()
-                    || offer.extract == Extract::Segment(0))
-        })
-    };
-    let issues_id = || {
-        let is_sent = |offer: &Offer| call.sent.iter().any(|value| value.text == offer.text);
-        let mut ids = call
-            .offers
-            .iter()
-            .filter(|offer| !offer.is_listed() && noun(offer.place.name()) == "id");
-        call.exchange.method == "POST"
-            && ids.any(|id| {
-                !is_sent(id)
-                    && label_of_offer(call, id).1.is_some_and(|kind| is_in_route(call, &kind))
-            })
-    };
-    let is_created = call.exchange.status == Some(201) || is_stored_form(call, value);
-    let is_key = matches!(name, "id" | "uuid" | "key" | "code" | "path");
-    let is_unique = || !repeats.are_allowed(call, &value.place);
-    let names_route = || match &values::words(name)[..] {
-        [kind, last] => last == "name" && is_in_route(call, kind),
-        _ => false,
-    };
-    if is_identity(name) || names_route() {
-        let is_sign_up = SIGN_UP_WORDS.contains(&call.resource(usize::MAX).as_str());
-        is_used_later && (is_sign_up || is_created || is_echoed())
-            || is_unique()
-                && name != "user"
-                && (is_created || is_sign_up || is_echoed() || issues_id())
-    } else {
-        is_key
-            && is_echoed()
-            && (is_used_later && (is_created || values::is_distinctive(text))
-                || is_created && is_unique())
+
+    fn after(&self, number: usize, call: &'a Call<'_>, text: &'a str) -> Later {
+        let path = &call.exchange.path;
+        let path = path[..path.len() - call.exchange.ending().len()].trim_end_matches('/');
+        match (self.in_paths.get(&(path, text)), self.anywhere.get(text)) {
+            (Some(&last), _) if last > number => Later::UsedBelow,
+            (_, Some(&last)) if last > number => Later::Used,
+            _ => Later::Unused,
+        }
     }
-}
-
-/// A page answers a form that it has stored with a redirect. So does a login, which asks for its password only once.
-fn is_stored_form(call: &Call<'_>, field: &values::Value) -> bool {
-    let passwords =
-        || call.sent.iter().filter(|value| values::is_password_name(value.place.name())).count();
-    matches!((&field.place, call.exchange.status), (Place::Form(_), Some(302 | 303)))
-        && (!is_account_name(field.place.name()) || passwords() > 1)
-}
-
-fn is_in_route(call: &Call<'_>, resource: &str) -> bool {
-    call.exchange.segments().any(|(word, _)| noun(word) == resource)
-}
-
-pub(crate) fn is_sign_in(call: &Call<'_>) -> bool {
-    let last = call.exchange.segments().filter(|(_, is_parameter)| !is_parameter).last();
-    last.is_some_and(|(word, _)| {
-        SIGN_IN_WORDS.contains(&noun(word).as_str()) || values::words(word).concat() == "signin"
-    })
 }

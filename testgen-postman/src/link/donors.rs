@@ -2,9 +2,8 @@
 
 use foldhash::HashMap;
 use trace_core::same_operation;
-use trace_core::values::Carrier;
 
-use crate::trace::{Call, Origin, Source, Trace};
+use crate::trace::{Call, Link, Origin, Source, Trace};
 
 /// Each activity keeps this many donors for each status.
 const DONORS_KEPT: usize = 12;
@@ -55,11 +54,11 @@ impl<'a, 'r> Donors<'a, 'r> {
                 {
                     kept.push(Donor { trace, call: number });
                 }
-                for link in call
-                    .links
-                    .iter()
-                    .filter(|link| call.sent[link.slot.values.start].carrier == Carrier::Path)
-                {
+                let fills_parameter = |Link { slot, .. }: &&Link| {
+                    slot.values.start < call.segments()
+                        && (slot.inside.is_none() || *slot == call.slot_of_stem(slot.values.start))
+                };
+                for link in call.links.iter().filter(fills_parameter) {
                     let Origin { call: giver, source } = link.origin;
                     let start = format!(
                         "{}{}",
@@ -120,9 +119,11 @@ impl<'a, 'r> Donors<'a, 'r> {
         known.copied().or_else(|| {
             let parent: String =
                 call.exchange.route.split_inclusive('/').take(segments.start + 1).collect();
-            let posts = self
-                .of(&format!("POST {}", parent.trim_end_matches('/')))
-                .iter()
+            let posts = [call.exchange.ending(), ""]
+                .into_iter()
+                .flat_map(|ending| {
+                    self.of(&format!("POST {}{ending}", parent.trim_end_matches('/')))
+                })
                 .filter(|&&donor| segments.len() == 1 && self.get(donor).succeeded());
             posts.copied().find_map(|donor| {
                 let ids = self.get(donor).offers.iter().enumerate().filter(|(_, offer)| {

@@ -4,22 +4,24 @@ mod assemble;
 mod chosen;
 mod donors;
 mod evidence;
+mod naming;
 mod repeats;
 mod set_up;
 mod slots;
 mod votes;
 
 pub(crate) use assemble::assemble;
-pub(crate) use chosen::is_sign_in;
 pub(crate) use donors::Donors;
 pub(crate) use evidence::{label_of_offer, label_of_value};
 use foldhash::{HashMap, HashSet};
-pub(crate) use repeats::Repeats;
+pub(crate) use naming::is_sign_in;
+use rayon::prelude::*;
+use repeats::Repeats;
 pub(crate) use set_up::Creations;
 use slots::Wanted;
 pub(crate) use slots::tokens;
 use trace_core::values::{self, Place};
-pub(crate) use votes::Votes;
+use votes::Votes;
 
 use crate::Config;
 use crate::plan::Evidence;
@@ -55,13 +57,27 @@ pub struct Proposal<'a> {
 }
 
 pub(crate) struct Linker<'a> {
-    pub(crate) config: &'a Config,
-    pub(crate) rules: &'a [Box<dyn LinkRule + 'a>],
-    pub(crate) votes: Votes,
-    pub(crate) repeats: Repeats,
+    config: &'a Config,
+    rules: &'a [Box<dyn LinkRule + 'a>],
+    votes: Votes,
+    repeats: Repeats,
 }
 
-impl Linker<'_> {
+impl<'a> Linker<'a> {
+    /// Learns from the traces, and links them.
+    pub(crate) fn learn(
+        config: &'a Config,
+        rules: &'a [Box<dyn LinkRule + 'a>],
+        traces: &mut [Trace<'_>],
+    ) -> Self {
+        let (votes, repeats) = rayon::join(|| Votes::count(traces), || Repeats::find(traces));
+        let mut linker = Self { config, rules, votes, repeats };
+        traces.par_iter_mut().for_each(|trace| linker.link(trace));
+        linker.repeats.learn_naming(traces);
+        traces.par_iter_mut().for_each(|trace| chosen::link(trace, config, &linker.repeats));
+        linker
+    }
+
     pub(crate) fn link(&self, trace: &mut Trace<'_>) {
         self.link_as_configured(trace);
         let (calls, mut index) = (&trace.calls, Index::default());
@@ -84,7 +100,7 @@ impl Linker<'_> {
         for (call, found) in trace.calls.iter_mut().zip(links) {
             found.into_iter().for_each(|link| call.add_link(link));
         }
-        chosen::link(trace, &self.repeats);
+        chosen::link(trace, self.config, &self.repeats);
     }
 
     fn best(

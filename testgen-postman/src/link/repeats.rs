@@ -5,7 +5,7 @@ use std::hash::Hash;
 use foldhash::{HashMap, HashSet};
 use trace_core::values::{Carrier, Place};
 
-use crate::trace::{Call, Offer, Trace, noun};
+use crate::trace::{Call, Offer, Origin, Source, Trace, noun};
 
 /// What all sessions show of writing the same thing twice.
 pub(crate) struct Repeats {
@@ -17,6 +17,8 @@ pub(crate) struct Repeats {
     creating: HashSet<String>,
     /// The segments that more than one session asks for.
     shared: HashSet<String>,
+    /// The fields in which some session was seen to choose a name.
+    naming: HashSet<(String, Place)>,
 }
 
 impl Repeats {
@@ -32,9 +34,7 @@ impl Repeats {
             values.map(|value| (call.activity, &value.place, &value.text))
         });
         let allowed = stored.into_iter().filter(|(activity, ..)| !conflicts.contains(activity));
-        let shared = in_several(traces, |call| {
-            call.sent[..call.segments()].iter().map(|segment| &segment.text)
-        });
+        let shared = in_several(traces, |call| call.route().map(|(segment, _)| segment));
         let writes = calls().filter(|call| call.wrote());
         let counted = writes.flat_map(|call| {
             let later = versions(call).filter(|offer| offer.text == "2");
@@ -44,8 +44,33 @@ impl Repeats {
             allowed: allowed.map(|(activity, place, _)| (activity.into(), place.clone())).collect(),
             counted: counted.collect(),
             creating: creating(traces),
-            shared: shared.into_iter().cloned().collect(),
+            shared: shared.into_iter().map(Into::into).collect(),
+            naming: HashSet::default(),
         }
+    }
+
+    /// Takes traces that have their links.
+    pub(super) fn learn_naming(&mut self, traces: &[Trace<'_>]) {
+        for calls in traces.iter().map(|trace| &trace.calls) {
+            for link in calls.iter().flat_map(|call| &call.links) {
+                if let Origin { call, source: Source::Chosen(value) } = link.origin
+                    && calls[call].sent[value].carrier == Carrier::Body
+                {
+                    let place = calls[call].sent[value].place.pattern();
+                    self.naming.insert((calls[call].activity.into(), place));
+                }
+            }
+        }
+    }
+
+    /// Whether names are chosen here, by what other sessions went on to do with theirs.
+    pub(super) fn is_naming(&self, call: &Call<'_>, place: &Place) -> bool {
+        self.naming.contains(&(call.activity.into(), place.pattern()))
+            && !self.are_allowed(call, place)
+    }
+
+    pub(super) fn is_shared(&self, name: &str) -> bool {
+        self.shared.contains(name)
     }
 
     pub(super) fn are_allowed(&self, call: &Call<'_>, place: &Place) -> bool {
@@ -55,19 +80,23 @@ impl Repeats {
     /// Whether the call brought the last segment of its path into being.
     pub(super) fn shows_creation(&self, call: &Call<'_>, was_absent: bool) -> bool {
         let last = call.segments() - 1;
-        if call.exchange.method == "PUT" && call.exchange.status == Some(201) {
+        let is_created = call.wrote() && call.exchange.status == Some(201);
+        if is_created && !matches!(&*call.exchange.method, "POST" | "PATCH") {
             return true;
         } else if !call.wrote() || !call.is_parameter(last) {
             return false;
         }
-        let name = &call.sent[last].text;
+        let name = call.stem(last);
         // Starring or following also fills an absent place, but with the name of what exists.
-        let is_own = !call.exchange.request.body.text().is_empty() && !self.shared.contains(name);
+        let is_own = !call.exchange.request.body.text().is_empty() && !self.is_shared(name);
+        // Posting to a folder also creates, but something with another name.
+        let is_called_so = |offer: &Offer| offer.pointer() == Some("/name") && offer.text == name;
         let is_first = |offer: &Offer| {
             offer.text == "1" && self.counted.contains(&(call.activity.into(), offer.place.clone()))
         };
         call.exchange.request.header("if-none-match") == Some("*")
             || versions(call).any(is_first)
+            || is_created && !self.is_shared(name) && call.offers.iter().any(is_called_so)
             || is_own && (was_absent || self.creating.contains(call.activity))
     }
 }

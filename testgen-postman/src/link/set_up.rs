@@ -85,10 +85,13 @@ impl<'a, 'r> Creations<'a, 'r> {
             .enumerate()
             .filter(|(_, call)| call.succeeded() && call.standing == Standing::Recorded)
         {
-            wanted.extend(
-                (0..call.sent.len())
-                    .filter_map(|value| Some((number, value, self.creator(call, value)?))),
-            );
+            wanted.extend((0..call.sent.len()).filter_map(|value| {
+                let slots = [Slot::whole(value), call.slot_of_stem(value)];
+                let distinct = if slots[0] == slots[1] { 1 } else { 2 };
+                slots.into_iter().take(distinct).find_map(|slot| {
+                    self.creator(call, &slot).map(|creator| (number, slot, creator))
+                })
+            }));
         }
         let mut needed = BTreeSet::new();
         let mut waiting: Vec<(usize, usize)> =
@@ -113,9 +116,9 @@ impl<'a, 'r> Creations<'a, 'r> {
             .iter_mut()
             .flat_map(|call| &mut call.links)
             .for_each(|link| link.origin.call += needed.len());
-        for (number, value, (donor, origin)) in wanted {
+        for (number, slot, (donor, origin)) in wanted {
             trace.calls[number].add_link(Link {
-                slot: Slot::whole(value),
+                slot,
                 origin: moved(donor, origin),
                 evidence: Evidence::SetUp,
             });
@@ -130,9 +133,11 @@ impl<'a, 'r> Creations<'a, 'r> {
     }
 
     /// The latest creation before this call. Without times, only a long value shows which it was.
-    fn creator(&self, call: &Call<'_>, value: usize) -> Option<(usize, Origin)> {
+    fn creator(&self, call: &Call<'_>, slot: &Slot) -> Option<(usize, Origin)> {
+        let value = slot.values.start;
+        let text = if slot.inside.is_some() { call.stem(value) } else { &call.sent[value].text };
         let is_literal = value < call.segments() && !call.is_parameter(value);
-        let name = name(&call.sent[value].text, || label_of_value(call, value).1)
+        let name = name(text, || label_of_value(call, value).1)
             .filter(|_| !is_literal && call.links_of(value).is_empty())?;
         let time = |&(donor, origin): &(usize, Origin)| self.traces[donor].calls[origin.call].time;
         let is_earlier = |creation: &(usize, Origin)| {

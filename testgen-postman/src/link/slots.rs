@@ -18,11 +18,11 @@ pub(super) struct Wanted<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Context<'a> {
-    /// A whole value, or a long token inside one.
+    /// A whole value, a long token inside one, or one of several ids.
     Value,
     /// A parameter of the request's own path.
     Path,
-    /// A segment of a path inside a value, with the segment before it.
+    /// A part of a segment, or a segment of a path inside a value, with the segment before it.
     After(&'a str),
     /// A parameter of a URL inside a value.
     Parameter(&'a str),
@@ -41,13 +41,24 @@ pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
             || run.len() == 1
                 && values::is_distinctive(text)
                 && values::shape(text) != values::Shape::Word;
-        is_free
-            && is_value
-            && take(Wanted {
-                slot: Slot { values: run, inside: None },
-                text,
-                context: Context::Path,
-            })
+        let mut take_part = |inside, text: &str, context: Context<'_>| {
+            take(Wanted { slot: Slot { values: run.clone(), inside }, text, context })
+        };
+        if !is_free || !is_value {
+            return false;
+        } else if take_part(None, text, Context::Path) {
+            return true;
+        } else if run.len() == 1 {
+            let stem = call.stem(run.start);
+            if stem.len() == text.len() || !take_part(Some(0..stem.len()), stem, Context::Path) {
+                // As in `12:cancel` and `#lobby:chat.example`.
+                let before = run.start.checked_sub(1).map_or("", |before| segments[before]);
+                inner_tokens(stem, |range, token| {
+                    take_part(Some(range), token, Context::After(before))
+                });
+            }
+        }
+        false
     });
     for (index, value) in call
         .sent
@@ -74,6 +85,9 @@ pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
         match value.place {
             Place::Cookie(_) => {}
             _ if is_path => inside_path(text, &mut take_inside),
+            _ if text.contains(',') && values::is_identifier_name(value.place.name()) => {
+                inner_tokens(text, |range, id| take_inside(range, id, Context::Value))
+            }
             _ => long_tokens(text, &mut take_inside),
         }
     }
@@ -82,12 +96,25 @@ pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
 /// Takes a range of a value, with its text.
 type TakeInside<'t> = dyn FnMut(Range<usize>, &str, Context<'_>) -> bool + 't;
 
-fn long_tokens(text: &str, take: &mut TakeInside<'_>) {
-    for range in tokens(text)
-        .filter(|range| range.len() < text.len() && values::is_distinctive(&text[range.clone()]))
-    {
-        take(range.clone(), &text[range], Context::Value);
+/// Offers each token that is less than the whole, and failing that, a file's name without its ending.
+fn inner_tokens(text: &str, mut take: impl FnMut(Range<usize>, &str) -> bool) {
+    for range in tokens(text) {
+        let token = &text[range.clone()];
+        if (token.len() == text.len() || !take(range.clone(), token))
+            && let Some((stem, ending)) = token.rsplit_once('.')
+            && ending.len() <= 4
+            && ending.starts_with(char::is_alphabetic)
+            && values::is_distinctive(stem)
+        {
+            take(range.start..range.start + stem.len(), stem);
+        }
     }
+}
+
+fn long_tokens(text: &str, take: &mut TakeInside<'_>) {
+    inner_tokens(text, |range, token| {
+        values::is_distinctive(token) && take(range, token, Context::Value)
+    });
 }
 
 fn inside_path(path: &str, take: &mut TakeInside<'_>) {

@@ -94,10 +94,10 @@ fn origin(call: &Call<'_>, offer: &Offer) -> u64 {
 
 /// A segment is the same place under every route that starts alike.
 fn destination(call: &Call<'_>, wanted: &Wanted<'_>) -> u64 {
-    let value = wanted.slot.values.start;
+    let (value, is_part) = (wanted.slot.values.start, wanted.slot.inside.is_some());
     match wanted.context {
-        Context::Path => hash((call.route_start(value), wanted.slot.values.len())),
-        Context::Value => hash((call.activity, call.sent[value].place.pattern())),
+        Context::Path => hash((call.route_start(value), wanted.slot.values.len(), is_part)),
+        Context::Value => hash((call.activity, call.sent[value].place.pattern(), is_part)),
         Context::After(name) | Context::Parameter(name) => {
             hash((call.activity, call.sent[value].place.pattern(), name))
         }

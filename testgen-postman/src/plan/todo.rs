@@ -1,11 +1,12 @@
 //! What is left for a person to do.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use regkit_page::{code_span, counted};
 use serde::Serialize;
 
-use super::{Definition, Need, Plan};
+use super::{Definition, Need, Plan, Variable};
 
 /// A plan in figures. `Display` words them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -83,16 +84,22 @@ impl Plan {
             (Need::ExistingData, "Point these at data that the server has; they start as recorded"),
             (Need::Body, "Write these bodies, which the log lacks"),
         ] {
-            let variables = self.variables.iter().filter(|variable| variable.need == need);
-            let item = |variable: &super::Variable| {
-                format!(
-                    "{}: {}, in {} of the tests",
-                    code_span(&variable.name),
-                    code_span(&variable.first_use),
-                    variable.tests
-                )
+            let mut by_place = BTreeMap::<&str, Vec<&Variable>>::new();
+            for variable in self.variables.iter().filter(|variable| variable.need == need) {
+                by_place.entry(&variable.first_use).or_default().push(variable);
+            }
+            let item = |(place, variables): (&str, Vec<&Variable>)| {
+                let named = variables.iter().map(|variable| {
+                    format!("{} ({})", code_span(&variable.name), counted(variable.tests, "test"))
+                });
+                format!("{}: {}", code_span(place), named.collect::<Vec<_>>().join(", "))
             };
-            list(&mut text, heading, variables.map(item));
+            list(&mut text, heading, by_place.into_iter().map(item));
+            if need == Need::ExistingData
+                && self.variables.iter().any(|variable| variable.need == need)
+            {
+                text += "\nWhere the client makes the values up, list the place under `unique` in the settings instead.\n";
+            }
         }
         list(
             &mut text,

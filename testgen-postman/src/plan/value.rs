@@ -55,6 +55,8 @@ pub struct Capture {
     pub name: String,
     /// Where it is. Digits in a cookie's name may differ, since some servers put their port there.
     pub place: Place,
+    /// How many values of the same name come before it in the page or the XML.
+    pub occurrence: usize,
     /// Which part of it.
     pub extract: Extract,
 }

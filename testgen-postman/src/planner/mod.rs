@@ -16,10 +16,10 @@ use workshop::Workshop;
 
 use crate::check::Norms;
 use crate::draft::Secrets;
-use crate::link::{Creations, Donors, Linker, Repeats, Votes};
+use crate::link::{Creations, Donors, Linker};
 use crate::plan::Plan;
 use crate::trace::Trace;
-use crate::{Config, LinkRule};
+use crate::{Config, End, LinkRule};
 
 /// Votes, constants and set-up steps come from this many of the recordings.
 const EVIDENCE: usize = 2000;
@@ -200,13 +200,7 @@ impl<'a> Planner<'a> {
             .map(|donor| Hosts::new(&Config::default(), &[donor]).trace(donor))
             .chain(witnesses.par_iter().map(|witness| hosts.trace(witness)))
             .collect();
-        let linker = Linker {
-            config: &self.config,
-            rules: &self.rules,
-            votes: Votes::count(&pool),
-            repeats: Repeats::find(&pool),
-        };
-        pool.par_iter_mut().for_each(|trace| linker.link(trace));
+        let linker = Linker::learn(&self.config, &self.rules, &mut pool);
         pool.push(hosts.trace(&examples));
         let of_usage = &pool[lenders..pool.len() - 1];
         let (norms, creations) =
@@ -228,6 +222,13 @@ impl<'a> Planner<'a> {
             .map(hosts::other_host)
         {
             *plan.other_hosts.entry(origin).or_default() += 1;
+        }
+        let is_sent = |end: &&End| {
+            let mut calls = pool.iter().flat_map(|trace| &trace.calls);
+            calls.any(|call| call.sent.iter().any(|value| end.is(call.activity, &value.place)))
+        };
+        for end in self.config.places().filter(|end| !is_sent(end)) {
+            plan.notes.insert(format!("the settings name {end}, which no request has"), 1);
         }
         let is_calibrated = shop.runs.is_empty()
             || plan.tests.iter().any(|test| shop.runs.contains_key(test.id.as_str()));

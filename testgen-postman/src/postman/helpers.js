@@ -209,21 +209,27 @@
     return pairs.find((pair) => pair?.[0] === name)?.[1];
   }
 
-  /** @type {Record<string, (name: string) => string | undefined>} */
+  /** @type {Record<string, (name: string, occurrence: number) => string | undefined>} */
   const places = {
     json: (pointer) => at(pointer).find((text) => text !== "null"),
     header: (name) => headers(name).join(", ").replace(/^(Bearer|Token|JWT) +/i, ""),
     cookie: (name) => cookie(name)[1],
     form: (name) => parameter(pm.response.text().trim(), name),
     body: () => pm.response.text(),
-    html(name) {
-      const tag = require("cheerio").load(pm.response.text())("input, meta").filter((_, one) => one.attribs.name === name).first();
-      return tag.attr("value") ?? tag.attr("content");
+    html(name, occurrence) {
+      const tags = require("cheerio").load(pm.response.text())("input, meta").toArray().filter((tag) => tag.attribs.name === name);
+      return tags.flatMap(({ attribs }) => (attribs.type?.toLowerCase() === "hidden" ? attribs.value : attribs.content) ?? [])[occurrence];
     },
-    xml(name) {
+    xml(name, occurrence) {
       const select = require("cheerio").load(pm.response.text(), { xmlMode: true });
-      const tag = select("*").toArray().find((one) => one.name.split(":").pop() === name || name in one.attribs);
-      return tag && (tag.attribs[name] ?? select(tag).text());
+      const isWanted = (/** @type {string} */ full) => !full.startsWith("xmlns") && full.split(":").pop() === name;
+      const found = select("*").toArray().flatMap((tag) => {
+        const attributes = Object.keys(tag.attribs).filter(isWanted).map((key) => tag.attribs[key]);
+        const [first] = isWanted(tag.name) ? tag.children : [];
+        const hasText = first?.type === "cdata" || (first?.type === "text" && first.data?.trim());
+        return hasText ? [...attributes, first.data ?? select(first).text()] : attributes;
+      });
+      return found[occurrence];
     },
   };
 
@@ -312,12 +318,14 @@
       expectField(pointer, expected, (text) => text.split(/[\s,]+/).sort().join(" "));
     },
 
-    /** @param {string} name @param {string} place @param {string} [extract] @param {unknown[]} details */
-    capture(name, place, extract, ...details) {
+    // A place may come with how many values of its name to pass over.
+    /** @param {string} name @param {string | [string, number]} where @param {string} [extract] @param {unknown[]} details */
+    capture(name, where, extract, ...details) {
       if (!statusHeld) return;
       pm.test(`has ${name}`, () => {
+        const [place, occurrence] = typeof where === "string" ? [where, 0] : where;
         const [kind, key] = /([^:]*):?(.*)/.exec(place)?.slice(1) ?? [];
-        const whole = extract === "name" ? cookie(key)[0] : places[kind](key);
+        const whole = extract === "name" ? cookie(key)[0] : places[kind](key, occurrence);
         const text = whole && extract && extract !== "name" ? extractors[extract](whole, ...details) : whole;
         state.values[name] = text || fail(`${place}: expected a value, got nothing`);
       });

@@ -21,16 +21,16 @@ declare const Buffer: {
 };
 
 interface Found {
-  first(): Found;
-  filter(keep: (index: number, element: Tag) => boolean): Found;
-  attr(name: string): string | undefined;
   text(): string;
   toArray(): Tag[];
 }
 
 interface Tag {
   name: string;
+  type: string;
+  data?: string;
   attribs: Record<string, string>;
+  children: Tag[];
 }
 
 declare function require(name: string): unknown;

@@ -112,7 +112,7 @@ fn shape(expected: &Shape) -> Value {
     }
 }
 
-fn capture(Capture { name, place, extract }: &Capture) -> String {
+fn capture(Capture { name, place, occurrence, extract }: &Capture) -> String {
     let extract = match extract {
         Extract::Whole => String::new(),
         Extract::Segment(from_end) => format!(", \"segment\", {from_end}"),
@@ -121,5 +121,7 @@ fn capture(Capture { name, place, extract }: &Capture) -> String {
         }
         plain => format!(", {}", json!(plain)),
     };
-    format!("kit.capture({}, {}{extract});", json!(name), json!(place.to_string()))
+    let place = place.to_string();
+    let place = if *occurrence == 0 { json!(place) } else { json!([place, occurrence]) };
+    format!("kit.capture({}, {place}{extract});", json!(name))
 }

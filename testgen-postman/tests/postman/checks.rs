@@ -123,3 +123,17 @@ fn a_path_past_the_limit_is_refused() {
     assert!(with_path(16 << 10).is_ok());
     assert_eq!(with_path((16 << 10) + 1), Err(PlanError::PathTooLong));
 }
+
+#[test]
+fn a_shared_map_need_not_have_what_others_stored() {
+    let list = |answer| call("GET /services 200").answers(answer);
+    let stored = session([call("PUT /register 200").json(json!({"ID": "billing"}))]);
+    let service = json!({"port": 80, "tags": ["a"]});
+    let sessions = [
+        session([list(json!({"billing": service, "search": service, "self": service}))]),
+        session([list(json!({"billing": service, "self": service}))]),
+        stored,
+    ];
+    let checks = format!("{:?}", plan(&sessions).tests[0].steps[0].checks);
+    assert_eq!(["billing", "search", "self"].map(|key| checks.contains(key)), [false, false, true]);
+}

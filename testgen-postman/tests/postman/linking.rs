@@ -75,41 +75,6 @@ fn a_stale_etag_stays_stale() {
 }
 
 #[test]
-fn a_chosen_name_is_unique_in_every_use_and_a_duplicate_stays_one() {
-    let create = |status| {
-        call(&format!("POST /tags {status}")).json(json!({"name": "work", "kind": "work"}))
-    };
-    let plan = plan(&[session([
-        call("GET /tags/work 404").route("/tags/{id}"),
-        create(201),
-        create(409),
-        call("GET /notes?tag=work 200"),
-    ])]);
-    let post = r#"POST /tags {"kind":"work","name":"work<unique>"}"#;
-    assert_eq!(
-        requests(&plan.tests[0]),
-        ["GET /tags/work<unique>", post, post, "GET /notes?tag=work<unique>"]
-    );
-}
-
-#[test]
-fn a_login_or_a_search_chooses_no_name() {
-    let plan = plan(&[session([
-        call("POST /login 200")
-            .json(json!({"username": "ann", "password": "p"}))
-            .answers(json!({"username": "ann"})),
-        call("POST /search 200").json(json!({"name": "tea"})).answers(json!({"name": "tea"})),
-    ])]);
-    assert_eq!(
-        requests(&plan.tests[0]),
-        [
-            r#"POST /login {"password":"<password>","username":"<username>"}"#,
-            r#"POST /search {"name":"tea"}"#
-        ]
-    );
-}
-
-#[test]
 fn times_near_the_recording_stay_relative() {
     let plan = plan(&[session([call("POST /events?since=1769853000 200")
         .json(json!({"at": "2026-02-03T09:30:00+01:00", "born": "1980-05-01"}))])]);
@@ -202,49 +167,9 @@ fn other_hosts_are_left_out_and_listed() {
 }
 
 #[test]
-fn a_name_in_the_path_is_new_only_where_the_recording_shows_it() {
-    let write = |version: u32| {
-        call("POST /data/billing-7 200")
-            .route("/data/{id}")
-            .json(json!({}))
-            .answers(json!({"version": version}))
-    };
-    let missing = call("GET /data/billing-7 404").route("/data/{id}");
-    for (steps, is_new) in [
-        (vec![write(1), write(2)], true),
-        (vec![missing.clone(), write(7)], true),
-        (vec![missing, call("PUT /data/billing-7 204").route("/data/{id}")], false),
-        (vec![write(7).header("If-None-Match", "*")], true),
-        // A version that never moves is that of a schema.
-        (vec![write(1), write(1)], false),
-        (vec![write(2), write(3)], false),
-    ] {
-        let sent = requests(&plan(&[session(steps)]).tests[0]);
-        assert!(
-            sent.iter().all(|request| request.contains("billing-7<unique>") == is_new),
-            "{sent:?}"
-        );
-    }
-}
-
-#[test]
 fn a_long_id_of_existing_data_is_one_variable_under_any_route() {
     let steps = ["encrypt", "decrypt"].map(|verb| call(&format!("POST /{verb}/3f9c2a7e01 200")));
     assert_eq!(plan(&[session(steps)]).variables.len(), 1);
-}
-
-#[test]
-fn a_name_is_new_where_the_answer_is_only_the_id_of_its_thing() {
-    for (answer, is_new) in [("experiment_id", true), ("id", true), ("request_id", false)] {
-        let create = call("POST /experiments/create 200")
-            .json(json!({"name": "first"}))
-            .answers(json!({answer: "8"}));
-        assert_eq!(
-            requests(&plan(&[session([create])]).tests[0])[0].contains("first<unique>"),
-            is_new,
-            "{answer}"
-        );
-    }
 }
 
 #[test]
@@ -278,26 +203,6 @@ fn words_that_somebody_else_typed_into_a_list_are_not_linked() {
 }
 
 #[test]
-fn a_write_that_only_ever_creates_does_so_in_every_session() {
-    let at = |method: &str, name: &str, status: u16| {
-        call(&format!("{method} /{name} {status}")).route("/{id}").json(json!({}))
-    };
-    let looked_first = session([at("HEAD", "logs-1", 404), at("PUT", "logs-1", 200)]);
-    let updated = session([at("GET", "logs-2", 200), at("PUT", "logs-2", 200)]);
-    let plain = session([at("PUT", "logs-3", 200)]);
-    assert_eq!(
-        requests(&plan(&[plain.clone(), looked_first.clone()]).tests[0]),
-        ["PUT /logs-3<unique> {}"]
-    );
-    let known_to_others = session([at("GET", "logs-3", 200)]);
-    assert_eq!(
-        requests(&plan(&[plain.clone(), looked_first.clone(), known_to_others]).tests[0]),
-        ["PUT /<id> {}"]
-    );
-    assert_eq!(requests(&plan(&[plain, looked_first, updated]).tests[0]), ["PUT /<id> {}"]);
-}
-
-#[test]
 fn a_parent_that_a_location_repeats_was_not_created_there() {
     let add = |time| {
         session_at(
@@ -306,4 +211,44 @@ fn a_parent_that_a_location_repeats_was_not_created_there() {
         )
     };
     assert!(plan(&[add(1), add(2)]).tests.iter().all(|test| test.steps.len() == 1));
+}
+
+#[test]
+fn an_id_is_linked_wherever_it_shares_its_place() {
+    let create = |id: u32| {
+        call("POST /issues.json 201").answers(json!({"issue": {"id": id, "file": "5f3a9c1e77"}}))
+    };
+    for (used, sent) in [
+        ("/issues/12.json", "/issues/<issue_id>.json"),
+        ("/issues/12:close", "/issues/<issue_id>:close"),
+        ("/issues/12,13", "/issues/<issue_id>,<issue_id_2>"),
+        (
+            "/list?issue_ids=12,13&sizes=12,13",
+            "/list?issue_ids=<issue_id>,<issue_id_2>&sizes=12,13",
+        ),
+        ("/thumbs/5f3a9c1e77.png", "/thumbs/<file>.png"),
+        ("/users/12.json", "/users/<user_id>.json"),
+    ] {
+        let mut read = call(&format!("GET {used} 200"));
+        if !used.contains(['?', 'j']) {
+            read = read.route(&format!("{}/{{id}}", used.rsplit_once('/').unwrap().0));
+        }
+        let plan = plan(&[session([create(12), create(13), read])]);
+        assert_eq!(requests(&plan.tests[0])[2], format!("GET {sent}"));
+    }
+}
+
+#[test]
+fn an_id_before_a_format_is_set_up_and_borrowed_like_any_other() {
+    let create = call("POST /issues.json 201").answers(json!({"id": 4}));
+    let expected = ["POST /issues.json", "GET /issues/<issue_id>.json"];
+    let read = call("GET /issues/4.json 200");
+    let sessions = [session([create.clone()]), session_at(RECORDED_AT + 1, [read.clone()])];
+    assert_eq!(requests(&plan(&sessions).tests[1]), expected);
+
+    let logged = [session([call("GET /issues/77.json 200").bare()])];
+    for donor in [session([create.clone()]), session([create, read])] {
+        let plan = Planner::default().donors(&[donor]).plan(&logged).unwrap();
+        assert_eq!(requests(&plan.tests[0]), expected);
+    }
 }

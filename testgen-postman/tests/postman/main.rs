@@ -5,6 +5,7 @@ mod browser;
 mod checks;
 mod json_server;
 mod linking;
+mod naming;
 mod privacy;
 mod wire;
 

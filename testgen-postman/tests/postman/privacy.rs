@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
+use testgen_postman::trace_core::{Input, Reader};
 use testgen_postman::{Emitter, Postman};
 
 use crate::{Recorded, call, plan, requests, session};
@@ -134,5 +135,27 @@ fn a_login_name_in_the_path_is_a_credential() {
         call("POST /login/marlow 200").route("/login/{id}").json(json!({"password": "Tr0ub4dor"}));
     for (name, contents) in Postman::default().emit(&plan(&[session([login])])) {
         assert!(!contents.contains("marlow"), "{name}");
+    }
+}
+
+#[test]
+fn an_account_in_a_path_reaches_no_file_however_it_logged_in() {
+    let basic = format!("Basic {}", BASE64_STANDARD.encode("marlow:Tr0ub4dor"));
+    let form = json!({"username": "marlow", "password": "Tr0ub4dor"});
+    for path in ["/marlow/calendar", "/people/marlow.json", "/typing/@marlow:chat7", "/~marlow"] {
+        let record = |method, url, headers, body| json!({"session": "s", "method": method, "url": url, "status": 200, "headers": headers, "body": body, "response": {}});
+        let with_basic = [record("GET", path, json!({"Authorization": basic}), json!(null))];
+        let with_form = [
+            record("POST", "/login", json!({}), form.clone()),
+            record("GET", path, json!({}), json!(null)),
+        ];
+        for records in [&with_basic[..], &with_form] {
+            let log =
+                Reader::default().read([Input::bytes("log", json!(records).to_string())]).unwrap();
+            let plan = plan(&log.recordings(&log.sample(1, 0)).unwrap());
+            for (name, contents) in Postman::default().emit(&plan) {
+                assert!(!contents.contains("marlow"), "{path} in {name}");
+            }
+        }
     }
 }

@@ -194,6 +194,23 @@ fn every_origin_is_captured() {
 
 #[test]
 #[ignore = "needs newman"]
+fn of_values_with_one_name_the_recorded_one_is_captured() {
+    let page = "<input name=t value=typed><input type=hidden name=t value=A><input type=HIDDEN name=t value=B>";
+    let xml =
+        r#"<r xmlns:t="n"><t><t/> </t><d:t>A</d:t><x d:t="A"/><t><![CDATA[A]]></t><t>B</t></r>"#;
+    for (kind, text) in [("text/html", page), ("text/xml", xml)] {
+        let recorded = text.replace('B', "k9Xq27LmZ0");
+        let plan = plan(&[session([
+            call("GET /a 200").answers_text(kind, &recorded),
+            call("GET /b?v=k9Xq27LmZ0 200"),
+        ])]);
+        let (received, _) = run(&plan, &[("/a", 200, &[("Content-Type", kind)], text)], &[]);
+        assert_eq!(received[1].line, "GET /b?v=B");
+    }
+}
+
+#[test]
+#[ignore = "needs newman"]
 fn nothing_is_sent_without_its_values_and_nothing_leaks_between_tests() {
     let visit = |path: &str| {
         session([

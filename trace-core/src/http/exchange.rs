@@ -149,6 +149,15 @@ impl Exchange {
             (segment, in_rest || part.contains('{'))
         })
     }
+
+    /// What the route fixes at the end of the last segment, such as `.json` in `/issues/12.json`
+    /// and in `/issues.json`, or nothing.
+    pub fn ending(&self) -> &str {
+        let last = self.route.rsplit('/').next().unwrap_or("");
+        let ending =
+            last.rsplit_once('}').map_or(crate::route::split_format(last).1, |(_, end)| end);
+        if self.path.ends_with(ending) { ending } else { "" }
+    }
 }
 
 fn request_body(event: &Event<'_>, request: &Message) -> Body {

@@ -5,5 +5,6 @@ mod syntax;
 
 pub use exchange::{Body, Exchange, Message};
 pub(crate) use syntax::{
-    Url, after_scheme, form_pair, header_pairs, is_method, query_pairs, split_request_line,
+    Url, after_scheme, basic_login, form_pair, header_pairs, is_method, query_pairs,
+    split_request_line,
 };

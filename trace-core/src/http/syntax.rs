@@ -1,6 +1,7 @@
 //! Splits URLs and headers as they were logged. Nothing is validated or respelt, since a replay
 //! must send what the user sent.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 const METHODS: [&str; 17] = [
@@ -95,6 +96,13 @@ pub(crate) fn after_scheme(value: &str) -> &str {
         rest.strip_prefix(' ').filter(|_| word.eq_ignore_ascii_case(scheme))
     };
     SCHEMES.iter().find_map(after).map_or(value, str::trim_start)
+}
+
+/// The user's name and the password in a `Basic` header.
+pub(crate) fn basic_login(value: &str) -> Option<(String, String)> {
+    value.get(..6).filter(|word| word.eq_ignore_ascii_case("basic "))?;
+    let login = String::from_utf8(BASE64_STANDARD.decode(after_scheme(value)).ok()?).ok()?;
+    login.split_once(':').map(|(user, password)| (user.into(), password.into()))
 }
 
 /// The names and still encoded values of a query or form.

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 
 use super::table::{MAX_SEGMENTS, Part};
-use super::{format_of_identifier, is_api_prefix, names, segments};
+use super::{format_of_identifier, is_api_prefix, names, segments, split_format};
 use crate::http::Exchange;
 use crate::values::{Shape, shape, singular};
 
@@ -40,6 +40,15 @@ impl Evidence {
     pub(crate) fn add_exchange(&mut self, exchange: &Exchange) {
         self.issued.extend(names::issued(exchange));
         self.accounts.extend(names::account(exchange));
+    }
+
+    /// Notes the account that asked for a path, if it stands there.
+    pub(crate) fn add_user(&mut self, user: &str, path: &str) {
+        if user.contains(char::is_alphabetic)
+            && segments(path).any(|segment| names::holder(segment) == user)
+        {
+            self.accounts.insert(user.into());
+        }
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
@@ -78,29 +87,46 @@ impl Evidence {
             }
         }
         let values = self.values_among(parent, &children);
-        let takes_words = values.iter().any(|value| shape(value) == Shape::Word);
-        let mut merged = Children::new();
+        let are_files = values.iter().any(|value| self.is_file(value));
+        let mut merged = BTreeMap::<&str, (bool, Vec<Tail<'_>>)>::new();
         for (segment, tails) in children {
             if values.contains(segment) {
-                merged
-                    .entry(format_of_identifier(segment, parent).unwrap_or(""))
-                    .or_default()
-                    .extend(tails);
+                let (value, format) = match format_of_identifier(segment, parent) {
+                    None if are_files => (segment, ""),
+                    _ => split_format(segment),
+                };
+                let (takes_words, all) = merged.entry(format).or_default();
+                *takes_words |= shape(value) == Shape::Word;
+                all.extend(tails);
             } else if !segment.contains(['{', '}'])
                 && matches!(Part::parse(segment), Part::Literal(_))
             {
                 self.descend(&format!("{template}/{segment}"), segment, tails, templates);
             }
         }
-        for (format, tails) in merged {
-            let parameter = if takes_words && format.is_empty() { "{id}" } else { "{id:opaque}" };
+        for (format, (takes_words, tails)) in merged {
+            let parameter = if takes_words { "{id}" } else { "{id:opaque}" };
             self.descend(&format!("{template}/{parameter}{format}"), "{id}", tails, templates);
+        }
+    }
+
+    fn is_issued(&self, name: &str) -> bool {
+        self.issued.contains(&*percent_decode_str(name).decode_utf8_lossy())
+    }
+
+    /// Whether a segment's ending is a part of its name, and chooses no format.
+    fn is_file(&self, segment: &str) -> bool {
+        match split_format(segment) {
+            (_, "") => segment
+                .rsplit_once('.')
+                .is_some_and(|(_, ending)| ending.len() <= 5 && shape(ending) == Shape::Word),
+            (stem, _) => self.is_issued(segment) && !self.is_issued(stem),
         }
     }
 
     /// Which of the segments that follow `parent` are values, not names of routes.
     fn values_among<'a>(&self, parent: &str, children: &Children<'a>) -> HashSet<&'a str> {
-        let names = || children.keys().copied().filter(|name| !ACTIONS.contains(name));
+        let names = || children.keys().copied().filter(|name| !ACTIONS.contains(&stem(name)));
         let select = |keep: &dyn Fn(&str) -> bool| -> HashSet<&'a str> {
             names().filter(|name| keep(name)).collect()
         };
@@ -108,7 +134,7 @@ impl Evidence {
         let (total, lists_routes) = (names().count(), parent.is_empty() || is_api_prefix(parent));
 
         let issued = select(&|name| {
-            self.issued.contains(&*percent_decode_str(name).decode_utf8_lossy())
+            (self.is_issued(name) || self.is_issued(stem(name)))
                 && !(lists_routes && (shape(name) == Shape::Word || name.len() == 1))
         });
         if 2 * issued.union(&values).count() >= total {
@@ -184,9 +210,16 @@ impl Evidence {
         if many {
             values.extend(words);
         }
-        values.extend(select(&|name| self.accounts.contains(name)));
+        values.extend(select(&|name| {
+            let holder = names::holder(name);
+            self.accounts.contains(holder) && !names::may_be_route(holder, parent)
+        }));
         values
     }
+}
+
+fn stem(segment: &str) -> &str {
+    split_format(segment).0
 }
 
 #[cfg(test)]
@@ -218,6 +251,18 @@ mod tests {
         ];
         assert_eq!(learn(paths, &["red-hat", "scarf"]), ["/shop/products/{id}"]);
         assert_eq!(learn(paths, &[]), [""; 0]);
+    }
+
+    #[test]
+    fn a_format_stays_in_the_route_and_the_ending_of_a_file_does_not() {
+        let paths = ["/projects/shop.json", "/projects/blog.json", "/projects/search.json"];
+        assert_eq!(learn(paths, &["shop", "blog"]), ["/projects/{id}.json"]);
+        assert_eq!(learn(paths, &["shop.json", "blog.json"]), ["/projects/{id}"]);
+        let files = words(30).zip(["pdf", "docx"].iter().cycle());
+        assert_eq!(
+            learn(files.map(|(name, end)| format!("/files/{name}.{end}")), &[]),
+            ["/files/{id}"]
+        );
     }
 
     #[test]

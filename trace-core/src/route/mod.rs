@@ -145,10 +145,16 @@ fn format_of_identifier(segment: &str, previous: &str) -> Option<&'static str> {
     if segment.len() < 12 && segment.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return None;
     }
-    let format = FORMATS.into_iter().find(|format| segment.ends_with(format)).unwrap_or("");
+    let (stem, format) = split_format(segment);
     let is_version = previous == "api" && segment.len() == 1;
-    (!is_version && values::shape(&segment[..segment.len() - format.len()]) == Shape::Identifier)
-        .then_some(format)
+    (!is_version && values::shape(stem) == Shape::Identifier).then_some(format)
+}
+
+/// `12.json` gives `12` and `.json`. The format may be empty.
+pub(crate) fn split_format(segment: &str) -> (&str, &'static str) {
+    let split =
+        FORMATS.into_iter().find_map(|format| Some((segment.strip_suffix(format)?, format)));
+    split.filter(|(stem, _)| !stem.is_empty()).unwrap_or((segment, ""))
 }
 
 #[cfg(test)]

@@ -7,8 +7,8 @@ use crate::values::{
 };
 
 /// Accounts for testing are often named after a role, and so are the routes for that role.
-const ROLES: &str = "admin administrator agent api app author buyer client customer demo dev editor \
-    employee guest manager member merchant moderator operator owner partner root sales seller shop \
+const ROLES: &str = "admin administrator agent anonymous api app author buyer client customer demo dev editor \
+    employee guest manager member merchant moderator operator owner partner public root sales seller shop \
     staff student support system teacher test user vendor viewer";
 
 /// The texts by which a response names resources, and which may therefore stand in later paths.
@@ -58,7 +58,21 @@ fn was_typed(exchange: &Exchange, text: &str) -> bool {
         })
 }
 
-/// The account that a request logs in to, unless its name may as well be a route's.
+/// The account that a segment would name: `ann` in `ann.json`, `~ann` and `@ann:chat.example`.
+pub(super) fn holder(segment: &str) -> &str {
+    match ["@", "%40", "~"].iter().find_map(|mark| segment.strip_prefix(mark)) {
+        Some(marked) => marked.split([':', '%', '@']).next().unwrap_or(marked),
+        None => super::split_format(segment).0,
+    }
+}
+
+/// Whether an account's name, after this segment, may as well be a route's.
+pub(super) fn may_be_route(account: &str, parent: &str) -> bool {
+    ROLES.split(' ').any(|role| account.eq_ignore_ascii_case(role))
+        && !matches!(parent, "users" | "accounts" | "profiles" | "members")
+}
+
+/// The account that a request logs in to.
 pub(super) fn account(exchange: &Exchange) -> Option<String> {
     let is_page = || exchange.response.media_type().is_some_and(|kind| kind.ends_with("html"));
     let is_accepted = match (&*exchange.method, exchange.status?) {
@@ -72,6 +86,5 @@ pub(super) fn account(exchange: &Exchange) -> Option<String> {
     }
     let sent = of_request(exchange);
     sent.iter().find(|value| is_password_name(value.place.name()))?;
-    let name = sent.into_iter().find(|value| is_account_name(value.place.name()))?.text;
-    (!ROLES.split(' ').any(|role| name.eq_ignore_ascii_case(role))).then_some(name)
+    Some(sent.into_iter().find(|value| is_account_name(value.place.name()))?.text)
 }

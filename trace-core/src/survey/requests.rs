@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::Part;
 use crate::event::{Schema, Sieve};
-use crate::http::Exchange;
+use crate::http::{Exchange, basic_login};
 use crate::route::{Evidence, Routes};
 use crate::source::{Batch, parallel};
 use crate::{ReadError, Role};
@@ -42,12 +42,14 @@ impl Findings {
             source,
             &[
                 Role::Status,
+                Role::User,
                 Role::RequestBody,
                 Role::ResponseHeaders,
                 Role::ResponseBody,
                 Role::ResponseEncoding,
             ],
         );
+        schema.ask_header(source, "authorization");
         let sieve = Sieve::new(&part.settings.filter, source, false, &mut schema)?;
         let (mut records, mut bytes) = (0, 0);
         let map = |_, batch: &dyn Batch| {
@@ -64,6 +66,12 @@ impl Findings {
                 // What scanners ask for says nothing about the routes.
                 if !routes.is_given(path) && event.status() != Some(404) {
                     found.evidence.add_path(path);
+                    let login = event.header("authorization").and_then(|text| basic_login(&text));
+                    let users = [event.role(Role::User), login.as_ref().map(|(user, _)| &**user)];
+                    users
+                        .into_iter()
+                        .flatten()
+                        .for_each(|user| found.evidence.add_user(user, path));
                 }
                 found.graphql |= path.ends_with("graphql")
                     && event

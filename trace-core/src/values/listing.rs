@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
@@ -121,15 +120,12 @@ impl<'a> Lister<'a> {
 
     fn plain_header(&mut self, name: String) {
         let text = http::after_scheme(self.whole);
-        let is_basic = self.whole.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("basic "));
-        let login =
-            is_basic.then(|| String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()).flatten();
-        let Some((user, password)) = login.as_ref().and_then(|login| login.split_once(':')) else {
+        let Some((user, password)) = http::basic_login(self.whole) else {
             return self.add(Place::Header(name), text, Syntax::Plain);
         };
         for (place, part) in [(Place::BasicUser, user), (Place::BasicPassword, password)] {
             self.add(place, text, Syntax::Basic);
-            self.values.last_mut().into_iter().for_each(|value| value.text = part.into());
+            self.values.last_mut().expect("just added").text = part;
         }
     }
 

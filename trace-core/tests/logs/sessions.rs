@@ -255,3 +255,20 @@ fn among_ids_at_the_root_an_unclear_name_is_one_if_it_leads_where_they_do() {
     let log = read(lines(paths.map(|path| json!({"session": "s", "method": "GET", "url": path}))));
     assert_eq!(log.variants().activities(), ["GET /oauth2/token", "GET /{id}/_doc"]);
 }
+
+#[test]
+fn the_user_of_an_access_log_is_no_route_and_a_role_only_among_users() {
+    let line = |(user, path): (&str, &str)| {
+        format!(r#"10.0.0.1 - {user} [31/Jan/2026:10:00:00 +0000] "GET {path} HTTP/1.1" 200 1"#)
+    };
+    let requests = [
+        ("marlow", "/marlow/files"),
+        ("admin", "/admin/jobs"),
+        ("admin", "/users/admin"),
+        ("-", "/-/ping-me"),
+    ];
+    assert_eq!(
+        sessions(&read_with("session.keys = ['client']", requests.map(line).join("\n")).unwrap()),
+        ["GET /{id}/files, GET /admin/jobs, GET /users/{id}, GET /-/ping-me"]
+    );
+}

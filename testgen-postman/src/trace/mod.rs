@@ -1,58 +1,18 @@
 //! A sequence of requests with their values listed, as the planner works on it.
 
+mod header;
+mod offer;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
+use header::is_descriptive;
+pub(crate) use header::is_transport;
+pub(crate) use offer::Offer;
 use trace_core::http::{Body, Exchange};
 use trace_core::values::{self, Carrier, Place, Value};
 
-use crate::plan::{Evidence, Extract};
-
-/// Request headers that the HTTP client, a proxy or a tracer sets.
-const TRANSPORT_HEADERS: [&str; 19] = [
-    "host",
-    "content-length",
-    "content-encoding",
-    "transfer-encoding",
-    "connection",
-    "keep-alive",
-    "accept-encoding",
-    "te",
-    "expect",
-    "upgrade",
-    "priority",
-    "forwarded",
-    "via",
-    "x-real-ip",
-    "true-client-ip",
-    "postman-token",
-    "traceparent",
-    "tracestate",
-    "sentry-trace",
-];
-const TRANSPORT_PREFIXES: [&str; 8] =
-    [":", "proxy-", "x-forwarded-", "sec-", "cf-", "x-amzn-", "x-b3-", "x-datadog-"];
-/// Headers that describe a message, and carry none of the application's data.
-const DESCRIPTIVE_PREFIXES: [&str; 18] = [
-    "accept",
-    "content-type",
-    "content-length",
-    "content-security",
-    "content-encoding",
-    "user-agent",
-    "cache-control",
-    "pragma",
-    "date",
-    "server",
-    "vary",
-    "connection",
-    "keep-alive",
-    "expires",
-    "access-control-",
-    "x-content-type",
-    "x-powered-by",
-    "transfer-encoding",
-];
+use crate::plan::Evidence;
 
 #[derive(Clone, Default)]
 pub(crate) struct Trace<'a> {
@@ -83,17 +43,6 @@ pub(crate) enum Standing {
     /// Put together from other recordings. Its response is a donor's, and it may answer so.
     Assembled(Vec<u16>),
     SetUp,
-}
-
-/// A value of a response, or a part of one.
-#[derive(Clone)]
-pub(crate) struct Offer {
-    pub(crate) place: Place,
-    pub(crate) extract: Extract,
-    pub(crate) text: String,
-    /// For a segment of a URL, the one before it.
-    pub(crate) after: String,
-    pub(crate) is_string: bool,
 }
 
 /// A part of a request that may stand for something else.
@@ -131,8 +80,7 @@ impl<'a> Call<'a> {
     pub(crate) fn new(activity: &'a str, time: Option<i64>, exchange: Cow<'a, Exchange>) -> Self {
         let mut sent = values::of_request(&exchange);
         sent.retain(|value| !matches!(&value.place, Place::Header(name) if is_transport(name) || is_descriptive(name)));
-        let mut offers = Vec::new();
-        values::of_response(&exchange).into_iter().for_each(|value| add_offers(value, &mut offers));
+        let offers = offer::offers_of(&exchange);
         Self {
             activity,
             time,
@@ -156,7 +104,8 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn wrote(&self) -> bool {
-        self.succeeded() && matches!(&*self.exchange.method, "POST" | "PUT" | "PATCH")
+        let method = &*self.exchange.method;
+        self.succeeded() && matches!(method, "POST" | "PUT" | "PATCH" | "MKCOL" | "MKCALENDAR")
     }
 
     /// Whether the log has only the request's line, as an access log does.
@@ -174,16 +123,37 @@ impl<'a> Call<'a> {
             && self.exchange.segments().nth(value).is_some_and(|(_, is_parameter)| is_parameter)
     }
 
+    /// A value without the ending that the route has there: `12` of `/issues/12.json`.
+    pub(crate) fn stem(&self, value: usize) -> &str {
+        let text = self.sent[value].text.as_str();
+        let ending = if value + 1 == self.segments() { self.exchange.ending() } else { "" };
+        text.strip_suffix(ending).unwrap_or(text)
+    }
+
+    pub(crate) fn slot_of_stem(&self, value: usize) -> Slot {
+        let length = self.stem(value).len();
+        Slot {
+            inside: (length < self.sent[value].text.len()).then_some(0..length),
+            ..Slot::whole(value)
+        }
+    }
+
+    /// The stem of each segment, with whether the route has a parameter there.
+    pub(crate) fn route(&self) -> impl Iterator<Item = (&str, bool)> {
+        let segments = self.exchange.segments().enumerate();
+        segments.map(|(value, (_, is_parameter))| (self.stem(value), is_parameter))
+    }
+
     /// Whether this call's path is the first `segments` of the other's.
     pub(crate) fn is_at(&self, other: &Call<'_>, segments: usize) -> bool {
         self.segments() == segments
-            && self.sent.iter().zip(&other.sent).take(segments).all(|(a, b)| a.text == b.text)
+            && (0..segments.min(other.segments()))
+                .all(|value| self.stem(value) == other.stem(value))
     }
 
     /// The last word of the route before this segment, in the singular.
     pub(crate) fn resource(&self, segment: usize) -> String {
-        let words =
-            self.exchange.segments().take(segment).filter(|(_, is_parameter)| !is_parameter);
+        let words = self.route().take(segment).filter(|(_, is_parameter)| !is_parameter);
         words.last().map(|(word, _)| noun(word)).unwrap_or_default()
     }
 
@@ -211,7 +181,7 @@ impl<'a> Call<'a> {
     pub(crate) fn text_of(&self, source: Source) -> &str {
         match source {
             Source::Issued(offer) => &self.offers[offer].text,
-            Source::Chosen(value) => &self.sent[value].text,
+            Source::Chosen(value) => self.stem(value),
         }
     }
 }
@@ -219,25 +189,6 @@ impl<'a> Call<'a> {
 impl Slot {
     pub(crate) fn whole(value: usize) -> Self {
         Self { values: value..value + 1, inside: None }
-    }
-}
-
-impl Offer {
-    pub(crate) fn whole(place: Place, text: String) -> Self {
-        Self { place, extract: Extract::Whole, text, after: String::new(), is_string: true }
-    }
-
-    /// The JSON pointer, if this is a whole field of the body.
-    pub(crate) fn pointer(&self) -> Option<&str> {
-        if let (Place::Json(pointer), Extract::Whole) = (&self.place, &self.extract) {
-            Some(pointer)
-        } else {
-            None
-        }
-    }
-
-    pub(crate) fn is_listed(&self) -> bool {
-        matches!(&self.place, Place::Json(pointer) if pointer.split('/').any(is_index))
     }
 }
 
@@ -261,77 +212,4 @@ pub(crate) fn is_index(key: &str) -> bool {
 /// The last word of a name, in the singular: `line_items` gives `item`.
 pub(crate) fn noun(name: &str) -> String {
     values::words(name).last().map(|word| values::singular(word)).unwrap_or_default()
-}
-
-pub(crate) fn is_transport(header: &str) -> bool {
-    TRANSPORT_HEADERS.contains(&header)
-        || TRANSPORT_PREFIXES.iter().any(|prefix| header.starts_with(prefix))
-}
-
-fn is_descriptive(header: &str) -> bool {
-    DESCRIPTIVE_PREFIXES.iter().any(|prefix| header.starts_with(prefix))
-}
-
-fn add_offers(value: Value, offers: &mut Vec<Offer>) {
-    let Value { place, text, syntax, .. } = value;
-    match &place {
-        Place::Header(name) if is_descriptive(name) => return,
-        Place::Key(_) => return,
-        _ => {}
-    }
-    let mut parts = Vec::new();
-    match &place {
-        Place::Header(name) if name == "link" => {
-            for (url, attributes) in text.split('<').filter_map(|link| link.split_once('>')) {
-                let relation = attributes.split_once("rel=").and_then(|(_, rest)| {
-                    rest.trim_start_matches('"').split(['"', ',', ';']).next()
-                });
-                url_parts(url, relation, &mut parts);
-            }
-        }
-        _ if text.starts_with(['/', '?']) || text.starts_with("http") && text.contains("://") => {
-            url_parts(&text, None, &mut parts)
-        }
-        Place::Header(_) | Place::Cookie(_) if text.ends_with('"') => parts.push((
-            Extract::Unquoted,
-            text.trim_start_matches("W/").trim_matches('"').into(),
-            String::new(),
-        )),
-        Place::Cookie(_) if text.contains('%') => parts.push((
-            Extract::Decoded,
-            percent_encoding::percent_decode_str(&text).decode_utf8_lossy().into(),
-            String::new(),
-        )),
-        _ => {}
-    }
-    let parts: Vec<Offer> = parts
-        .into_iter()
-        .map(|(extract, text, after)| Offer { extract, after, ..Offer::whole(place.clone(), text) })
-        .collect();
-    offers.push(Offer {
-        is_string: syntax != values::Syntax::JsonLiteral,
-        ..Offer::whole(place, text)
-    });
-    offers.extend(parts);
-}
-
-fn url_parts(url: &str, relation: Option<&str>, parts: &mut Vec<(Extract, String, String)>) {
-    let found = values::of_url(url);
-    let segments = found.partition_point(|value| value.carrier == Carrier::Path);
-    for (index, value) in found.iter().enumerate() {
-        let (extract, after) = match &value.place {
-            Place::Query(name) => (Extract::Parameter(name.clone(), relation.map(Into::into)), ""),
-            // Only the last segment may be a word and still name the resource.
-            _ if relation.is_some()
-                || index + 1 < segments && values::shape(&value.text) == values::Shape::Word =>
-            {
-                continue;
-            }
-            _ => (
-                Extract::Segment(segments - 1 - index),
-                index.checked_sub(1).map_or("", |before| &found[before].text),
-            ),
-        };
-        parts.push((extract, value.text.clone(), after.into()));
-    }
 }

@@ -48,6 +48,8 @@ pub(crate) struct Checker<'a> {
     sent: HashMap<&'a str, Vec<Sent<'a>>>,
     /// Texts that this test stored or had issued, by which it knows its own things in a list.
     own: HashSet<&'a str>,
+    /// Those that it had issued.
+    issued: HashSet<&'a str>,
     /// Recorded texts that are different in a run.
     changing: HashSet<&'a str>,
     /// The recorded names of the accounts that the test logs in as, and what it sends for each.
@@ -87,6 +89,7 @@ impl<'a> Checker<'a> {
             depth,
             sent: HashMap::default(),
             own: HashSet::default(),
+            issued: HashSet::default(),
             changing,
             accounts: HashMap::default(),
         }
@@ -118,6 +121,7 @@ impl<'a> Checker<'a> {
             norms: self.norms,
             secrets: self.secrets,
             own: &self.own,
+            issued: &self.issued,
             changing: &self.changing,
             is_scoped,
             counts: self.depth == Depth::Values,
@@ -179,7 +183,13 @@ impl<'a> Checker<'a> {
                     == Some(values::Sensitivity::Credential)
                     || !self.secrets.within(&value.text, true).is_empty()
             };
-            if call.succeeded() && is_data && !is_secret() {
+            // A server may overwrite a time of its own that it gets back, within the same second.
+            let is_servers_time = || {
+                !call.links_of(index).is_empty()
+                    && value.text.contains(':')
+                    && regkit_table::parse_time(&value.text, None).is_ok()
+            };
+            if call.succeeded() && is_data && !is_secret() && !is_servers_time() {
                 let uses = self.sent.entry(&value.text).or_default();
                 uses.retain(|earlier| earlier.name != value.place.name());
                 uses.push(Sent {
@@ -193,12 +203,10 @@ impl<'a> Checker<'a> {
             let issued = call.offers.iter().filter(|offer| {
                 !offer.is_listed() && values::is_identifier_name(offer.place.name())
             });
+            let issued = issued.map(|offer| offer.text.as_str());
             let stored = call.sent.iter().filter(|value| value.carrier == Carrier::Body);
-            self.own.extend(
-                issued
-                    .map(|offer| offer.text.as_str())
-                    .chain(stored.map(|value| value.text.as_str())),
-            );
+            self.issued.extend(issued.clone());
+            self.own.extend(issued.chain(stored.map(|value| value.text.as_str())));
         }
     }
 

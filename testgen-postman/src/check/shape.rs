@@ -21,6 +21,8 @@ pub(super) struct Judge<'a> {
     pub(super) secrets: &'a Secrets,
     /// The texts that the test stored or had issued.
     pub(super) own: &'a HashSet<&'a str>,
+    /// Those that it had issued.
+    pub(super) issued: &'a HashSet<&'a str>,
     /// Recorded texts that are different in a run.
     pub(super) changing: &'a HashSet<&'a str>,
     /// Whether the request is about something that the test created.
@@ -165,7 +167,7 @@ impl Judge<'_> {
     fn is_name(&self, key: &str) -> bool {
         values::shape(key) != values::Shape::Identifier
             && !key.contains([' ', ':'])
-            && !self.own.contains(key)
+            && !self.issued.contains(key)
             && !self.changing.contains(key)
             && self.secrets.is_harmless(&Place::Body, key)
     }

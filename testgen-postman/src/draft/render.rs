@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use trace_core::http::Body;
 use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Syntax, is_account_name};
 
@@ -35,6 +35,7 @@ pub(crate) fn render(
         definitions: BTreeMap::new(),
         captures: vec![Vec::new(); calls.len()],
         logins: HashMap::default(),
+        used_outside_cookies: calls.iter().flat_map(origins_outside_cookies).collect(),
     };
     for piece in draft.pieces.iter().flatten().flatten() {
         if let Piece::Symbol(Symbol::Variable(need, text, name), _) = piece {
@@ -66,6 +67,14 @@ pub(crate) fn render(
     (steps, writer.definitions)
 }
 
+fn origins_outside_cookies<'a>(call: &'a Call<'_>) -> impl Iterator<Item = Origin> + 'a {
+    let links = call
+        .links
+        .iter()
+        .filter(|link| !matches!(call.sent[link.slot.values.start].place, Place::Cookie(_)));
+    links.map(|link| link.origin)
+}
+
 fn links(calls: &[Call<'_>], call: &Call<'_>) -> Vec<Link> {
     let link = |link: &crate::trace::Link| {
         let (giver, Source::Issued(offer)) = (&calls[link.origin.call], link.origin.source) else {
@@ -95,6 +104,7 @@ struct Writer<'a> {
     logins: HashMap<(Text, Text), Text>,
     definitions: BTreeMap<String, Definition>,
     captures: Vec<Vec<Capture>>,
+    used_outside_cookies: HashSet<Origin>,
 }
 
 impl Writer<'_> {
@@ -278,7 +288,12 @@ impl Writer<'_> {
     }
 
     fn capture(&mut self, call: usize, offer: usize, extract: Option<Extract>) -> Text {
+        let is_handed_back =
+            !self.used_outside_cookies.contains(&Origin { call, source: Source::Issued(offer) });
         let offer = &self.calls[call].offers[offer];
+        let is_optional = is_handed_back
+            && offer.extract == Extract::Whole
+            && matches!(&offer.place, Place::Cookie(name) if !values::is_credential_name(name));
         let label = label_of_offer(&self.calls[call], offer).0;
         let name = self.names.fresh(&if extract.is_some() { label + "_name" } else { label });
         self.captures[call].push(Capture {
@@ -286,6 +301,7 @@ impl Writer<'_> {
             place: offer.place.clone(),
             occurrence: offer.occurrence,
             extract: extract.unwrap_or_else(|| offer.extract.clone()),
+            is_optional,
         });
         Text::value(name, Vec::new())
     }

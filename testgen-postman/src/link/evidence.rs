@@ -79,8 +79,9 @@ impl Label {
     }
 
     fn of_offer(call: &Call<'_>, offer: &Offer) -> Self {
-        match offer.extract {
-            Extract::Segment(_) => Self::of_segment(noun(&offer.after)),
+        match (&offer.place, &offer.extract) {
+            (Place::Link(before), _) => Self::of_segment(noun(before)),
+            (_, Extract::Segment(_)) => Self::of_segment(noun(&offer.after)),
             _ => Self::of_field(call, &offer.place, name_of(offer)),
         }
     }

@@ -95,12 +95,12 @@ fn issues_id(call: &Call<'_>) -> bool {
     })
 }
 
-/// A page answers a form that it has stored with a redirect. So does a login, which asks for its password only once.
+/// A page answers a form that it has stored with a redirect. So does a login, which has one password.
 fn is_stored_form(call: &Call<'_>, field: &Value) -> bool {
     let passwords =
         || call.sent.iter().filter(|value| values::is_password_name(value.place.name())).count();
     matches!((&field.place, call.exchange.status), (Place::Form(_), Some(302 | 303)))
-        && (!is_account_name(field.place.name()) || passwords() > 1)
+        && (!is_account_name(field.place.name()) || passwords() != 1)
 }
 
 fn is_about(call: &Call<'_>, resource: &str) -> bool {

@@ -11,9 +11,11 @@ use crate::trace::{Call, Offer, Origin, Source, Trace, noun};
 pub(crate) struct Repeats {
     /// The places at which the server took the same name twice, and so does not mind repeats.
     allowed: HashSet<(String, Place)>,
+    /// Those at which it did so under one parent.
+    allowed_side_by_side: HashSet<(String, Place)>,
     /// The places at which a write was answered with a later version than the first.
     counted: HashSet<(String, Place)>,
-    /// The writes that were seen to create what was absent, and never to change what was there.
+    /// The writes that bring their last segment into being.
     creating: HashSet<String>,
     /// The segments that more than one session asks for.
     shared: HashSet<String>,
@@ -28,12 +30,16 @@ impl Repeats {
             .filter(|call| call.exchange.status == Some(409))
             .map(|call| call.activity)
             .collect();
-        let stored = in_several(traces, |call| {
-            let values =
-                call.sent.iter().filter(|value| call.wrote() && value.carrier == Carrier::Body);
-            values.map(|value| (call.activity, &value.place, &value.text))
-        });
-        let allowed = stored.into_iter().filter(|(activity, ..)| !conflicts.contains(activity));
+        let allowed = |under_one_parent: bool| {
+            let stored = in_several(traces, |call| {
+                let parent = under_one_parent.then_some(&call.exchange.path);
+                let values =
+                    call.sent.iter().filter(|value| call.wrote() && value.carrier == Carrier::Body);
+                values.map(move |value| (call.activity, &value.place, parent, &value.text))
+            });
+            let allowed = stored.into_iter().filter(|(activity, ..)| !conflicts.contains(activity));
+            allowed.map(|(activity, place, ..)| (activity.into(), place.clone())).collect()
+        };
         let shared = in_several(traces, |call| call.route().map(|(segment, _)| segment));
         let writes = calls().filter(|call| call.wrote());
         let counted = writes.flat_map(|call| {
@@ -41,9 +47,14 @@ impl Repeats {
             later.map(|offer| (call.activity.into(), offer.place.clone()))
         });
         Self {
-            allowed: allowed.map(|(activity, place, _)| (activity.into(), place.clone())).collect(),
+            allowed: allowed(false),
+            allowed_side_by_side: allowed(true),
             counted: counted.collect(),
-            creating: creating(traces),
+            creating: creating(traces)
+                .into_iter()
+                .chain(introducing(traces, &shared))
+                .map(Into::into)
+                .collect(),
             shared: shared.into_iter().map(Into::into).collect(),
             naming: HashSet::default(),
         }
@@ -74,7 +85,10 @@ impl Repeats {
     }
 
     pub(super) fn are_allowed(&self, call: &Call<'_>, place: &Place) -> bool {
-        self.allowed.contains(&(call.activity.into(), place.clone()))
+        let has_fresh_parent =
+            call.links.first().is_some_and(|link| link.slot.values.start < call.segments());
+        let allowed = if has_fresh_parent { &self.allowed } else { &self.allowed_side_by_side };
+        allowed.contains(&(call.activity.into(), place.clone()))
     }
 
     /// Whether the call brought the last segment of its path into being.
@@ -114,7 +128,8 @@ fn in_several<'a, K: Copy + Eq + Hash, I: Iterator<Item = K>>(
     several
 }
 
-fn creating(traces: &[Trace<'_>]) -> HashSet<String> {
+/// The writes that were seen to create what was absent, and never to change what was there.
+fn creating<'a>(traces: &'a [Trace<'_>]) -> Vec<&'a str> {
     let mut only_creates = HashMap::<&str, bool>::default();
     for trace in traces {
         let mut exists = HashMap::<&str, bool>::default();
@@ -129,10 +144,47 @@ fn creating(traces: &[Trace<'_>]) -> HashSet<String> {
             }
         }
     }
-    only_creates
+    only_creates.into_iter().filter_map(|(activity, only)| only.then_some(activity)).collect()
+}
+
+/// The PUTs with which session after session brings up a name of its own. Clients look at what they
+/// update, and servers issue numbers and UUIDs.
+fn introducing<'a>(traces: &'a [Trace<'_>], shared: &HashSet<&str>) -> Vec<&'a str> {
+    const NAMES_NEEDED: usize = 5;
+    const PEOPLE: [&str; 6] =
+        ["user", "member", "membership", "collaborator", "participant", "account"];
+    let is_put = |call: &Call<'_>| call.exchange.method == "PUT" && call.succeeded();
+    let mut introduced = HashMap::<&str, Option<usize>>::default();
+    for trace in traces.iter().filter(|trace| trace.calls.iter().any(is_put)) {
+        // For each text so far, whether a PUT brought it up.
+        let mut known = HashMap::<&str, bool>::default();
+        for call in &trace.calls {
+            if is_put(call)
+                && let Some((name, true)) = call.route().last()
+            {
+                let count = introduced.entry(call.activity).or_insert(Some(0));
+                let is_issued = name.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+                match known.insert(name, true) {
+                    Some(true) => {}
+                    None if !is_issued
+                        && !shared.contains(name)
+                        && !PEOPLE.contains(&&*call.resource(usize::MAX)) =>
+                    {
+                        *count = count.map(|count| count + 1)
+                    }
+                    _ => *count = None,
+                }
+            }
+            let sent =
+                (0..call.sent.len()).filter(|_| call.succeeded()).map(|value| call.stem(value));
+            for text in sent.chain(call.offers.iter().map(|offer| &*offer.text)) {
+                known.entry(text).or_insert(false);
+            }
+        }
+    }
+    introduced
         .into_iter()
-        .filter(|&(_, only)| only)
-        .map(|(activity, _)| activity.into())
+        .filter_map(|(activity, count)| (count? >= NAMES_NEEDED).then_some(activity))
         .collect()
 }
 

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use trace_core::values;
 
 use super::{label_of_offer, label_of_value};
 use crate::plan::{Evidence, Extract};
-use crate::trace::{Call, Link, Origin, Slot, Source, Standing, Trace};
+use crate::trace::{Call, Link, Offer, Origin, Slot, Source, Standing, Trace};
 
 /// A long value is known by itself, and a short one together with the resource that it identifies.
 type Name<'a> = (&'a str, Option<String>);
@@ -22,37 +22,37 @@ fn name(text: &str, resource: impl FnOnce() -> Option<String>) -> Option<Name<'_
     if values::is_distinctive(text) { Some((text, None)) } else { Some((text, Some(resource()?))) }
 }
 
+/// The offers by which a call names what it created, with their indices.
+fn new_things<'a>(call: &'a Call<'_>) -> impl Iterator<Item = (usize, &'a Offer)> {
+    let is_new = |offer: &Offer| {
+        let field = offer.place.name();
+        let is_own_id = matches!(
+            field,
+            "id" | "ID" | "Id" | "_id" | "uuid" | "slug" | "number" | "key" | "location"
+        ) || values::is_credential_name(field);
+        is_own_id
+            && call.exchange.method == "POST"
+            && !offer.is_listed()
+            && offer.place.names().count() <= 2
+    };
+    // Under parent 1, a new thing may well be 1 too.
+    let is_echo = |offer: &Offer| {
+        let path = &call.sent[..call.segments()];
+        let is_own = matches!(offer.extract, Extract::Whole | Extract::Segment(0));
+        path.iter()
+            .rev()
+            .take(if is_own { 1 } else { path.len() })
+            .any(|segment| segment.text == offer.text)
+    };
+    call.offers.iter().enumerate().filter(move |(_, offer)| is_new(offer) && !is_echo(offer))
+}
+
 impl<'a, 'r> Creations<'a, 'r> {
     pub(crate) fn find(traces: &'a [Trace<'r>]) -> Self {
         let mut origins = HashMap::<_, Vec<_>>::default();
         for (number, trace) in traces.iter().enumerate() {
             for (at, call) in trace.calls.iter().enumerate().filter(|(_, call)| call.wrote()) {
-                let is_new = |offer: &crate::trace::Offer| {
-                    let field = offer.place.name();
-                    let is_own_id = matches!(
-                        field,
-                        "id" | "_id" | "uuid" | "slug" | "number" | "key" | "location"
-                    ) || values::is_credential_name(field);
-                    is_own_id
-                        && call.exchange.method == "POST"
-                        && !offer.is_listed()
-                        && offer.place.names().count() <= 2
-                };
-                // Under parent 1, a new thing may well be 1 too.
-                let is_echo = |offer: &crate::trace::Offer| {
-                    let path = &call.sent[..call.segments()];
-                    let is_own = matches!(offer.extract, Extract::Whole | Extract::Segment(0));
-                    path.iter()
-                        .rev()
-                        .take(if is_own { 1 } else { path.len() })
-                        .any(|segment| segment.text == offer.text)
-                };
-                let issued = call
-                    .offers
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, offer)| is_new(offer) && !is_echo(offer));
-                let issued = issued.filter_map(|(index, offer)| {
+                let issued = new_things(call).filter_map(|(index, offer)| {
                     Some((
                         name(&offer.text, || label_of_offer(call, offer).1)?,
                         Source::Issued(index),
@@ -93,6 +93,14 @@ impl<'a, 'r> Creations<'a, 'r> {
                 })
             }));
         }
+        // What the session made itself needs no set-up, even where no link says so.
+        let writes = trace.calls.iter().filter(|call| call.wrote() && !wanted.is_empty());
+        let own: HashSet<&str> =
+            writes.flat_map(|call| new_things(call).map(|(_, offer)| &*offer.text)).collect();
+        wanted.retain(|&(_, _, (donor, origin))| {
+            let text = self.traces[donor].calls[origin.call].text_of(origin.source);
+            !(values::is_distinctive(text) && own.contains(text))
+        });
         let mut needed = BTreeSet::new();
         let mut waiting: Vec<(usize, usize)> =
             wanted.iter().map(|&(_, _, (donor, origin))| (donor, origin.call)).collect();

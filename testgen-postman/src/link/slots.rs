@@ -24,7 +24,7 @@ pub(super) enum Context<'a> {
     Path,
     /// A part of a segment, or a segment of a path inside a value, with the segment before it.
     After(&'a str),
-    /// A parameter of a URL inside a value.
+    /// A parameter of a URL or a query inside a value.
     Parameter(&'a str),
 }
 
@@ -51,10 +51,9 @@ pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
         } else if run.len() == 1 {
             let stem = call.stem(run.start);
             if stem.len() == text.len() || !take_part(Some(0..stem.len()), stem, Context::Path) {
-                // As in `12:cancel` and `#lobby:chat.example`.
                 let before = run.start.checked_sub(1).map_or("", |before| segments[before]);
-                inner_tokens(stem, |range, token| {
-                    take_part(Some(range), token, Context::After(before))
+                inner_tokens(stem, |range, token, context| {
+                    take_part(Some(range), token, context.unwrap_or(Context::After(before)))
                 });
             }
         }
@@ -85,10 +84,16 @@ pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
         match value.place {
             Place::Cookie(_) => {}
             _ if is_path => inside_path(text, &mut take_inside),
-            _ if text.contains(',') && values::is_identifier_name(value.place.name()) => {
-                inner_tokens(text, |range, id| take_inside(range, id, Context::Value))
+            // PostgREST's filters, such as `id=eq.12`.
+            Place::Query(_) if text.starts_with("eq.") => {
+                take_inside(3..text.len(), &text[3..], Context::Value);
             }
-            _ => long_tokens(text, &mut take_inside),
+            _ if (text.contains(',') || text.starts_with("in.("))
+                && values::is_identifier_name(value.place.name()) =>
+            {
+                inner_tokens(text, |range, id, _| take_inside(range, id, Context::Value))
+            }
+            _ => telling_tokens(text, &mut take_inside),
         }
     }
 }
@@ -97,23 +102,39 @@ pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
 type TakeInside<'t> = dyn FnMut(Range<usize>, &str, Context<'_>) -> bool + 't;
 
 /// Offers each token that is less than the whole, and failing that, a file's name without its ending.
-fn inner_tokens(text: &str, mut take: impl FnMut(Range<usize>, &str) -> bool) {
-    for range in tokens(text) {
-        let token = &text[range.clone()];
-        if (token.len() == text.len() || !take(range.clone(), token))
+/// A token has a context where the text names it: `Orders(12)`, `post(id: 12)`, `order_id eq 12`.
+fn inner_tokens(text: &str, mut take: impl FnMut(Range<usize>, &str, Option<Context<'_>>) -> bool) {
+    let (mut previous, mut called) = (0..0, None);
+    for range in tokens(text).filter(|range| &text[range.clone()] != "eq") {
+        let (token, name) = (&text[range.clone()], &text[previous.clone()]);
+        let context = match text[previous.end..range.start].trim_matches([' ', '"', '\'']) {
+            "(" => Some(Context::After(*called.insert(name))),
+            ":" | "=" | "==" | "eq" if name.eq_ignore_ascii_case("id") && called.is_some() => {
+                called.map(Context::After)
+            }
+            ":" | "=" | "==" | "eq" => (name == "name" || values::is_identifier_name(name))
+                .then_some(Context::Parameter(name)),
+            _ => None,
+        };
+        // An argument's name is no value.
+        let context = context.filter(|_| !text[range.end..].starts_with([':', '=']));
+        if (token.len() == text.len() || !take(range.clone(), token, context))
             && let Some((stem, ending)) = token.rsplit_once('.')
             && ending.len() <= 4
             && ending.starts_with(char::is_alphabetic)
             && values::is_distinctive(stem)
         {
-            take(range.start..range.start + stem.len(), stem);
+            take(range.start..range.start + stem.len(), stem, None);
         }
+        previous = range;
     }
 }
 
-fn long_tokens(text: &str, take: &mut TakeInside<'_>) {
-    inner_tokens(text, |range, token| {
-        values::is_distinctive(token) && take(range, token, Context::Value)
+/// Offers the tokens that are long, or have a name.
+fn telling_tokens(text: &str, take: &mut TakeInside<'_>) {
+    inner_tokens(text, |range, token, context| {
+        let context = context.or_else(|| values::is_distinctive(token).then_some(Context::Value));
+        context.is_some_and(|context| take(range, token, context))
     });
 }
 
@@ -121,7 +142,7 @@ fn inside_path(path: &str, take: &mut TakeInside<'_>) {
     let parts = values::of_url(path);
     // In `s3://ID/file` or `runs:/ID/model`, an id stands where a host would.
     if !path.starts_with("http") {
-        long_tokens(&path[..parts.first().map_or(path.len(), |first| first.span.start)], take);
+        telling_tokens(&path[..parts.first().map_or(path.len(), |first| first.span.start)], take);
     }
     let segments: Vec<&str> = parts
         .iter()

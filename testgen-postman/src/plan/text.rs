@@ -82,7 +82,9 @@ impl Text {
     /// Leaves those marks unescaped that a recorded part of a URL has so, since a server may tell
     /// `12:cancel` from `12%3Acancel`.
     pub(crate) fn with_marks_of(mut self, recorded: &str) -> Self {
-        for mark in [":", ",", "@", "!"].into_iter().filter(|mark| recorded.contains(mark)) {
+        for mark in
+            [":", ",", "@", "!", "(", ")", "'"].into_iter().filter(|mark| recorded.contains(mark))
+        {
             for part in &mut self.0 {
                 if let Part::Literal(text) = part {
                     *text = text.replace(&Encoding::Url.apply(mark), mark);

@@ -59,6 +59,9 @@ pub struct Capture {
     pub occurrence: usize,
     /// Which part of it.
     pub extract: Extract,
+    /// Whether the value is empty where it is missing. That is so for a cookie that is only handed
+    /// back and is no login, since the recording may have passed a load balancer that a run does not.
+    pub is_optional: bool,
 }
 
 /// A part of a response's value.

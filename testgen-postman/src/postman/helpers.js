@@ -220,6 +220,11 @@
       const tags = require("cheerio").load(pm.response.text())("input, meta").toArray().filter((tag) => tag.attribs.name === name);
       return tags.flatMap(({ attribs }) => (attribs.type?.toLowerCase() === "hidden" ? attribs.value : attribs.content) ?? [])[occurrence];
     },
+    link(name, occurrence) {
+      const paths = [...pm.response.text().matchAll(/ (?:href|action)=["']([^"'?#]*)/g)].map(([, path]) => path.split("/"));
+      const ids = paths.flatMap((segments) => segments.filter((id, index) => segments[index - 1] === name && /^[\w-]+$/.test(id) && /\d/.test(id)));
+      return [...new Set(ids)][occurrence];
+    },
     xml(name, occurrence) {
       const select = require("cheerio").load(pm.response.text(), { xmlMode: true });
       const isWanted = (/** @type {string} */ full) => !full.startsWith("xmlns") && full.split(":").pop() === name;
@@ -316,6 +321,13 @@
     /** @param {string} pointer @param {string} expected */
     words(pointer, expected) {
       expectField(pointer, expected, (text) => text.split(/[\s,]+/).sort().join(" "));
+    },
+
+    /** @param {string} name @param {string} key @param {string} part */
+    cookieIfSet(name, key, part) {
+      const [actualKey = key, text = ""] = cookie(key);
+      state.values[name] = part === "name" ? actualKey : text;
+      save();
     },
 
     // A place may come with how many values of its name to pass over.

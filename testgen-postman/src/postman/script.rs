@@ -112,7 +112,15 @@ fn shape(expected: &Shape) -> Value {
     }
 }
 
-fn capture(Capture { name, place, occurrence, extract }: &Capture) -> String {
+fn capture(Capture { name, place, occurrence, extract, is_optional }: &Capture) -> String {
+    if *is_optional {
+        return format!(
+            "kit.cookieIfSet({}, {}, {});",
+            json!(name),
+            json!(place.name()),
+            json!(extract)
+        );
+    }
     let extract = match extract {
         Extract::Whole => String::new(),
         Extract::Segment(from_end) => format!(", \"segment\", {from_end}"),

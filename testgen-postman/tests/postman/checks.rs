@@ -137,3 +137,19 @@ fn a_shared_map_need_not_have_what_others_stored() {
     let checks = format!("{:?}", plan(&sessions).tests[0].steps[0].checks);
     assert_eq!(["billing", "search", "self"].map(|key| checks.contains(key)), [false, false, true]);
 }
+
+#[test]
+fn a_time_that_the_server_gave_is_not_expected_back() {
+    let thing = json!({"updated": "2026-01-31T10:00:00Z", "colour": "red"});
+    let steps = [
+        call("GET /thing 200").answers(thing.clone()),
+        call("PUT /thing 200").json(thing.clone()).answers(thing),
+    ];
+    assert_eq!(fields(&plan(&[session(steps)]), 0, 1), ["/colour=red"]);
+}
+
+#[test]
+fn a_key_is_expected_though_the_request_sent_the_same_word() {
+    let edit = call("POST /api 200").json(json!({"action": "edit"})).answers(json!({"edit": {}}));
+    assert!(format!("{:?}", plan(&[session([edit])]).tests[0].steps[0].checks).contains("edit"));
+}

@@ -226,11 +226,18 @@ fn an_id_is_linked_wherever_it_shares_its_place() {
             "/list?issue_ids=12,13&sizes=12,13",
             "/list?issue_ids=<issue_id>,<issue_id_2>&sizes=12,13",
         ),
+        ("/Issues(12)", "/Issues(<issue_id>)"),
+        ("/list?issue_id=eq.12&size=eq.12", "/list?issue_id=eq.<issue_id>&size=eq.12"),
+        (
+            "/list?filter=issue_id%20eq%2012%20or%2013",
+            "/list?filter=issue_id%20eq%20<issue_id>%20or%2013",
+        ),
+        ("/ask?q=issue(id:12,size:13)", "/ask?q=issue(id:<issue_id>,size:13)"),
         ("/thumbs/5f3a9c1e77.png", "/thumbs/<file>.png"),
         ("/users/12.json", "/users/<user_id>.json"),
     ] {
         let mut read = call(&format!("GET {used} 200"));
-        if !used.contains(['?', 'j']) {
+        if !used.contains(['?', 'j', '(']) {
             read = read.route(&format!("{}/{{id}}", used.rsplit_once('/').unwrap().0));
         }
         let plan = plan(&[session([create(12), create(13), read])]);
@@ -251,4 +258,29 @@ fn an_id_before_a_format_is_set_up_and_borrowed_like_any_other() {
         let plan = Planner::default().donors(&[donor]).plan(&logged).unwrap();
         assert_eq!(requests(&plan.tests[0]), expected);
     }
+}
+
+#[test]
+fn a_session_is_not_its_own_set_up() {
+    let create = call("POST /files 200").json(json!({"tag": "5f3a9c1e77"}));
+    let mut steps =
+        session([create.answers(json!({"key": "5f3a9c1e77"})), call("GET /files/5f3a9c1e77 200")]);
+    steps.steps[1].time = Some(RECORDED_AT + 1);
+    assert_eq!(plan(&[steps]).tests[0].steps.len(), 2);
+}
+
+#[test]
+fn an_id_comes_from_a_link_in_a_page_unless_a_write_gave_it() {
+    let page =
+        call("GET /home 200").answers_text("text/html", r#"<a href="/users/3"><a href="/news/3">"#);
+    let source = |steps: Vec<_>| {
+        let plan =
+            plan(&[session(steps.into_iter().chain([page.clone(), call("GET /news/3 200")]))]);
+        plan.tests[0].steps.last().unwrap().links[0].from.to_string()
+    };
+    assert_eq!(source(vec![]), "GET /home link:news");
+    assert_eq!(
+        source(vec![call("POST /news 302").gives("Location", "/news/3")]),
+        "POST /news header:location"
+    );
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use testgen_postman::Planner;
 use testgen_postman::trace_core::Recording;
 
-use crate::{call, plan, requests, session};
+use crate::{call, plan, requests, session, session_at};
 
 fn is_unique(sessions: &[Recording]) -> bool {
     requests(&plan(sessions).tests[0])[0].contains("<unique>")
@@ -196,4 +196,43 @@ fn settings_overrule_the_evidence_and_a_misspelt_one_is_reported() {
         Vec::from_iter(plan.notes.keys()),
         ["the settings name POST /flow json:/x, which no request has"]
     );
+}
+
+#[test]
+fn a_put_creates_where_session_after_session_brings_a_name_of_its_own() {
+    let put = |path: String| {
+        call(&format!("PUT {path} 200"))
+            .route(&format!("/{}/{{id}}", path.split('/').nth(1).unwrap()))
+            .json(json!({}))
+    };
+    let many = |start: &str, count| {
+        Vec::from_iter((0..count).map(|n| session([put(format!("{start}{n}"))])))
+    };
+    assert!(is_unique(&many("/buckets/logs-", 5)));
+    assert!(!is_unique(&many("/buckets/logs-", 4)));
+    assert!(!is_unique(&many("/members/person-", 5)));
+    assert!(plan(&many("/buckets/", 5)).variables.len() == 5);
+    let looked_first = session([call("GET /find?name=old 200"), put("/buckets/old".into())]);
+    assert!(!is_unique(&[many("/buckets/logs-", 5), vec![looked_first]].concat()));
+}
+
+#[test]
+fn a_name_may_repeat_only_where_one_parent_took_it_twice() {
+    let add = |parent, time| {
+        session_at(
+            time,
+            [call(&format!("POST /spaces/{parent}/maps 201")).json(json!({"name": "config"}))],
+        )
+    };
+    assert!(is_unique(&[add(1, 1), add(2, 2)]));
+    assert!(!is_unique(&[add(1, 1), add(1, 2)]));
+}
+
+#[test]
+fn a_form_with_one_password_logs_in_and_any_other_is_stored() {
+    for (rest, is_new) in [("", true), ("&password=p", false), ("&password1=p&password2=p", true)] {
+        let form = call("POST /start 302")
+            .body("application/x-www-form-urlencoded", format!("identifier=billing{rest}"));
+        assert_eq!(is_unique(&[session([form])]), is_new, "{rest}");
+    }
 }

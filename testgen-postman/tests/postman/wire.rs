@@ -198,14 +198,31 @@ fn of_values_with_one_name_the_recorded_one_is_captured() {
     let page = "<input name=t value=typed><input type=hidden name=t value=A><input type=HIDDEN name=t value=B>";
     let xml =
         r#"<r xmlns:t="n"><t><t/> </t><d:t>A</d:t><x d:t="A"/><t><![CDATA[A]]></t><t>B</t></r>"#;
-    for (kind, text) in [("text/html", page), ("text/xml", xml)] {
+    let links =
+        "<a href='/news/new'><a href='/news/7'><a href='/news/7/edit'><form action='/a/news/B?c'>";
+    for (kind, text) in [("text/html", page), ("text/xml", xml), ("text/html", links)] {
         let recorded = text.replace('B', "k9Xq27LmZ0");
         let plan = plan(&[session([
             call("GET /a 200").answers_text(kind, &recorded),
             call("GET /b?v=k9Xq27LmZ0 200"),
         ])]);
-        let (received, _) = run(&plan, &[("/a", 200, &[("Content-Type", kind)], text)], &[]);
-        assert_eq!(received[1].line, "GET /b?v=B");
+        let (received, _) =
+            run(&plan, &[("/a", 200, &[("Content-Type", kind)], &text.replace('B', "8"))], &[]);
+        assert_eq!(received[1].line, "GET /b?v=8");
+    }
+}
+
+#[test]
+#[ignore = "needs newman"]
+fn a_server_need_not_set_a_balancers_cookie_but_must_set_its_own() {
+    for (name, passes) in [("AWSALB", true), ("BIGip7", true), ("sessionid", false)] {
+        let cookie = format!("{name}=k9Xq27LmZ0");
+        let steps = [
+            call("GET /a 200").gives("Set-Cookie", &cookie),
+            call("GET /b 200").header("Cookie", &cookie),
+        ];
+        let (received, run) = run(&plan(&[session(steps)]), &[], &[]);
+        assert_eq!((run.failures().is_empty(), received.len() == 2), (passes, passes), "{name}");
     }
 }
 

@@ -156,7 +156,7 @@ impl Exchange {
         let last = self.route.rsplit('/').next().unwrap_or("");
         let ending =
             last.rsplit_once('}').map_or(crate::route::split_format(last).1, |(_, end)| end);
-        if self.path.ends_with(ending) { ending } else { "" }
+        if ending.starts_with(['.', ':']) && self.path.ends_with(ending) { ending } else { "" }
     }
 }
 

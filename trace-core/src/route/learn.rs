@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 
 use super::table::{MAX_SEGMENTS, Part};
-use super::{format_of_identifier, is_api_prefix, names, segments, split_format};
+use super::{format_of_identifier, is_api_prefix, keyed_list, names, segments, split_format};
 use crate::http::Exchange;
 use crate::values::{Shape, shape, singular};
 
@@ -80,11 +80,15 @@ impl Evidence {
         if !template.is_empty() && tails.iter().any(|(rest, _)| rest.is_empty()) {
             templates.insert(template.into());
         }
-        let mut children = Children::new();
+        let (mut children, mut lists) = (Children::new(), Children::new());
         for (path, hits) in tails {
-            if let Some((first, rest)) = path.split_first() {
-                children.entry(first).or_default().push((rest, hits));
-            }
+            let Some((&first, rest)) = path.split_first() else { continue };
+            let entry =
+                keyed_list(first).map_or_else(|| children.entry(first), |list| lists.entry(list));
+            entry.or_default().push((rest, hits));
+        }
+        for (list, tails) in lists {
+            self.descend(&format!("{template}/{list}({{id}})"), "{id}", tails, templates);
         }
         let values = self.values_among(parent, &children);
         let are_files = values.iter().any(|value| self.is_file(value));

@@ -110,10 +110,14 @@ impl Routes {
             let (mut previous, unknown) = self.learned.append_start(path, out);
             for segment in segments(unknown) {
                 out.push('/');
-                match format_of_identifier(segment, std::mem::replace(&mut previous, segment)) {
-                    Some(format) => out.extend(["{id}", format]),
-                    None => out.push_str(segment),
+                if let Some(list) = keyed_list(segment) {
+                    out.extend([list, "({id})"]);
+                } else if let Some(format) = format_of_identifier(segment, previous) {
+                    out.extend(["{id}", format]);
+                } else {
+                    out.push_str(segment);
                 }
+                previous = segment;
             }
         }
         if out.len() == start {
@@ -148,6 +152,15 @@ fn format_of_identifier(segment: &str, previous: &str) -> Option<&'static str> {
     let (stem, format) = split_format(segment);
     let is_version = previous == "api" && segment.len() == 1;
     (!is_version && values::shape(stem) == Shape::Identifier).then_some(format)
+}
+
+/// The `Orders` of OData's `Orders(12)`.
+fn keyed_list(segment: &str) -> Option<&str> {
+    let (list, key) = segment.strip_suffix(')')?.split_once('(')?;
+    let is_name = list.ends_with(char::is_alphanumeric)
+        && list.chars().all(|c| c.is_alphanumeric() || "._".contains(c))
+        && values::shape(list) != Shape::Identifier;
+    (is_name && !key.is_empty()).then_some(list)
 }
 
 /// `12.json` gives `12` and `.json`. The format may be empty.

@@ -58,8 +58,8 @@ struct Tally {
     sent: HashSet<String>,
     /// How often the server handed a value to a request that did not have it.
     issued: HashMap<String, usize>,
-    /// How often that replaced another value.
-    replaced: usize,
+    /// Those of them that replaced another value.
+    renewals: HashSet<String>,
     /// Where in responses the sent values came from.
     origins: BTreeSet<Lookup>,
 }
@@ -99,7 +99,7 @@ impl Census {
                     let tally = self.carried(lookup);
                     if before != Some(text) {
                         *tally.issued.entry(text.into()).or_default() += 1;
-                        tally.replaced += usize::from(before.is_some());
+                        tally.renewals.extend(before.map(|_| text.into()));
                     }
                 }
                 (Place::Json(_), _)
@@ -193,7 +193,7 @@ impl Census {
     /// Whether the first key only ever has one value at a time, as in a recording of one browser.
     pub(super) fn is_one_visitor(&self, keys: &[Key]) -> bool {
         let tally = keys.first().and_then(|key| self.places.get(key.first()));
-        tally.is_some_and(|tally| tally.sent.len() <= 1 + tally.replaced)
+        tally.is_some_and(|tally| tally.sent.difference(&tally.renewals).count() <= 1)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
@@ -55,6 +56,7 @@ fn of_message(message: &Message, values: &mut Vec<Value>) {
         lister.multipart();
     } else if kind.ends_with("html") {
         lister.hidden_fields();
+        lister.ids_in_links();
     } else if content.starts_with('<') {
         lister.xml();
     } else if kind.ends_with("urlencoded")
@@ -201,6 +203,25 @@ impl<'a> Lister<'a> {
                 .filter(|_| get("type").is_some_and(|kind| kind.eq_ignore_ascii_case("hidden")));
             if let (Some(name), Some(value)) = (get("name"), hidden.or_else(|| get("content"))) {
                 self.add(Place::Hidden(name.into()), value, Syntax::Xml);
+            }
+        }
+    }
+
+    fn ids_in_links(&mut self) {
+        static PATH: LazyLock<Regex> =
+            LazyLock::new(|| regex(r#" (?:href|action)=["']([^"'?#]*)"#));
+        let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+        let is_plain = |text: &str| {
+            text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        };
+        let mut listed = HashSet::default();
+        for link in PATH.captures_iter(self.whole) {
+            let segments = link.extract::<1>().1[0].split('/');
+            for (before, id) in segments.clone().zip(segments.skip(1)) {
+                let is_word = !before.is_empty() && is_plain(before) && !has_digit(before);
+                if is_word && is_plain(id) && has_digit(id) && listed.insert((before, id)) {
+                    self.add(Place::Link(before.into()), id, Syntax::Plain);
+                }
             }
         }
     }

@@ -67,6 +67,8 @@ pub enum Place {
     Element(String),
     /// A hidden field or `meta` tag of an HTML page.
     Hidden(String),
+    /// An id in the links and forms of an HTML page, by the segment before it. Each is listed once.
+    Link(String),
     /// A whole body of another kind.
     Body,
 }
@@ -119,12 +121,13 @@ impl Place {
             ("key", _) => Self::Key(name.into()),
             ("xml", _) => Self::Element(name.into()),
             ("html", _) => Self::Hidden(name.into()),
+            ("link", _) => Self::Link(name.into()),
             ("body", "") => Self::Body,
             _ => return None,
         })
     }
 
-    /// The innermost name. A segment and a whole body have none.
+    /// The innermost name. A segment, a link and a whole body have none.
     pub fn name(&self) -> &str {
         self.names().next().unwrap_or("")
     }
@@ -138,7 +141,7 @@ impl Place {
             Self::Element(name) | Self::Hidden(name) => (name, &[]),
             Self::BasicUser => ("username", &[]),
             Self::BasicPassword => ("password", &[]),
-            Self::Segment(_) | Self::Key(_) | Self::Body => ("", &[]),
+            Self::Segment(_) | Self::Link(_) | Self::Key(_) | Self::Body => ("", &[]),
         };
         path.rsplit(separators).filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit()))
     }
@@ -171,6 +174,7 @@ impl fmt::Display for Place {
             Self::Json(pointer) => write!(f, "json:{pointer}"),
             Self::Element(name) => write!(f, "xml:{name}"),
             Self::Hidden(name) => write!(f, "html:{name}"),
+            Self::Link(before) => write!(f, "link:{before}"),
             Self::Key(pointer) => write!(f, "key:{pointer}"),
             Self::BasicUser => f.write_str("basic:user"),
             Self::BasicPassword => f.write_str("basic:password"),

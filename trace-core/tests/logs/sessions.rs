@@ -36,6 +36,37 @@ fn a_cookie_is_followed_from_the_response_that_sets_it_and_through_its_renewal()
 }
 
 #[test]
+fn a_recording_has_a_session_for_each_visitor_however_often_their_cookie_changes() {
+    for (visitors, renews_each) in [(1, 1), (2, 1), (5, 1), (1, 2), (5, 2), (5, 9)] {
+        let entry = |step: u32, visitor: u32| {
+            let cookie = |name, step: u32| json!([{"name": name, "value": format!("_app_session={visitor}-{}-0123456789", step / renews_each)}]);
+            let sent = if step == 0 { json!([]) } else { cookie("Cookie", step - 1) };
+            json!({"startedDateTime": format!("2026-01-31T10:00:0{step}Z"), "request": {"method": "GET", "url": "https://h/a", "headers": sent}, "response": {"status": 200, "headers": cookie("Set-Cookie", step)}})
+        };
+        let entries: Vec<_> = (0..5)
+            .flat_map(|step| (0..visitors).map(move |visitor| entry(step, visitor)))
+            .collect();
+        let log = read(json!({"log": {"entries": entries}}).to_string());
+        assert_eq!(log.variants().sessions(), u64::from(visitors), "{renews_each}");
+    }
+}
+
+#[test]
+fn a_key_in_brackets_is_a_parameter_of_its_own_list() {
+    let paths =
+        ["/shop/Orders(12)", "/shop/Orders(7)/items", "/shop/Products('tea')", "/shop/Totals()"];
+    for settings in ["", "routes.learned = []"] {
+        let records = paths.map(|path| json!({"session": "s", "method": "GET", "url": path}));
+        assert_eq!(
+            sessions(&read_with(settings, lines(records)).unwrap()),
+            [
+                "GET /shop/Orders({id}), GET /shop/Orders({id})/items, GET /shop/Products({id}), GET /shop/Totals()"
+            ]
+        );
+    }
+}
+
+#[test]
 fn tokens_chain_by_rule_or_by_themselves_and_the_rest_is_counted() {
     let shop = |who: &str| {
         let (cart, login) =

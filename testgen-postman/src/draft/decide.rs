@@ -145,23 +145,23 @@ impl Decider<'_> {
     fn is_value_in_path(&self, call: &Call<'_>, index: usize) -> bool {
         let follows_collection = (1..call.segments()).contains(&index)
             && values::singular(&call.sent[index - 1].text) != call.sent[index - 1].text;
-        call.is_parameter(index)
-            || follows_collection
-                && self.secrets.name(call.stem(index)).is_some_and(is_account_name)
+        call.is_parameter(index) || follows_collection && self.secrets.is_account(call.stem(index))
     }
 
     /// What replaces a stem that is secret or personal as a whole.
     fn sensitive(&self, call: &Call<'_>, index: usize) -> Option<Piece> {
         let (place, text) = (&call.sent[index].place, call.stem(index));
         let in_path = self.is_value_in_path(call, index);
-        let names_account = in_path || is_account_name(place.name());
+        let is_account = self.secrets.is_account(text);
+        let logs_in =
+            || values::account_names(&call.sent).iter().any(|value| value.place == *place);
+        let names_account = in_path || is_account_name(place.name()) || is_account && logs_in();
         let is_secret_path =
             || text.len() >= 16 && SECRET_RESOURCES.contains(&call.resource(index).as_str());
         let kind = match values::sensitivity(place, text) {
             _ if names_account
-                && self.secrets.name(text).is_some_and(|name| {
-                    !in_path || is_account_name(name) || values::is_distinctive(text)
-                }) =>
+                && self.secrets.name(text).is_some()
+                && (!in_path || is_account || values::is_distinctive(text)) =>
             {
                 Sensitivity::Credential
             }

@@ -35,6 +35,8 @@ impl Secrets {
             let sent = values::of_request(exchange);
             let has_password =
                 sent.iter().any(|value| values::is_password_name(value.place.name()));
+            let accounts: Vec<Place> =
+                values::account_names(&sent).into_iter().map(|value| value.place.clone()).collect();
             let (worked, registers) = (exchange.status != Some(401), exchange.status == Some(201));
             // As in `POST /login/{name}`.
             let segments: Vec<_> = exchange.segments().collect();
@@ -46,8 +48,8 @@ impl Secrets {
                 } else {
                     place
                 };
-                let is_account = place == Place::BasicUser
-                    || has_password && !registers && is_account_name(place.name());
+                let is_account =
+                    place == Place::BasicUser || !registers && accounts.contains(&place);
                 if !text.is_empty()
                     && (is_account
                         || values::sensitivity(&place, &text) == Some(Sensitivity::Credential))
@@ -86,6 +88,10 @@ impl Secrets {
     /// What the field was called that first held this secret.
     pub(crate) fn name(&self, text: &str) -> Option<&str> {
         self.known.get(text).map(|known| known.name.as_str())
+    }
+
+    pub(crate) fn is_account(&self, text: &str) -> bool {
+        self.known.get(text).is_some_and(|known| known.is_account)
     }
 
     /// A password that never let anyone in can be replaced by any other wrong one.

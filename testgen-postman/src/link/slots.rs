@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use trace_core::values::{self, Carrier, Place};
+use trace_core::values::{self, Carrier, Place, Value};
 
 use crate::trace::{Call, Slot};
 
@@ -88,14 +88,20 @@ pub(super) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
             Place::Query(_) if text.starts_with("eq.") => {
                 take_inside(3..text.len(), &text[3..], Context::Value);
             }
-            _ if (text.contains(',') || text.starts_with("in.("))
-                && values::is_identifier_name(value.place.name()) =>
-            {
+            _ if is_list_of_ids(value) => {
                 inner_tokens(text, |range, id, _| take_inside(range, id, Context::Value))
             }
             _ => telling_tokens(text, &mut take_inside),
         }
     }
+}
+
+/// Such as `tag_ids=1,2`, `ids=[1,2]`, Rison's `q=!(1,2)` and PostgREST's `id=in.(1,2)`.
+fn is_list_of_ids(value: &Value) -> bool {
+    let text = value.text.strip_prefix("in.").unwrap_or(&value.text);
+    text.ends_with([')', ']'])
+        && text.bytes().all(|byte| byte.is_ascii_digit() || b"![](), ".contains(&byte))
+        || text.contains(',') && values::is_identifier_name(value.place.name())
 }
 
 /// Takes a range of a value, with its text.

@@ -53,7 +53,8 @@ pub enum TimeFormat {
 pub struct Capture {
     /// What the test calls it.
     pub name: String,
-    /// Where it is. Digits in a cookie's name may differ, since some servers put their port there.
+    /// Where it is. Digits and hashes in a cookie's name may differ, since some servers put their
+    /// port or address there.
     pub place: Place,
     /// How many values of the same name come before it in the page or the XML.
     pub occurrence: usize,

@@ -199,8 +199,8 @@
   /** @param {string} name */
   function cookie(name) {
     const set = newCookies().reverse().map(([pair]) => pair);
-    const withoutDigits = (/** @type {string} */ text) => text.replace(/\d+/g, "");
-    return [...set, ...(state.jar ?? [])].find(([key]) => key === name) ?? set.find(([key]) => withoutDigits(key) === withoutDigits(name)) ?? [];
+    const lasting = (/** @type {string} */ text) => text.replace(/[\da-f]{16,}|\d+/g, "");
+    return [...set, ...(state.jar ?? [])].find(([key]) => key === name) ?? set.find(([key]) => lasting(key) === lasting(name)) ?? [];
   }
 
   /** @param {string} query @param {string} name */
@@ -219,6 +219,10 @@
     html(name, occurrence) {
       const tags = require("cheerio").load(pm.response.text())("input, meta").toArray().filter((tag) => tag.attribs.name === name);
       return tags.flatMap(({ attribs }) => (attribs.type?.toLowerCase() === "hidden" ? attribs.value : attribs.content) ?? [])[occurrence];
+    },
+    script(name, occurrence) {
+      const assignment = new RegExp(`(?<![\\w-])${name}["']? *[:=] *["']([\\w.:+/=-]{8,})["']`, "g");
+      return [...pm.response.text().matchAll(assignment)][occurrence]?.[1];
     },
     link(name, occurrence) {
       const paths = [...pm.response.text().matchAll(/ (?:href|action)=["']([^"'?#]*)/g)].map(([, path]) => path.split("/"));

@@ -53,7 +53,7 @@ pub(super) fn offers_of(exchange: &Exchange) -> Vec<Offer> {
     let (mut offers, mut counts) = (Vec::new(), HashMap::default());
     for value in values::of_response(exchange) {
         let occurrence = match value.place {
-            Place::Element(_) | Place::Hidden(_) | Place::Link(_) => {
+            Place::Element(_) | Place::Hidden(_) | Place::Script(_) | Place::Link(_) => {
                 *counts.entry(value.place.clone()).and_modify(|count| *count += 1).or_insert(0)
             }
             _ => 0,

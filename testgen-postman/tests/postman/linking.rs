@@ -233,6 +233,10 @@ fn an_id_is_linked_wherever_it_shares_its_place() {
             "/list?filter=issue_id%20eq%20<issue_id>%20or%2013",
         ),
         ("/ask?q=issue(id:12,size:13)", "/ask?q=issue(id:<issue_id>,size:13)"),
+        (
+            "/list?issue=!(12)&issue_id=in.(13)",
+            "/list?issue=!(<issue_id>)&issue_id=in.(<issue_id_2>)",
+        ),
         ("/thumbs/5f3a9c1e77.png", "/thumbs/<file>.png"),
         ("/users/12.json", "/users/<user_id>.json"),
     ] {
@@ -283,4 +287,18 @@ fn an_id_comes_from_a_link_in_a_page_unless_a_write_gave_it() {
         source(vec![call("POST /news 302").gives("Location", "/news/3")]),
         "POST /news header:location"
     );
+}
+
+#[test]
+fn a_random_id_is_linked_as_a_key_with_or_without_digits() {
+    for id in ["cyYXjAssiV", "cy7Xj4ssiV"] {
+        let steps = [
+            call("POST /users 201").answers(json!({"id": id})),
+            call("POST /lists 201").json(json!({id: true})),
+        ];
+        assert_eq!(
+            requests(&plan(&[session(steps)]).tests[0])[1],
+            r#"POST /lists {"<user_id>":true}"#
+        );
+    }
 }

@@ -159,3 +159,16 @@ fn an_account_in_a_path_reaches_no_file_however_it_logged_in() {
         }
     }
 }
+
+#[test]
+fn a_login_name_is_a_credential_whatever_its_field_is_called() {
+    for (name, password) in
+        [("log", "pwd"), ("lgname", "lgpassword"), ("j_username", "j_password"), ("UserID", "Pass")]
+    {
+        let form = format!("go=1&{name}=marlow&{password}=Tr0ub4dor");
+        let login = call("POST /start 302").body("application/x-www-form-urlencoded", form);
+        for (file, contents) in Postman::default().emit(&plan(&[session([login])])) {
+            assert!(!contents.contains("marlow"), "{name} in {file}");
+        }
+    }
+}

@@ -198,17 +198,27 @@ fn of_values_with_one_name_the_recorded_one_is_captured() {
     let page = "<input name=t value=typed><input type=hidden name=t value=A><input type=HIDDEN name=t value=B>";
     let xml =
         r#"<r xmlns:t="n"><t><t/> </t><d:t>A</d:t><x d:t="A"/><t><![CDATA[A]]></t><t>B</t></r>"#;
+    let script = r#"<p x-nonce="00000000"><script>a = {nonce: '11111111', "nonce":"B"}</script>"#;
     let links =
         "<a href='/news/new'><a href='/news/7'><a href='/news/7/edit'><form action='/a/news/B?c'>";
-    for (kind, text) in [("text/html", page), ("text/xml", xml), ("text/html", links)] {
+    for (kind, text) in [
+        ("text/html", page),
+        ("text/xml", xml),
+        ("text/html", links),
+        ("text/html", script),
+        ("text/html", "B"),
+    ] {
         let recorded = text.replace('B', "k9Xq27LmZ0");
         let plan = plan(&[session([
             call("GET /a 200").answers_text(kind, &recorded),
             call("GET /b?v=k9Xq27LmZ0 200"),
         ])]);
-        let (received, _) =
-            run(&plan, &[("/a", 200, &[("Content-Type", kind)], &text.replace('B', "8"))], &[]);
-        assert_eq!(received[1].line, "GET /b?v=8");
+        let (received, _) = run(
+            &plan,
+            &[("/a", 200, &[("Content-Type", kind)], &text.replace('B', "87654321"))],
+            &[],
+        );
+        assert_eq!(received[1].line, "GET /b?v=87654321");
     }
 }
 
@@ -224,6 +234,20 @@ fn a_server_need_not_set_a_balancers_cookie_but_must_set_its_own() {
         let (received, run) = run(&plan(&[session(steps)]), &[], &[]);
         assert_eq!((run.failures().is_empty(), received.len() == 2), (passes, passes), "{name}");
     }
+}
+
+#[test]
+#[ignore = "needs newman"]
+fn a_cookie_is_found_under_another_hash_in_its_name() {
+    let old = "wp_9e444e1fa3f74f42baf1=k9Xq27LmZ0";
+    let steps =
+        [call("GET /a 200").gives("Set-Cookie", old), call("GET /b 200").header("Cookie", old)];
+    let set = [
+        ("Set-Cookie", "wp_c0ffee00c0ffee00c0ff=1"),
+        ("Set-Cookie", "wp_sec_c0ffee00c0ffee00c0ff=2"),
+    ];
+    let (received, _) = run(&plan(&[session(steps)]), &[("/a", 200, &set, "")], &[]);
+    assert_eq!(received[1].headers["cookie"], set[0].1);
 }
 
 #[test]

@@ -2,8 +2,7 @@
 
 use crate::http::Exchange;
 use crate::values::{
-    Carrier, Place, is_account_name, is_identifier_name, is_password_name, of_request, of_response,
-    of_url,
+    Carrier, Place, account_names, is_identifier_name, of_request, of_response, of_url,
 };
 
 /// Accounts for testing are often named after a role, and so are the routes for that role.
@@ -84,7 +83,5 @@ pub(super) fn account(exchange: &Exchange) -> Option<String> {
     if !is_accepted {
         return None;
     }
-    let sent = of_request(exchange);
-    sent.iter().find(|value| is_password_name(value.place.name()))?;
-    Some(sent.into_iter().find(|value| is_account_name(value.place.name()))?.text)
+    Some(account_names(&of_request(exchange)).first()?.text.clone())
 }

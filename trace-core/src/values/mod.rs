@@ -10,7 +10,8 @@ use std::ops::Range;
 
 pub use listing::{of_request, of_response, of_url};
 pub use name::{
-    is_account_name, is_identifier_name, is_password_name, is_session_name, singular, words,
+    account_names, is_account_name, is_identifier_name, is_password_name, is_session_name,
+    singular, words,
 };
 pub(crate) use sensitive::excerpt;
 pub use sensitive::{Sensitivity, find_sensitive, is_credential_name, redact, sensitivity};
@@ -67,6 +68,8 @@ pub enum Place {
     Element(String),
     /// A hidden field or `meta` tag of an HTML page.
     Hidden(String),
+    /// A token or nonce that a page assigns to a name, in a script or an attribute.
+    Script(String),
     /// An id in the links and forms of an HTML page, by the segment before it. Each is listed once.
     Link(String),
     /// A whole body of another kind.
@@ -121,6 +124,7 @@ impl Place {
             ("key", _) => Self::Key(name.into()),
             ("xml", _) => Self::Element(name.into()),
             ("html", _) => Self::Hidden(name.into()),
+            ("script", _) => Self::Script(name.into()),
             ("link", _) => Self::Link(name.into()),
             ("body", "") => Self::Body,
             _ => return None,
@@ -138,7 +142,7 @@ impl Place {
             Self::Json(pointer) => (pointer, &['/']),
             Self::Query(name) | Self::Form(name) => (name, &['[', ']']),
             Self::Header(name) | Self::Cookie(name) | Self::Baggage(name) => (name, &[]),
-            Self::Element(name) | Self::Hidden(name) => (name, &[]),
+            Self::Element(name) | Self::Hidden(name) | Self::Script(name) => (name, &[]),
             Self::BasicUser => ("username", &[]),
             Self::BasicPassword => ("password", &[]),
             Self::Segment(_) | Self::Link(_) | Self::Key(_) | Self::Body => ("", &[]),
@@ -174,6 +178,7 @@ impl fmt::Display for Place {
             Self::Json(pointer) => write!(f, "json:{pointer}"),
             Self::Element(name) => write!(f, "xml:{name}"),
             Self::Hidden(name) => write!(f, "html:{name}"),
+            Self::Script(name) => write!(f, "script:{name}"),
             Self::Link(before) => write!(f, "link:{before}"),
             Self::Key(pointer) => write!(f, "key:{pointer}"),
             Self::BasicUser => f.write_str("basic:user"),

@@ -1,5 +1,7 @@
 //! What the name of a field says.
 
+use super::Value;
+
 /// The words of a name in lower case: `XSRFToken`, `xsrf_token` and `xsrf-token` have the same two.
 pub fn words(name: &str) -> Vec<String> {
     let mut words = Vec::new();
@@ -73,11 +75,27 @@ pub fn is_account_name(name: &str) -> bool {
 /// Whether a field of this name holds a password, or its confirmation.
 pub fn is_password_name(name: &str) -> bool {
     words(name).iter().any(|word| {
-        matches!(
-            word.trim_end_matches(['1', '2']),
-            "password" | "passwd" | "pwd" | "pass" | "passphrase"
-        )
+        let word = word.trim_end_matches(['1', '2']);
+        word.ends_with("password") || matches!(word, "passwd" | "pwd" | "pass" | "passphrase")
     })
+}
+
+/// Those of a request's values that say whose password it has. Where no field's name shows that,
+/// it is the one before the password, as WordPress's `log` and the servlets' `j_username` are.
+pub fn account_names(sent: &[Value]) -> Vec<&Value> {
+    let Some(password) = sent.iter().position(|value| is_password_name(value.place.name())) else {
+        return Vec::new();
+    };
+    let named: Vec<_> = sent.iter().filter(|value| is_account_name(value.place.name())).collect();
+    let before = sent[..password].last().filter(|value| {
+        let name = value.place.name().to_ascii_lowercase();
+        let endings = [
+            "name", "user", "usr", "userid", "user_id", "log", "login", "loginid", "login_id",
+            "mail",
+        ];
+        value.carrier == sent[password].carrier && endings.iter().any(|end| name.ends_with(end))
+    });
+    if named.is_empty() { before.into_iter().collect() } else { named }
 }
 
 /// Whether a field, header or cookie of this name tells sessions apart.

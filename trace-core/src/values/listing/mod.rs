@@ -1,9 +1,10 @@
 //! Lists values with their places.
 
+mod markup;
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use foldhash::HashSet;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
@@ -54,8 +55,9 @@ fn of_message(message: &Message, values: &mut Vec<Value>) {
         lister.json(content, &mut String::new(), MAX_DEPTH);
     } else if kind.starts_with("multipart/") {
         lister.multipart();
-    } else if kind.ends_with("html") {
+    } else if kind.ends_with("html") && content.contains('<') {
         lister.hidden_fields();
+        lister.assigned_tokens();
         lister.ids_in_links();
     } else if content.starts_with('<') {
         lister.xml();
@@ -133,8 +135,13 @@ impl<'a> Lister<'a> {
 
     /// Adds a key that is data, such as an id or an address. `around` has its spelling, in quotes.
     fn key(&mut self, key: &str, around: &str, object: &str) {
+        // Judging the shape of every key would be slow.
+        let is_odd = || {
+            key.contains(|c: char| c.is_ascii_digit() || c == '@')
+                || key.bytes().filter(u8::is_ascii_uppercase).count() > 1
+        };
         if key.len() >= 6
-            && key.contains(|c: char| c.is_ascii_digit() || c == '@')
+            && is_odd()
             && shape(key) != Shape::Word
             && let Some((open, close)) = around.find('"').zip(around.rfind('"'))
         {
@@ -190,70 +197,6 @@ impl<'a> Lister<'a> {
             }
         }
     }
-
-    fn hidden_fields(&mut self) {
-        static TAG: LazyLock<Regex> = LazyLock::new(|| regex("<(?i-u:input|meta)[^>]*>"));
-        for tag in TAG.find_iter(self.whole) {
-            let get = |wanted: &str| {
-                attributes(tag.as_str())
-                    .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
-                    .map(|(_, value)| value)
-            };
-            let hidden = get("value")
-                .filter(|_| get("type").is_some_and(|kind| kind.eq_ignore_ascii_case("hidden")));
-            if let (Some(name), Some(value)) = (get("name"), hidden.or_else(|| get("content"))) {
-                self.add(Place::Hidden(name.into()), value, Syntax::Xml);
-            }
-        }
-    }
-
-    fn ids_in_links(&mut self) {
-        static PATH: LazyLock<Regex> =
-            LazyLock::new(|| regex(r#" (?:href|action)=["']([^"'?#]*)"#));
-        let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
-        let is_plain = |text: &str| {
-            text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-        };
-        let mut listed = HashSet::default();
-        for link in PATH.captures_iter(self.whole) {
-            let segments = link.extract::<1>().1[0].split('/');
-            for (before, id) in segments.clone().zip(segments.skip(1)) {
-                let is_word = !before.is_empty() && is_plain(before) && !has_digit(before);
-                if is_word && is_plain(id) && has_digit(id) && listed.insert((before, id)) {
-                    self.add(Place::Link(before.into()), id, Syntax::Plain);
-                }
-            }
-        }
-    }
-
-    fn xml(&mut self) {
-        static TAG: LazyLock<Regex> = LazyLock::new(|| {
-            regex(r"<([A-Za-z_][^ \t\r\n/>]*)([^>]*)>(?:<!\[CDATA\[((?s).*?)\]\]>|([^<]*))")
-        });
-        let local = |name: &str| Place::Element(name.rsplit(':').next().unwrap_or(name).into());
-        for tag in TAG.captures_iter(self.whole) {
-            let group = |index| tag.get(index).map(|found| found.as_str());
-            for (name, value) in
-                attributes(group(2).unwrap_or("")).filter(|(name, _)| !name.starts_with("xmlns"))
-            {
-                self.add(local(name), value, Syntax::Xml);
-            }
-            match (group(3), group(4)) {
-                (Some(data), _) => self.add(local(&tag[1]), data, Syntax::Plain),
-                (_, Some(text)) if !text.trim().is_empty() => {
-                    self.add(local(&tag[1]), text, Syntax::Xml)
-                }
-                _ => {}
-            }
-        }
-    }
-}
-
-fn attributes(tag: &str) -> impl Iterator<Item = (&str, &str)> {
-    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-        regex(r#"([A-Za-z0-9_:.-]+) *= *(?:"([^"]*)"|'([^']*)'|([^ \t\r\n"'>]+))"#)
-    });
-    ATTRIBUTE.captures_iter(tag).map(|attribute| attribute.extract::<2>().1.into())
 }
 
 fn form_decoded(text: &str) -> String {

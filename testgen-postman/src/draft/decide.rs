@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use trace_core::http::Body;
-use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Value, is_account_name};
+use trace_core::values::{self, Carrier, Sensitivity, Shape, Value, is_account_name};
 
 use super::{Draft, Piece, Secrets, Symbol, time};
 use crate::Column;
 use crate::link::label_of_value;
 use crate::plan::{Encoding, Need};
-use crate::trace::{Call, Trace};
+use crate::trace::{Call, Standing, Trace};
 
 /// In a path, a long value after one of these words lets its holder in.
 const SECRET_RESOURCES: [&str; 11] = [
@@ -37,13 +37,25 @@ impl Decider<'_> {
         let start = trace
             .calls
             .iter()
-            .filter(|call| call.standing != crate::trace::Standing::SetUp)
+            .filter(|call| call.standing != Standing::SetUp)
             .find_map(|call| call.time)
             .map(|micros| micros / 1000);
+        // Steps that are borrowed from several sessions are one session here.
+        let is_assembled =
+            trace.calls.iter().any(|call| matches!(call.standing, Standing::Assembled(_)));
+        let is_marker = |value: &&Value| trace.marker == Some(&value.place);
+        let first_marker =
+            trace.calls.iter().flat_map(|call| &call.sent).find(is_marker).filter(|_| is_assembled);
         let of_call = |call: &Call<'_>| {
-            (0..call.sent.len())
-                .map(|value| self.decide(call, value, trace.marker, start))
-                .collect()
+            let decide = |(index, value)| match is_marker(&value) && call.links_of(index).is_empty()
+            {
+                true => vec![Piece::Symbol(
+                    Symbol::Marker(first_marker.unwrap_or(value).text.clone()),
+                    None,
+                )],
+                false => self.decide(call, index, start),
+            };
+            call.sent.iter().enumerate().map(decide).collect()
         };
         let missing_body = |call: &Call<'_>| {
             let exchange = &call.exchange;
@@ -69,13 +81,7 @@ impl Decider<'_> {
         }
     }
 
-    fn decide(
-        &self,
-        call: &Call<'_>,
-        index: usize,
-        marker: Option<&Place>,
-        start: Option<i64>,
-    ) -> Vec<Piece> {
+    fn decide(&self, call: &Call<'_>, index: usize, start: Option<i64>) -> Vec<Piece> {
         let (value, links) = (&call.sent[index], call.links_of(index));
         let (text, name) = (value.text.as_str(), value.place.name());
         let whole = |symbol| vec![Piece::Symbol(symbol, None)];
@@ -83,8 +89,6 @@ impl Decider<'_> {
         let with_ending = |piece| vec![piece, Piece::Literal(text[stem.len()..].into())];
         if let Some(link) = links.iter().find(|link| link.slot.inside.is_none()) {
             return whole(Symbol::Linked(link.origin));
-        } else if marker == Some(&value.place) {
-            return whole(Symbol::Marker(text.into()));
         } else if value.carrier == Carrier::Path
             && values::shape(text) == Shape::Word
             && !self.is_value_in_path(call, index)

@@ -2,7 +2,6 @@
 
 mod assemble;
 mod chosen;
-mod donors;
 mod evidence;
 mod naming;
 mod repeats;
@@ -10,8 +9,7 @@ mod set_up;
 mod slots;
 mod votes;
 
-pub(crate) use assemble::assemble;
-pub(crate) use donors::Donors;
+pub(crate) use assemble::{Donors, assemble};
 pub(crate) use evidence::{label_of_offer, label_of_value};
 use foldhash::{HashMap, HashSet};
 pub(crate) use naming::is_sign_in;

@@ -66,7 +66,7 @@ impl Votes {
 /// For each part of each request: its place, the places that had offered its text, and that text.
 fn ballots(trace: &Trace<'_>) -> Vec<(u64, HashSet<u64>, u64)> {
     let (mut index, mut ballots) = (Index::default(), Vec::new());
-    for (number, call) in trace.calls.iter().enumerate() {
+    for (number, call) in trace.calls.iter().enumerate().filter(|(_, call)| !call.is_bare()) {
         let mut repeated = Vec::new();
         slots::visit(call, &mut |wanted| {
             let origins: HashSet<u64> = index

@@ -157,11 +157,14 @@ impl<'a> Call<'a> {
         words.last().map(|(word, _)| noun(word)).unwrap_or_default()
     }
 
-    /// The route before this segment, with each parameter left empty.
+    /// The route up to the parameter in this segment, with each earlier one left empty.
     pub(crate) fn route_start(&self, segment: usize) -> String {
-        let before = self.exchange.segments().take(segment);
-        before
-            .flat_map(|(word, is_parameter)| ["/", if is_parameter { "" } else { word }])
+        let parts = self.exchange.route.split('/').filter(|part| !part.is_empty());
+        let before_parameter = parts.map(|part| part.split('{').next().unwrap_or(part));
+        before_parameter
+            .chain(std::iter::repeat(""))
+            .take(segment + 1)
+            .flat_map(|part| ["/", part])
             .collect()
     }
 

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use testgen_postman::plan::{Check, Need};
+use testgen_postman::trace_core::values::Place;
 use testgen_postman::trace_core::{Recording, Step};
 use testgen_postman::{Example, PlanError, Planner};
 
@@ -106,4 +107,122 @@ fn a_step_that_needs_its_own_kind_is_not_added_without_end() {
     let logged = [session([call("DELETE /users/12345678 204").bare()])];
     let plan = Planner::default().donors(&donors).plan(&logged).unwrap();
     assert_eq!(plan.tests[0].steps.len(), 2);
+}
+
+/// The requests of a test for lines of an access log. `{…}` marks the parameters of a path.
+fn assembled(donors: &[Recording], logged: &[&str]) -> Vec<String> {
+    let logged = session(logged.iter().map(|line| routed(line).bare()));
+    requests(&Planner::default().donors(donors).plan(&[logged]).unwrap().tests[0])
+}
+
+fn routed(line: &str) -> Recorded {
+    let path = line.split([' ', '?']).nth(1).unwrap();
+    let parts = path
+        .split('{')
+        .map(|part| part.split_once('}').map_or(part.into(), |(_, rest)| format!("{{id}}{rest}")));
+    call(&line.replace(['{', '}'], "")).route(&parts.collect::<String>())
+}
+
+#[test]
+fn neighbouring_parameters_stay_apart_and_a_name_is_known_under_any_route() {
+    let steps = |host: &str, queue: &str| {
+        [
+            format!("PUT /hosts/{{{host}}} 201"),
+            format!("PUT /queues/{{{host}}}/{{{queue}}} 201"),
+            format!("POST /bind/{{{host}}}/to/{{{queue}}} 204"),
+        ]
+    };
+    let donors = [session(steps("north", "mail").map(|line| routed(&line)))];
+    let mut logged = steps("south", "jobs").to_vec();
+    logged.push("GET /queues/{south}/{jobs} 200".into());
+    assert_eq!(
+        assembled(&donors, &Vec::from_iter(logged.iter().map(String::as_str))),
+        [
+            "PUT /hosts/south<unique>",
+            "PUT /queues/south<unique>/jobs<unique_2>",
+            "POST /bind/south<unique>/to/jobs<unique_2>",
+            "GET /queues/south<unique>/jobs<unique_2>",
+        ]
+    );
+}
+
+#[test]
+fn a_route_that_takes_a_number_or_a_name_gets_what_the_log_shows() {
+    let create = call("POST /teams 201").json(json!({"slug": "red"})).answers(json!({"id": 4}));
+    let donors = [session([create, routed("GET /teams/{red} 200"), routed("GET /teams/{4} 200")])];
+    assert_eq!(
+        assembled(&donors, &["POST /teams 201", "GET /teams/{9} 200", "GET /teams/{blue} 200"])
+            [1..],
+        ["GET /teams/<team_id>", "GET /teams/red<unique>"]
+    );
+}
+
+#[test]
+fn lists_with_keys_in_brackets_keep_their_own_ids() {
+    let create =
+        |list: &str, id: u32| call(&format!("POST /{list} 201")).answers(json!({"id": id}));
+    let donors = [session([
+        create("Orders", 1),
+        create("Items", 2),
+        routed("GET /Orders({1}) 200"),
+        routed("GET /Items({2}) 200"),
+    ])];
+    let logged = ["POST /Orders 201", "POST /Items 201", "DELETE /Orders({7}) 204"];
+    assert_eq!(assembled(&donors, &logged)[2], "DELETE /Orders(<order_id>)");
+}
+
+#[test]
+fn two_things_of_the_donor_stay_two() {
+    let create = |id: u32| call("POST /issues 201").answers(json!({"id": id}));
+    let relate = routed("POST /issues/{1}/links 201").json(json!({"issue_id": 2}));
+    let logged = ["POST /issues 201", "POST /issues 201", "POST /issues/{8}/links 201"];
+    assert_eq!(
+        assembled(&[session([create(1), create(2), relate])], &logged)[2],
+        r#"POST /issues/<issue_id>/links {"issue_id":<issue_id_2>}"#
+    );
+}
+
+#[test]
+fn a_name_from_a_lost_body_becomes_the_borrowed_one() {
+    let donors = [session([
+        call("PUT /tags 200").json(json!({"tags": ["red"]})),
+        routed("DELETE /tags/{red} 200"),
+    ])];
+    let logged =
+        [session(["PUT /tags 200", "DELETE /tags/{blue} 200"].map(|line| routed(line).bare()))];
+    let plan = Planner::default().donors(&donors).plan(&logged).unwrap();
+    assert_eq!(Vec::from_iter(plan.variables.iter().map(|variable| variable.recorded())), ["red"]);
+}
+
+#[test]
+fn borrowed_steps_share_one_session_id_the_latest_cookie_and_the_new_address() {
+    let visit = |id: &str, path: &str| {
+        let step = |line: String| {
+            call(&line).header("X-Session", id).header("Origin", "https://old.example")
+        };
+        let mut recording = session([
+            step(format!("GET https://old.example/{path} 200"))
+                .gives("Set-Cookie", &format!("sid={id}-k9Xq27LmZ0")),
+            step(format!("GET https://old.example/{path}/more 200"))
+                .header("Cookie", &format!("sid={id}-k9Xq27LmZ0")),
+        ]);
+        recording.marker = Place::parse("header:x-session");
+        recording
+    };
+    let sent =
+        assembled(&[visit("one", "a"), visit("two", "b")], &["GET /a 200", "GET /b/more 200"]);
+    let start = "X-Session: <session_id> Origin: <origin>";
+    assert_eq!(sent, [format!("GET /a {start}"), format!("GET /b/more {start} Cookie: sid=<sid>")]);
+}
+
+#[test]
+fn a_refresh_token_is_not_replaced_by_the_usual_one() {
+    let tokens = json!({"access_token": "a-k9Xq27LmZ0", "refresh_token": "r-k9Xq27LmZ0"});
+    let donors = [session([
+        call("POST /login 200").answers(tokens),
+        call("GET /me 200").header("Authorization", "Bearer a-k9Xq27LmZ0"),
+        call("POST /refresh 200").header("Authorization", "Bearer r-k9Xq27LmZ0"),
+    ])];
+    let sent = assembled(&donors, &["POST /login 200", "GET /me 200", "POST /refresh 200"]);
+    assert_eq!(sent[2], "POST /refresh Authorization: Bearer <refresh_token>");
 }

@@ -1,0 +1,184 @@
+//! Finds what the values in a bare request's path stand for.
+
+use std::cmp::Reverse;
+
+use trace_core::values::{Carrier, Place};
+
+use super::donors::{Donor, Filling, Spelling};
+use super::{Assembly, Counterparts, ITSELF, LATEST_CALLS, is_template};
+use crate::plan::{Encoding, Evidence};
+use crate::trace::{Call, Link, Origin, Slot, Source};
+
+/// The two ways in which a value of the log is known again.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Logged<'r> {
+    /// By the path up to it.
+    At(String),
+    /// Under any route, by the activity that brings such values into being.
+    From(&'r str, String),
+}
+
+impl<'r> Assembly<'_, '_, 'r> {
+    /// The path, where its donor names something that an earlier body gave and no link follows.
+    /// The logged name was in a body that is lost, so the borrowed body's takes its place.
+    pub(super) fn with_borrowed_names(
+        &mut self,
+        call: &Call<'_>,
+        donor: Donor,
+        depth: usize,
+    ) -> String {
+        let (lent, mut path) = (self.donors.get(donor), call.exchange.path.clone());
+        for value in (0..call.segments()).rev() {
+            let logged = call.stem(value);
+            if lent.segments() != call.segments()
+                || !call.is_parameter(value)
+                || !lent.links_of(value).is_empty()
+                || self.bound.contains_key(&Logged::At(path_up_to(call, value + 1)))
+            {
+                continue;
+            }
+            let known = self.renamed.get(logged).filter(|_| depth == 0).cloned();
+            if let Some(name) = known.or_else(|| self.borrowed_name(donor, value, depth)) {
+                let span = &call.sent[value].span;
+                let ending = call.sent[value].text.len() - logged.len();
+                path.replace_range(span.start..span.end - ending, &Encoding::Url.apply(&name));
+                self.renamed.insert(logged.into(), name);
+            }
+        }
+        path
+    }
+
+    fn borrowed_name(&mut self, donor: Donor, value: usize, depth: usize) -> Option<String> {
+        let (name, calls) = (self.donors.get(donor).stem(value), &self.donors.trace(donor).calls);
+        let user =
+            |donor| self.donors.get(donor).sent.iter().find(|sent| sent.place == Place::BasicUser);
+        if user(donor).is_some_and(|user| user.text == name) {
+            return Some(user(self.account?)?.text.clone());
+        }
+        let mut writes =
+            (0..donor.call).rev().take(LATEST_CALLS).filter(|&call| calls[call].wrote());
+        let (giver, field) = writes.find_map(|call| {
+            let field = calls[call]
+                .sent
+                .iter()
+                .position(|sent| sent.carrier == Carrier::Body && sent.text == name)?;
+            let is_name = Spelling::of(name) != Spelling::Number
+                || calls[call].sent[field].place.name() == "id";
+            is_name.then_some((Donor { call, ..donor }, field))
+        })?;
+        let latest = self.latest(giver, Source::Chosen(field)).next();
+        let origin = latest.or_else(|| self.prerequisite(giver, Source::Chosen(field), depth))?;
+        let (call, Source::Chosen(field)) = (&self.trace.calls[origin.call], origin.source) else {
+            return None;
+        };
+        let whole = call.links_of(field).iter().find(|link| link.slot.inside.is_none());
+        let (name, origin) = (call.sent[field].text.clone(), whole.map(|link| link.origin));
+        self.borrowed.insert(name.clone(), origin);
+        Some(name)
+    }
+
+    /// Gives each distinct value in the log's paths an origin of its own. Returns those that the
+    /// call itself names and creates.
+    pub(super) fn link_path(
+        &mut self,
+        call: &mut Call<'r>,
+        donor: Option<Donor>,
+        depth: usize,
+        counterparts: &mut Counterparts,
+    ) -> Vec<(Logged<'r>, Source)> {
+        let is_logged = depth == 0 && !is_template(call);
+        let (mut start, mut created) = (0, Vec::new());
+        while start < call.segments() {
+            if let Some(&origin) =
+                self.borrowed.get(call.stem(start)).filter(|_| call.is_parameter(start))
+            {
+                let slot = call.slot_of_stem(start);
+                origin.into_iter().for_each(|origin| {
+                    call.add_link(Link { slot: slot.clone(), origin, evidence: Evidence::Borrowed })
+                });
+                start += 1;
+                continue;
+            }
+            let fillings = self.donors.fillings(call, donor, start);
+            let Some((filling, origin)) = self.origin(call, donor, &fillings, start, depth) else {
+                start += 1;
+                continue;
+            };
+            let slot = filling.slot(call, start).expect("fillings fit");
+            let logged = self.logged(call, start, filling);
+            start = slot.values.end;
+            counterparts.insert((filling.giver, filling.source), origin);
+            call.add_link(Link { slot, origin, evidence: Evidence::Borrowed });
+            if origin.call == ITSELF {
+                created.extend(logged.into_iter().map(|key| (key, origin.source)));
+            } else if is_logged {
+                self.taken.insert(origin);
+                self.bound.extend(logged.into_iter().map(|key| (key, origin)));
+            }
+        }
+        created
+    }
+
+    fn logged(&self, call: &Call<'_>, start: usize, filling: &Filling) -> Vec<Logged<'r>> {
+        let Some(Slot { values, inside }) = filling.slot(call, start) else { return Vec::new() };
+        let text = match inside {
+            Some(inside) => call.sent[start].text[inside].into(),
+            None => Vec::from_iter(values.clone().map(|value| call.stem(value))).join("/"),
+        };
+        let giver = self.donors.get(filling.giver);
+        // Each parent may count afresh.
+        let is_relative = Spelling::of(&text) == Spelling::Number
+            && giver.route().any(|(_, is_parameter)| is_parameter);
+        let anywhere = (!is_relative).then(|| Logged::From(giver.activity, text));
+        [Logged::At(path_up_to(call, values.end))].into_iter().chain(anywhere).collect()
+    }
+
+    /// What the value stood for earlier; else the call itself, if it creates; else the latest thing
+    /// that no other value stands for; else a step that is added for it.
+    fn origin<'f>(
+        &mut self,
+        call: &Call<'_>,
+        donor: Option<Donor>,
+        fillings: &'f [Filling],
+        start: usize,
+        depth: usize,
+    ) -> Option<(&'f Filling, Origin)> {
+        let (best, is_logged) = (fillings.first()?, depth == 0 && !is_template(call));
+        let as_long = || fillings.iter().filter(|filling| filling.segments == best.segments);
+        let bound = as_long().filter(|_| is_logged).find_map(|filling| {
+            let origin =
+                self.logged(call, start, filling).iter().find_map(|key| self.bound.get(key))?;
+            Some((filling, *origin))
+        });
+        let names_it = |filling: &&Filling| {
+            let is_alike =
+                |donor| self.donors.get(donor).activity == self.donors.get(filling.giver).activity;
+            filling.source == Source::Chosen(start)
+                && (donor == Some(filling.giver)
+                    || call.exchange.status == Some(201) && donor.is_some_and(is_alike))
+        };
+        let itself = as_long()
+            .find(names_it)
+            .map(|filling| (filling, Origin { call: ITSELF, source: filling.source }));
+        let free = as_long().enumerate().filter_map(|(rank, filling)| {
+            let wrote = self.donors.get(filling.giver).wrote();
+            let mut origins = self
+                .latest(filling.giver, filling.source)
+                .filter(|_| rank == 0 || wrote && is_logged);
+            Some((
+                filling,
+                origins.find(|origin| !(is_logged && wrote && self.taken.contains(origin)))?,
+            ))
+        });
+        let found =
+            bound.or(itself).or_else(|| free.min_by_key(|(_, origin)| Reverse(origin.call)));
+        if found.is_some() || is_logged && call.exchange.status == Some(404) {
+            return found;
+        }
+        Some((best, self.prerequisite(best.giver, best.source, depth)?))
+    }
+}
+
+fn path_up_to(call: &Call<'_>, end: usize) -> String {
+    (0..end).flat_map(|value| ["/", call.stem(value)]).collect()
+}

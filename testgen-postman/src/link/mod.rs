@@ -220,7 +220,10 @@ impl<'a> Index<'a> {
             call.sent.iter().map(|value| (value.place.name(), value.text.as_str())).collect();
         for (index, offer) in call.offers.iter().enumerate() {
             let (name, text) = (evidence::name_of(offer), offer.text.as_str());
+            // A `milestone` that was sent comes back as `milestone.id`.
+            let outer = matches!(name, "id" | "").then(|| offer.place.names().nth(1)).flatten();
             let is_echo = self.from_client.contains(text)
+                || outer.is_some_and(|outer| asked.contains(&(outer, text)))
                 || !name.is_empty() && asked.contains(&(name, text));
             if !matches!(text, "" | "null" | "true" | "false")
                 && (!is_echo || matches!(offer.place, Place::Cookie(_)))

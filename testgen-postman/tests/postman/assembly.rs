@@ -226,3 +226,18 @@ fn a_refresh_token_is_not_replaced_by_the_usual_one() {
     let sent = assembled(&donors, &["POST /login 200", "GET /me 200", "POST /refresh 200"]);
     assert_eq!(sent[2], "POST /refresh Authorization: Bearer <refresh_token>");
 }
+
+#[test]
+fn a_second_write_to_a_path_borrows_from_an_update() {
+    let write = |line, step: &str| routed(line).json(json!({"step": step}));
+    let donors = [session([
+        routed("GET /notes/{red} 404"),
+        write("PUT /notes/{red} 200", "new"),
+        write("PUT /notes/{red} 200", "again"),
+    ])];
+    let sent = assembled(&donors, &["PUT /notes/{blue} 200"; 3]);
+    assert_eq!(
+        Vec::from_iter(sent.iter().map(|request| request.contains("again"))),
+        [false, true, true]
+    );
+}

@@ -302,3 +302,16 @@ fn a_random_id_is_linked_as_a_key_with_or_without_digits() {
         );
     }
 }
+
+#[test]
+fn an_id_that_comes_back_inside_an_object_was_not_issued_there() {
+    let issue = call("POST /issues 201")
+        .json(json!({"milestone": 3}))
+        .answers(json!({"milestone": {"id": 3}}));
+    let plan = plan(&[session([
+        call("POST /milestones 201").answers(json!({"id": 3})),
+        issue.clone(),
+        issue,
+    ])]);
+    assert_eq!(plan.tests[0].steps[2].links[0].step, 0);
+}

@@ -19,6 +19,11 @@ pub(super) enum Logged<'r> {
 }
 
 impl<'r> Assembly<'_, '_, 'r> {
+    /// Whether the path's last value already stands for something.
+    pub(super) fn knows_path(&self, call: &Call<'_>) -> bool {
+        self.bound.contains_key(&Logged::At(path_up_to(call, call.segments())))
+    }
+
     /// The path, where its donor names something that an earlier body gave and no link follows.
     /// The logged name was in a body that is lost, so the borrowed body's takes its place.
     pub(super) fn with_borrowed_names(

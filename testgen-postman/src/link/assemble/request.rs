@@ -13,16 +13,21 @@ impl Assembly<'_, '_, '_> {
     /// The donor that answered alike, asks alike, and needs least that has not happened yet.
     pub(super) fn choose(&self, wanted: &Call<'_>) -> Option<Donor> {
         let status = wanted.exchange.status;
+        let is_known = self.knows_path(wanted);
         let fit = |&donor: &Donor| {
             let (call, trace) = (self.donors.get(donor), self.donors.trace(donor));
             let lacking = call.links.iter().filter(|link| {
                 link.origin.call != donor.call
                     && !self.by_activity.contains_key(trace.calls[link.origin.call].activity)
             });
+            let creates = call.links.iter().any(|link| {
+                link.origin.call == donor.call && link.slot.values.start < call.segments()
+            });
             (
                 Reverse(status.is_some() && call.exchange.status == status),
                 query_names(call) != query_names(wanted),
                 unexplained(wanted, call),
+                creates && is_known,
                 lacking.count(),
                 // A server may refuse the same body twice.
                 self.used.contains(&donor),

@@ -47,13 +47,12 @@ impl Decider<'_> {
         let first_marker =
             trace.calls.iter().flat_map(|call| &call.sent).find(is_marker).filter(|_| is_assembled);
         let of_call = |call: &Call<'_>| {
-            let decide = |(index, value)| match is_marker(&value) && call.links_of(index).is_empty()
-            {
-                true => vec![Piece::Symbol(
-                    Symbol::Marker(first_marker.unwrap_or(value).text.clone()),
-                    None,
-                )],
-                false => self.decide(call, index, start),
+            let decide = |(index, value)| {
+                if is_marker(&value) && call.links_of(index).is_empty() {
+                    let recorded = first_marker.unwrap_or(value).text.clone();
+                    return vec![Piece::Symbol(Symbol::Marker(recorded), None)];
+                }
+                self.decide(call, index, start)
             };
             call.sent.iter().enumerate().map(decide).collect()
         };

@@ -3,6 +3,7 @@
 use std::hash::Hash;
 
 use foldhash::{HashMap, HashSet};
+use trace_core::http::Body;
 use trace_core::values::{Carrier, Place};
 
 use crate::trace::{Call, Offer, Origin, Source, Trace, noun};
@@ -155,7 +156,17 @@ fn introducing<'a>(traces: &'a [Trace<'_>], shared: &HashSet<&str>) -> Vec<&'a s
         ["user", "member", "membership", "collaborator", "participant", "account"];
     let is_put = |call: &Call<'_>| call.exchange.method == "PUT" && call.succeeded();
     let mut introduced = HashMap::<&str, Option<usize>>::default();
-    for trace in traces.iter().filter(|trace| trace.calls.iter().any(is_put)) {
+    // An answer that the log lacks may have issued the name.
+    let may_hide = |call: &Call<'_>| {
+        call.exchange.method == "POST"
+            && call.exchange.response.body == Body::Unrecorded
+            && call.exchange.status != Some(204)
+            || call.is_bare()
+    };
+    for trace in traces
+        .iter()
+        .filter(|trace| trace.calls.iter().any(is_put) && !trace.calls.iter().any(may_hide))
+    {
         // For each text so far, whether a PUT brought it up.
         let mut known = HashMap::<&str, bool>::default();
         for call in &trace.calls {

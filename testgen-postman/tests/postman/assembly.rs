@@ -1,5 +1,6 @@
 //! Requests of which only the line is known borrow the rest.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use testgen_postman::plan::{Check, Need};
 use testgen_postman::trace_core::values::Place;
@@ -239,5 +240,22 @@ fn a_second_write_to_a_path_borrows_from_an_update() {
     assert_eq!(
         Vec::from_iter(sent.iter().map(|request| request.contains("again"))),
         [false, true, true]
+    );
+}
+
+#[test]
+fn the_user_in_a_path_is_the_one_who_logs_in() {
+    let visit = |user: &str, path: &str| {
+        let login = format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:Tr0ub4dor")));
+        session([routed(&format!("GET /{{{user}}}/{path} 200")).header("Authorization", &login)])
+    };
+    let sent = assembled(
+        &[visit("ann", "mail"), visit("ben", "notes")],
+        &["GET /{cy}/mail 200", "GET /{cy}/notes 200"],
+    );
+    assert_eq!(
+        sent,
+        ["mail", "notes"]
+            .map(|path| format!("GET /<username>/{path} Authorization: Basic <basic_login>"))
     );
 }

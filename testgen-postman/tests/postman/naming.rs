@@ -212,6 +212,8 @@ fn a_put_creates_where_session_after_session_brings_a_name_of_its_own() {
     assert!(!is_unique(&many("/buckets/logs-", 4)));
     assert!(!is_unique(&many("/members/person-", 5)));
     assert!(plan(&many("/buckets/", 5)).variables.len() == 5);
+    let unanswered = |n| session([call("POST /buckets 201"), put(format!("/buckets/logs-{n}"))]);
+    assert!(!format!("{:?}", plan(&[1, 2, 3, 4, 5].map(unanswered)).tests).contains("unique"));
     let looked_first = session([call("GET /find?name=old 200"), put("/buckets/old".into())]);
     assert!(!is_unique(&[many("/buckets/logs-", 5), vec![looked_first]].concat()));
 }

@@ -6,7 +6,6 @@ use foldhash::{HashMap, HashSet};
 use trace_core::same_operation;
 use trace_core::values::{self, Place};
 
-use super::is_template;
 use crate::link::label_of_offer;
 use crate::trace::{Call, Link, Offer, Origin, Slot, Source, Trace};
 
@@ -235,7 +234,8 @@ impl<'a, 'r> Donors<'a, 'r> {
         all.splice(..0, own);
         all.retain(|filling| filling.slot(call, start).is_some());
         let is_alike = |filling: &Filling| filling.spelling == Spelling::of(call.stem(start));
-        if !is_template(call) && all.iter().any(is_alike) {
+        // A sequence that nobody recorded has only `{id}` there.
+        if !call.stem(start).contains('{') && all.iter().any(is_alike) {
             all.retain(is_alike);
         }
         if all.is_empty() { Vec::from_iter(self.posted(call, start)) } else { all }

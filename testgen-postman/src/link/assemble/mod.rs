@@ -2,6 +2,7 @@
 //! nobody recorded. Each borrows headers, body and links from a recording of the same route.
 
 mod donors;
+mod names;
 mod path;
 mod request;
 
@@ -12,6 +13,7 @@ use trace_core::values::Place;
 
 pub(crate) use self::donors::Donors;
 use self::donors::{Donor, is_login_header};
+use self::names::Name;
 use self::path::Logged;
 use crate::plan::Evidence;
 use crate::trace::{Call, Link, Origin, Slot, Source, Standing, Trace};
@@ -34,7 +36,6 @@ pub(crate) fn assemble<'r>(bare: Trace<'r>, donors: &Donors<'_, 'r>) -> (Trace<'
         by_activity: HashMap::default(),
         bound: HashMap::default(),
         renamed: HashMap::default(),
-        borrowed: HashMap::default(),
         taken: HashSet::default(),
         deleted: HashSet::default(),
         tried: HashSet::default(),
@@ -54,10 +55,8 @@ struct Assembly<'d, 'a, 'r> {
     by_activity: HashMap<&'r str, Vec<usize>>,
     /// What each value in the log's paths stands for.
     bound: HashMap<Logged<'r>, Origin>,
-    /// Logged names that came from a lost body, with those in the borrowed one.
-    renamed: HashMap<String, String>,
-    /// The latter, with their origin if they have one.
-    borrowed: HashMap<String, Option<Origin>>,
+    /// Logged names that came from a lost body, by the path up to them, with what takes their place.
+    renamed: HashMap<String, Name>,
     taken: HashSet<Origin>,
     deleted: HashSet<Origin>,
     /// Prerequisites that are being added, or were added in vain. A step may need its own kind.
@@ -82,14 +81,13 @@ impl<'r> Assembly<'_, '_, 'r> {
             .or(self.last_login)
             .or_else(|| donors.logged_in());
         let (mut exchange, mut expected) = self.complete(wanted, donor, login, depth > 0);
-        if let Some(donor) = donor {
-            exchange.path = self.with_borrowed_names(wanted, donor, depth);
-        }
+        let names = donor.map(|donor| self.borrow_names(wanted, donor, depth)).unwrap_or_default();
+        exchange.path = names::renamed_path(wanted, &names);
         let mut call = Call::new(wanted.activity, wanted.time, Cow::Owned(exchange));
         let mut lenders: Vec<Donor> = [self.account, donor, login].into_iter().flatten().collect();
         lenders.dedup();
         let mut counterparts = Counterparts::default();
-        let created = self.link_path(&mut call, donor, depth, &mut counterparts);
+        let created = self.link_path(&mut call, donor, &names, depth, &mut counterparts);
         lenders.into_iter().for_each(|lender| {
             self.borrow_links(&mut call, lender, Some(lender) == donor, depth, &mut counterparts)
         });

@@ -2,11 +2,9 @@
 
 use std::cmp::Reverse;
 
-use trace_core::values::{Carrier, Place};
-
 use super::donors::{Donor, Filling, Spelling};
-use super::{Assembly, Counterparts, ITSELF, LATEST_CALLS, is_template};
-use crate::plan::{Encoding, Evidence};
+use super::{Assembly, Counterparts, ITSELF, Name, is_template};
+use crate::plan::Evidence;
 use crate::trace::{Call, Link, Origin, Slot, Source};
 
 /// The two ways in which a value of the log is known again.
@@ -24,83 +22,27 @@ impl<'r> Assembly<'_, '_, 'r> {
         self.bound.contains_key(&Logged::At(path_up_to(call, call.segments())))
     }
 
-    /// The path, where its donor names something that an earlier body gave and no link follows.
-    /// The logged name was in a body that is lost, so the borrowed body's takes its place.
-    pub(super) fn with_borrowed_names(
-        &mut self,
-        call: &Call<'_>,
-        donor: Donor,
-        depth: usize,
-    ) -> String {
-        let (lent, mut path) = (self.donors.get(donor), call.exchange.path.clone());
-        for value in (0..call.segments()).rev() {
-            let logged = call.stem(value);
-            if lent.segments() != call.segments()
-                || !call.is_parameter(value)
-                || !lent.links_of(value).is_empty()
-                || self.bound.contains_key(&Logged::At(path_up_to(call, value + 1)))
-            {
-                continue;
-            }
-            let known = self.renamed.get(logged).filter(|_| depth == 0).cloned();
-            if let Some(name) = known.or_else(|| self.borrowed_name(donor, value, depth)) {
-                let span = &call.sent[value].span;
-                let ending = call.sent[value].text.len() - logged.len();
-                path.replace_range(span.start..span.end - ending, &Encoding::Url.apply(&name));
-                self.renamed.insert(logged.into(), name);
-            }
-        }
-        path
-    }
-
-    fn borrowed_name(&mut self, donor: Donor, value: usize, depth: usize) -> Option<String> {
-        let (name, calls) = (self.donors.get(donor).stem(value), &self.donors.trace(donor).calls);
-        let user =
-            |donor| self.donors.get(donor).sent.iter().find(|sent| sent.place == Place::BasicUser);
-        if user(donor).is_some_and(|user| user.text == name) {
-            return Some(user(self.account?)?.text.clone());
-        }
-        let mut writes =
-            (0..donor.call).rev().take(LATEST_CALLS).filter(|&call| calls[call].wrote());
-        let (giver, field) = writes.find_map(|call| {
-            let field = calls[call]
-                .sent
-                .iter()
-                .position(|sent| sent.carrier == Carrier::Body && sent.text == name)?;
-            let is_name = Spelling::of(name) != Spelling::Number
-                || calls[call].sent[field].place.name() == "id";
-            is_name.then_some((Donor { call, ..donor }, field))
-        })?;
-        let latest = self.latest(giver, Source::Chosen(field)).next();
-        let origin = latest.or_else(|| self.prerequisite(giver, Source::Chosen(field), depth))?;
-        let (call, Source::Chosen(field)) = (&self.trace.calls[origin.call], origin.source) else {
-            return None;
-        };
-        let whole = call.links_of(field).iter().find(|link| link.slot.inside.is_none());
-        let (name, origin) = (call.sent[field].text.clone(), whole.map(|link| link.origin));
-        self.borrowed.insert(name.clone(), origin);
-        Some(name)
-    }
-
     /// Gives each distinct value in the log's paths an origin of its own. Returns those that the
     /// call itself names and creates.
     pub(super) fn link_path(
         &mut self,
         call: &mut Call<'r>,
         donor: Option<Donor>,
+        names: &[(usize, Name)],
         depth: usize,
         counterparts: &mut Counterparts,
     ) -> Vec<(Logged<'r>, Source)> {
         let is_logged = depth == 0 && !is_template(call);
         let (mut start, mut created) = (0, Vec::new());
         while start < call.segments() {
-            if let Some(&origin) =
-                self.borrowed.get(call.stem(start)).filter(|_| call.is_parameter(start))
-            {
-                let slot = call.slot_of_stem(start);
-                origin.into_iter().for_each(|origin| {
-                    call.add_link(Link { slot: slot.clone(), origin, evidence: Evidence::Borrowed })
-                });
+            if let Some((_, name)) = names.iter().find(|(segment, _)| *segment == start) {
+                if let Some(origin) = name.origin {
+                    call.add_link(Link {
+                        slot: call.slot_of_stem(start),
+                        origin,
+                        evidence: Evidence::Borrowed,
+                    });
+                }
                 start += 1;
                 continue;
             }
@@ -184,6 +126,6 @@ impl<'r> Assembly<'_, '_, 'r> {
     }
 }
 
-fn path_up_to(call: &Call<'_>, end: usize) -> String {
+pub(super) fn path_up_to(call: &Call<'_>, end: usize) -> String {
     (0..end).flat_map(|value| ["/", call.stem(value)]).collect()
 }

@@ -16,15 +16,14 @@ use crate::plan::{Check, Text};
 use crate::trace::{Call, Offer, Source, Standing};
 
 const MAX_FIELDS: usize = 200;
-/// A value under one of these names depends on the moment, or on what others have stored.
-const VOLATILE_WORDS: [&str; 16] = [
-    "count",
-    "total",
+/// A value under one of these names depends on the moment.
+const MOMENT_WORDS: [&str; 13] = [
     "time",
     "uptime",
     "duration",
     "took",
     "elapsed",
+    "latency",
     "pid",
     "port",
     "remaining",
@@ -32,9 +31,9 @@ const VOLATILE_WORDS: [&str; 16] = [
     "created",
     "updated",
     "at",
-    "next",
-    "pages",
 ];
+/// One under these depends on what others have stored, unless it is about the test's own things.
+const COUNT_WORDS: [&str; 4] = ["count", "total", "next", "pages"];
 
 /// Works through one test's calls in order.
 pub(crate) struct Checker<'a> {
@@ -259,9 +258,10 @@ impl<'a> Checker<'a> {
     /// Whether a recorded value can be expected of another server at another time.
     fn is_lasting(&self, call: &Call<'_>, offer: &Offer, is_scoped: bool) -> bool {
         let (name, text) = (offer.place.name(), offer.text.as_str());
-        let is_volatile =
-            values::words(name).iter().any(|word| VOLATILE_WORDS.contains(&word.as_str()))
-                && !(is_scoped && text.len() < 4);
+        let is_volatile = values::words(name).iter().any(|word| {
+            MOMENT_WORDS.contains(&&**word)
+                || COUNT_WORDS.contains(&&**word) && !(is_scoped && text.len() < 4)
+        });
         let is_generated = |word: &str| {
             values::shape(word) == Shape::Identifier
                 && (offer.is_string || word.len() > 6)

@@ -153,3 +153,18 @@ fn a_key_is_expected_though_the_request_sent_the_same_word() {
     let edit = call("POST /api 200").json(json!({"action": "edit"})).answers(json!({"edit": {}}));
     assert!(format!("{:?}", plan(&[session([edit])]).tests[0].steps[0].checks).contains("edit"));
 }
+
+#[test]
+fn a_count_of_the_tests_own_things_is_constant_and_a_duration_never() {
+    let answer = json!({"total": 1, "took": 0, "processingTimeMs": 0, "latency": 0});
+    let visit = |id: i64| {
+        session_at(
+            id,
+            [
+                call("POST /lists 201").answers(json!({"id": id})),
+                call(&format!("GET /lists/{id}/stats 200")).answers(answer.clone()),
+            ],
+        )
+    };
+    assert_eq!(fields(&plan(&[5, 6, 7].map(visit)), 0, 1), ["/total=1"]);
+}

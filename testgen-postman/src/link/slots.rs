@@ -114,7 +114,10 @@ fn inner_tokens(text: &str, mut take: impl FnMut(Range<usize>, &str, Option<Cont
     for range in tokens(text).filter(|range| &text[range.clone()] != "eq") {
         let (token, name) = (&text[range.clone()], &text[previous.clone()]);
         let context = match text[previous.end..range.start].trim_matches([' ', '"', '\'']) {
-            "(" => Some(Context::After(*called.insert(name))),
+            "(" => {
+                called = Some(name);
+                Some(Context::After(name))
+            }
             ":" | "=" | "==" | "eq" if name.eq_ignore_ascii_case("id") && called.is_some() => {
                 called.map(Context::After)
             }

@@ -76,7 +76,7 @@ impl<'r> Assembly<'_, '_, 'r> {
         // Each parent may count afresh.
         let is_relative = Spelling::of(&text) == Spelling::Number
             && giver.route().any(|(_, is_parameter)| is_parameter);
-        let anywhere = (!is_relative).then(|| Logged::From(giver.activity, text));
+        let anywhere = (!is_relative).then_some(Logged::From(giver.activity, text));
         [Logged::At(path_up_to(call, values.end))].into_iter().chain(anywhere).collect()
     }
 

@@ -34,6 +34,8 @@ pub(crate) struct Call<'a> {
     /// In the order of `sent`.
     pub(crate) links: Vec<Link>,
     pub(crate) standing: Standing,
+    /// Kept because stems are compared very often, and few routes have an ending.
+    pub(crate) has_ending: bool,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -84,6 +86,7 @@ impl<'a> Call<'a> {
         Self {
             activity,
             time,
+            has_ending: !exchange.ending().is_empty(),
             exchange,
             sent,
             offers,
@@ -126,8 +129,11 @@ impl<'a> Call<'a> {
     /// A value without the ending that the route has there: `12` of `/issues/12.json`.
     pub(crate) fn stem(&self, value: usize) -> &str {
         let text = self.sent[value].text.as_str();
-        let ending = if value + 1 == self.segments() { self.exchange.ending() } else { "" };
-        text.strip_suffix(ending).unwrap_or(text)
+        if self.has_ending && value + 1 == self.segments() {
+            text.strip_suffix(self.exchange.ending()).unwrap_or(text)
+        } else {
+            text
+        }
     }
 
     pub(crate) fn slot_of_stem(&self, value: usize) -> Slot {

@@ -1,5 +1,6 @@
 //! The values in an exchange: where each stands, what it looks like, and which are secret or personal.
 
+mod harmless;
 mod listing;
 mod name;
 mod sensitive;
@@ -8,6 +9,7 @@ mod shape;
 use std::fmt;
 use std::ops::Range;
 
+pub use harmless::{is_common_word, is_field_name, is_harmless, is_plain_prose, looks_random};
 pub use listing::{of_request, of_response, of_url};
 pub use name::{
     account_names, is_account_name, is_identifier_name, is_password_name, is_session_name,

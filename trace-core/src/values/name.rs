@@ -4,22 +4,25 @@ use super::Value;
 
 /// The words of a name in lower case: `XSRFToken`, `xsrf_token` and `xsrf-token` have the same two.
 pub fn words(name: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    for part in name.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()) {
-        let (bytes, mut start) = (part.as_bytes(), 0);
-        for at in 1..bytes.len() {
-            // In `userIDs` the last letter is a plural, not a word.
-            let starts_word =
-                matches!(bytes[at + 1..], [b'a'..=b'z', _, ..] | [b'a'..=b'r' | b't'..=b'z']);
-            if bytes[at].is_ascii_uppercase()
-                && (!bytes[at - 1].is_ascii_uppercase() || starts_word)
-            {
-                words.push(part[std::mem::replace(&mut start, at)..at].to_lowercase());
-            }
-        }
-        words.push(part[start..].to_lowercase());
-    }
-    words
+    word_slices(name).map(str::to_lowercase).collect()
+}
+
+/// The words of a name as they are spelt there.
+pub(super) fn word_slices(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_alphanumeric()).flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            let bytes = rest.as_bytes();
+            let starts_word = |&at: &usize| {
+                // In `userIDs` the last letter is a plural, not a word.
+                let goes_on =
+                    matches!(bytes[at + 1..], [b'a'..=b'z', _, ..] | [b'a'..=b'r' | b't'..=b'z']);
+                bytes[at].is_ascii_uppercase() && (!bytes[at - 1].is_ascii_uppercase() || goes_on)
+            };
+            let word;
+            (word, rest) = rest.split_at((1..bytes.len()).find(starts_word).unwrap_or(bytes.len()));
+            (!word.is_empty()).then_some(word)
+        })
+    })
 }
 
 /// An English noun without its plural ending.

@@ -39,6 +39,7 @@ pub use config::{Config, End, LinkSpec};
 pub use link::{LinkRule, Proposal};
 pub use planner::{Case, Column, Example, PlanError, Planner};
 pub use postman::Postman;
+pub use postman::merge::{MergeError, merge_environment, merge_secrets};
 pub use trace_core;
 
 /// Writes a plan for a test runner.

@@ -39,6 +39,11 @@ impl RunFolder {
         &self.0
     }
 
+    /// Where its page, its JSON and its JUnit XML are written.
+    pub fn reports(&self) -> [PathBuf; 3] {
+        REPORTS.map(|name| self.0.join(name))
+    }
+
     /// Replays the journal, which a run may still be writing.
     pub fn read(&self) -> Result<Run, RunError> {
         journal::replay(&self.journal()?, &self.0).map(|(run, _)| run)

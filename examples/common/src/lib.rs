@@ -7,6 +7,6 @@ pub mod logs;
 pub mod postman;
 mod terminal;
 
-pub use files::{Files, open, write_file};
+pub use files::{Files, Readers, open};
 pub use regkit_page::{counted, one_line};
 pub use terminal::{Outcome, ProgressBar, exit, print, print_json};

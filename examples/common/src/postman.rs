@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use coverage::ValueClass;
 use regkit_openapi::Document;
 use testgen_postman::plan::Summary;
 use testgen_postman::{Case, Column, Config, Emitter, Example, Planner, Postman};
+use testgen_postman::{merge_environment, merge_secrets};
 use trace_core::cluster::Clustering;
 use trace_core::{Input, Log, Reader, Recording, Settings};
 
 use crate::logs::{Setup, explain};
-use crate::{Files, ProgressBar};
+use crate::{Files, ProgressBar, Readers};
 
 /// How many sessions are read in full beside those that become tests.
 const SAMPLE: usize = 500;
@@ -36,6 +37,13 @@ pub struct SuiteFlags {
     /// Do not add the steps by which another session created what a session uses
     #[arg(long)]
     no_set_up: bool,
+}
+
+impl SuiteFlags {
+    /// The files that these flags read.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.calibrate.iter()
+    }
 }
 
 /// A bounded, seeded sample of a log's sessions, in full.
@@ -98,22 +106,21 @@ impl Suite<'_> {
             .plan(cases)?;
 
         let postman = Postman::default();
+        let secrets = postman.secrets(&plan);
         for (name, contents) in postman.emit(&plan) {
-            let path = out.join(name);
-            let is_same = |secrets: &PathBuf| {
-                std::path::absolute(secrets).ok() == std::path::absolute(&path).ok()
-            };
-            ensure!(
-                !flags.secrets.as_ref().is_some_and(is_same),
-                "{} is meant to be shared; give --secrets another file",
-                path.display()
-            );
-            files.add(path, contents)?;
+            if name == "environment.json" {
+                files.add_merged(&name, out.join(&name), Readers::Anyone, |earlier| {
+                    Ok(merge_environment(&contents, &secrets, earlier)?)
+                })?;
+            } else {
+                files.add(out.join(name), contents)?;
+            }
         }
-        flags
-            .secrets
-            .iter()
-            .try_for_each(|path| files.add_private(path, postman.secrets(&plan)))?;
+        if let Some(path) = &flags.secrets {
+            files.add_merged("secrets", path, Readers::Owner, |earlier| {
+                Ok(merge_secrets(&secrets, earlier)?)
+            })?;
+        }
         Ok(plan.summary())
     }
 }

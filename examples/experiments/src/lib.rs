@@ -31,9 +31,14 @@ impl Table {
         Ok(writer.into_inner()?)
     }
 
-    /// Writes `NAME.csv` and `NAME.svg` to `out`, and prints the table.
-    pub fn publish(&self, plot: &LineChart<'_>, out: &Path, name: &str) -> Result<Outcome> {
-        let mut files = Files::default();
+    /// Writes `NAME.csv` and `NAME.svg` to `out` along with `files`, and prints the table.
+    pub fn publish(
+        &self,
+        plot: &LineChart<'_>,
+        out: &Path,
+        name: &str,
+        mut files: Files,
+    ) -> Result<Outcome> {
         files.add(out.join(format!("{name}.csv")), self.csv()?)?;
         files.add(out.join(format!("{name}.svg")), plot.svg().to_string())?;
         files.commit()?;

@@ -55,21 +55,21 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     let variable = |name| std::env::var(name).ok();
     let basic = variable("CLUSTER_USER")
         .map(|user| Login::Basic(user, variable("CLUSTER_PASSWORD").unwrap_or_default()));
-    let read = |path: PathBuf| std::fs::read(&path).with_context(|| path.display().to_string());
+    let read = |path: &PathBuf| std::fs::read(path).with_context(|| path.display().to_string());
     let mut query = Elasticsearch::new(arguments.url, arguments.index);
     (query.from, query.until, query.time_field) = (arguments.from, arguments.until, arguments.time);
     (query.query, query.fields, query.page_size) =
         (arguments.query, arguments.field, arguments.page_size);
     query.login = variable("CLUSTER_API_KEY").map(Login::ApiKey).or(basic);
-    query.trusted_certificates = arguments.ca.map(read).transpose()?;
+    query.trusted_certificates = arguments.ca.as_ref().map(read).transpose()?;
 
     let (bar, documents) = (ProgressBar::new("Fetching"), AtomicU64::new(0));
     let progress = |done, total| {
         documents.store(done, Relaxed);
         bar.update(done, total)
     };
-    let mut files = Files::default();
-    files.add_with(&arguments.out, |out| Ok(query.export(out, progress)?))?;
+    let mut files = Files::reading(&arguments.ca);
+    files.add_with("log", &arguments.out, |out| Ok(query.export(out, progress)?))?;
     files.commit()?;
     drop(bar);
 

@@ -101,6 +101,16 @@ impl Arguments {
         Ok(config)
     }
 
+    pub(crate) fn outputs(&self) -> common::Files {
+        let inputs = self.inputs.iter().chain(&self.before).chain(&self.tests);
+        // Of a folder only SQL and mappers are read, and no output is one of those.
+        common::Files::reading(inputs.filter(|path| !path.is_dir())).and_reading([&self.wording])
+    }
+
+    pub(crate) fn is_worded_by(&self, file: &Path) -> bool {
+        file.canonicalize().is_ok_and(|file| fs::canonicalize(&self.wording).ok() == Some(file))
+    }
+
     fn read(&self, inputs: &[PathBuf]) -> Result<Matrix> {
         let mut config = TableConfig::default();
         (config.tasks_in, config.store) = (self.tasks_in, self.store.clone());

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use common::{Files, Outcome, ProgressBar};
+use common::{Outcome, ProgressBar};
 use idau::Impact;
 use idau::report::{Report, Sheet};
 
@@ -33,7 +33,7 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
     if arguments.json || arguments.out.is_some() {
         let report = Report::new(&impact, tested.as_ref(), config.clone());
         if let Some(folder) = &arguments.out {
-            write(&report, &toml::to_string(&config.wording)?, folder)?;
+            write(arguments, &report, &toml::to_string(&config.wording)?, folder)?;
         }
         if arguments.json {
             common::print_json(&report)?;
@@ -53,8 +53,8 @@ fn ensure_fits(impact: &Impact<'_>) -> Result<()> {
     Ok(())
 }
 
-fn write(report: &Report<'_>, wording: &str, folder: &Path) -> Result<()> {
-    let (mut files, bar) = (Files::default(), ProgressBar::new("Writing"));
+fn write(arguments: &Arguments, report: &Report<'_>, wording: &str, folder: &Path) -> Result<()> {
+    let (mut files, bar) = (arguments.outputs(), ProgressBar::new("Writing"));
     for (done, sheet) in (0..).zip(Sheet::ALL) {
         let _ = bar.update(done, Sheet::ALL.len() as u64 + 1);
         let mut csv = Vec::new();
@@ -63,6 +63,9 @@ fn write(report: &Report<'_>, wording: &str, folder: &Path) -> Result<()> {
     }
     files.add(folder.join("cases.xlsx"), report.workbook()?)?;
     files.add(folder.join("report.html"), report.html())?;
-    files.add(folder.join("wording.toml"), wording)?;
+    let wording_file = folder.join("wording.toml");
+    if !arguments.is_worded_by(&wording_file) {
+        files.add(wording_file, wording)?;
+    }
     files.commit()
 }

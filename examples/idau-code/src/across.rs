@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ArgGroup;
+use common::Files;
 use idau::code::{CALL_DEPTH, Program};
 use idau::{Change, CrudSource, Matrix, Rule};
 
@@ -17,7 +18,7 @@ use crate::tables;
 pub(crate) struct Options {
     /// The earlier version; list the cases that the change since then calls for (repeatable)
     #[arg(long, value_name = "JAR|CLASS")]
-    old: Vec<PathBuf>,
+    pub(crate) old: Vec<PathBuf>,
     /// A method that has changed, with all overloads that the name fits (repeatable)
     #[arg(long, value_name = "NAME")]
     changed: Vec<String>,
@@ -42,6 +43,7 @@ impl Options {
         input: &Input,
         rule: Rule,
         report: &mut Report,
+        files: &mut Files,
     ) -> Result<()> {
         let change = self.change(program, input, report)?;
         if change.is_none() && self.matrix.is_none() {
@@ -56,10 +58,10 @@ impl Options {
         ));
         report.value("cells", cells)?;
         if let Some(path) = &self.matrix {
-            tables::write_matrix(&matrix, path)?;
+            files.add_as("matrix", path, tables::matrix(&matrix, path)?)?;
             report.line(format!("Wrote the matrix to {}", path.display()));
         }
-        change.map_or(Ok(()), |change| self.list_cases(&matrix, &change, rule, report))
+        change.map_or(Ok(()), |change| self.list_cases(&matrix, &change, rule, report, files))
     }
 
     fn list_cases(
@@ -68,6 +70,7 @@ impl Options {
         change: &Change,
         rule: Rule,
         report: &mut Report,
+        files: &mut Files,
     ) -> Result<()> {
         let impact = matrix.impact(change, rule)?;
         report.list_if_any("changed_methods", "Changed methods", &Vec::from_iter(&change.tasks))?;
@@ -82,7 +85,7 @@ impl Options {
         report.list("change_cases", "Cases that start with a change", impact.cases())?;
         report.list("incoming_cases", "Cases that end in one", impact.incoming())?;
         if let Some(path) = &self.cases {
-            tables::write_cases(&impact, path)?;
+            files.add_as("cases", path, tables::cases(&impact, path)?)?;
             report.line(format!("\nWrote the cases to {}", path.display()));
         }
         Ok(())

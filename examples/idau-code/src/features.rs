@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use common::Files;
 use idau::code::defects::{self, Auc};
 use idau::code::{Program, features};
 
@@ -16,14 +17,19 @@ pub(crate) struct Options {
     features: Option<PathBuf>,
     /// Test the metrics against a table with the columns name and defective
     #[arg(long, value_name = "FILE")]
-    defects: Option<PathBuf>,
+    pub(crate) defects: Option<PathBuf>,
     /// Make both of these about classes instead of methods
     #[arg(long)]
     by_class: bool,
 }
 
 impl Options {
-    pub(crate) fn run(&self, program: &Program, report: &mut Report) -> Result<()> {
+    pub(crate) fn run(
+        &self,
+        program: &Program,
+        report: &mut Report,
+        files: &mut Files,
+    ) -> Result<()> {
         if self.features.is_none() && self.defects.is_none() {
             return Ok(());
         }
@@ -32,7 +38,7 @@ impl Options {
         if let Some(path) = &self.features {
             let mut csv = Vec::new();
             features::write_csv(&rows, &mut csv)?;
-            common::write_file(path, csv)?;
+            files.add_as("features", path, csv)?;
             report.line(format!("\nWrote {} rows to {}", rows.len(), path.display()));
         }
         let Some(path) = &self.defects else { return Ok(()) };

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use common::Outcome;
+use common::{Files, Outcome};
 use idau::Rule;
 use idau::code::jvm::Loaded;
 
@@ -58,9 +58,13 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
     let loaded = arguments.input.load(&arguments.inputs)?;
     let mut report = Report::new(arguments.json, arguments.top);
     summarise(&loaded, rule, &mut report)?;
-    arguments.method.run(&loaded.program, rule, &mut report)?;
-    arguments.across.run(&loaded.program, &arguments.input, rule, &mut report)?;
-    arguments.features.run(&loaded.program, &mut report)?;
+    let mut files = Files::reading(&arguments.inputs)
+        .and_reading(&arguments.across.old)
+        .and_reading(&arguments.features.defects);
+    arguments.method.run(&loaded.program, rule, &mut report, &mut files)?;
+    arguments.across.run(&loaded.program, &arguments.input, rule, &mut report, &mut files)?;
+    arguments.features.run(&loaded.program, &mut report, &mut files)?;
+    files.commit()?;
     report.print()?;
     // Freeing the statements one by one would only delay the exit.
     std::mem::forget(loaded);

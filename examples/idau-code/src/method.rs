@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use common::Files;
 use idau::Rule;
 use idau::code::graph::Centrality;
 use idau::code::{Program, Ranked};
@@ -44,7 +45,13 @@ impl fmt::Display for Described {
 }
 
 impl Options {
-    pub(crate) fn run(&self, program: &Program, rule: Rule, report: &mut Report) -> Result<()> {
+    pub(crate) fn run(
+        &self,
+        program: &Program,
+        rule: Rule,
+        report: &mut Report,
+        files: &mut Files,
+    ) -> Result<()> {
         let Some(name) = &self.method else { return Ok(()) };
         let mut found = find(program, name)?;
         found.sort_by_key(|method| method.name());
@@ -77,7 +84,7 @@ impl Options {
         let heading = format!("Cases by {}", self.rank);
         report.list("method_cases", &heading, ranking.cases.iter().map(describe))?;
         if let Some(path) = &self.html {
-            common::write_file(path, ranking.html())?;
+            files.add_as("method page", path, ranking.html())?;
             report.line(format!("\nWrote {}", path.display()));
         }
         Ok(())

@@ -11,27 +11,27 @@ use regkit_table::as_text;
 const MAX_ROWS: usize = 1_048_575;
 
 /// Rows of `task,store,operations`.
-pub(crate) fn write_matrix(matrix: &Matrix, path: &Path) -> Result<()> {
+pub(crate) fn matrix(matrix: &Matrix, path: &Path) -> Result<Vec<u8>> {
     let rows = matrix
         .cells()
         .map(|cell| [as_text(cell.task), as_text(cell.store), cell.operations.to_string().into()]);
-    write(path, ["task", "store", "operations"], rows)
+    to_csv(path, ["task", "store", "operations"], rows)
 }
 
 /// The cases that start with a change, then those that end in one.
-pub(crate) fn write_cases(impact: &Impact<'_>, path: &Path) -> Result<()> {
+pub(crate) fn cases(impact: &Impact<'_>, path: &Path) -> Result<Vec<u8>> {
     let rows = impact.cases().chain(impact.incoming()).map(|case| {
         let Case { first, first_op, store, second, second_op } = case;
         [first, first_op.letter(), store, second, second_op.letter()].map(as_text)
     });
-    write(path, ["first", "first_op", "store", "second", "second_op"], rows)
+    to_csv(path, ["first", "first_op", "store", "second", "second_op"], rows)
 }
 
-fn write<'a, const COLUMNS: usize>(
+fn to_csv<'a, const COLUMNS: usize>(
     path: &Path,
     header: [&str; COLUMNS],
     rows: impl Iterator<Item = [Cow<'a, str>; COLUMNS]>,
-) -> Result<()> {
+) -> Result<Vec<u8>> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(header)?;
     for (written, row) in rows.enumerate() {
@@ -42,5 +42,5 @@ fn write<'a, const COLUMNS: usize>(
         );
         csv.write_record(row.iter().map(|cell| cell.as_bytes()))?;
     }
-    common::write_file(path, csv.into_inner()?)
+    Ok(csv.into_inner()?)
 }

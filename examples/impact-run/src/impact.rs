@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use common::{Files, Outcome};
+use common::Outcome;
 use depsched::report;
 use depsched::resolve::{HeldBack, Incompatible, Stack};
 use serde::Serialize;
@@ -39,7 +39,7 @@ impl Impact {
         let Stack { graph, incompatible, held_back, .. } = &stack;
         let answer = Answer { impact: &self.change.impact(graph)?, incompatible, held_back };
         if let Some(out) = &self.out {
-            let mut files = Files::default();
+            let mut files = self.change.outputs(&self.graph);
             files.add(out.join("impact.json"), serde_json::to_vec(&answer)?)?;
             files.add(out.join("impact.dot"), report::impact_dot(answer.impact))?;
             files

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use common::Outcome;
+use common::{Files, Outcome};
 use depsched::resolve::{Descriptor, resolve};
 use depsched::{Graph, Requirement};
 use serde_json::json;
@@ -31,7 +31,9 @@ impl Gather {
         let input = Input::read(&self.source)?;
         let index = input.index()?;
         if let Some(out) = self.out {
-            common::write_file(out, serde_json::to_vec_pretty(index)?)?;
+            let mut files = Files::reading(Some(&self.source).filter(|path| !path.is_dir()));
+            files.add_as("index", out, serde_json::to_vec_pretty(index)?)?;
+            files.commit()?;
         }
         let describe =
             |it: &Descriptor| format!("{} {} ({})", it.name(), it.version(), it.file().display());

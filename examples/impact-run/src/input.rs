@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use common::Files;
 use depsched::import::{self, ImportError};
 use depsched::resolve::{Environment, Index, Stack};
 use depsched::template::{Project, Selection};
@@ -132,6 +133,12 @@ pub(crate) struct ChangeFlags {
 impl ChangeFlags {
     pub(crate) fn names_a_change(&self) -> bool {
         !self.changed.is_empty() || !self.changed_file.is_empty() || self.since.is_some()
+    }
+
+    /// Starts the outputs of a command that reads `input`. Of a project's folder only the TOML
+    /// files are read, so outputs may lie in it.
+    pub(crate) fn outputs(&self, input: &Path) -> Files {
+        Files::reading(self.since.as_deref().into_iter().chain([input]).filter(|it| !it.is_dir()))
     }
 
     /// The input as a graph, resolved around the changed versions if it has descriptors.

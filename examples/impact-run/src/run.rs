@@ -8,7 +8,7 @@ use clap::Args;
 use common::Outcome;
 use depsched::plan::Search;
 use depsched::report;
-use depsched::run::{Run, RunConfig, Runner, Slurm, State};
+use depsched::run::{Run, RunConfig, RunFolder, Runner, Slurm, State};
 
 use crate::Printer;
 use crate::input::{ChangeFlags, Input};
@@ -76,7 +76,8 @@ impl Start {
         if let Some(name) = self.policy {
             runner = runner.policy(name.policy(Search::default()));
         }
-        show(&runner.run_and_report(&tasks, &out)?, printer)
+        let (files, reports) = (self.change.outputs(&self.tasks), RunFolder::new(&out).reports());
+        show(&files.delegate(&reports, || Ok(runner.run_and_report(&tasks, &out)?))?, printer)
     }
 }
 

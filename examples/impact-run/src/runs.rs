@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use common::Outcome;
+use common::{Files, Outcome};
 use depsched::run::{Run, RunFolder};
 use serde_json::json;
 
@@ -18,8 +18,10 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn run(self, printer: Printer) -> Result<Outcome> {
-        let run = RunFolder::new(self.run).read()?;
-        depsched::report::write(&run)?;
+        let folder = RunFolder::new(self.run);
+        let run = folder.read()?;
+        Files::without_inputs()
+            .delegate(&folder.reports(), || Ok(depsched::report::write(&run)?))?;
         crate::run::show(&run, printer)
     }
 }
@@ -76,7 +78,8 @@ impl Clean {
         for folder in RunFolder::list(&self.folder)?.into_iter().skip(self.keep) {
             let is_over = folder.read().is_ok_and(|run| run.closed.is_some() || self.interrupted);
             let list = if is_over && !folder.is_busy() {
-                folder.remove().map(|()| &mut removed)?
+                Files::without_inputs().delegate(&folder.reports(), || Ok(folder.remove()?))?;
+                &mut removed
             } else {
                 &mut spared
             };

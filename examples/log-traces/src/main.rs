@@ -48,7 +48,7 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<Outcome> {
     let mut setup = Setup::new(arguments.reading)?;
     let clusterer = ClusterSettings::new(arguments.clustering, &mut setup)?;
-    let mut files = Files::default();
+    let mut files = setup.files(&arguments.logs);
     let read = || setup.reader().read(inputs(&arguments.logs)?).map_err(explain);
     let log = (!arguments.merge).then(read).transpose()?;
     let variants = match &log {

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
+use common::Outcome;
 use common::logs::{ClusterFlags, ClusterSettings, LogFlags, Setup, explain, inputs};
 use common::postman::{Suite, SuiteFlags, sample};
-use common::{Files, Outcome};
 
 /// Turns recorded sessions into a Postman collection, with one folder for each.
 #[derive(Parser)]
@@ -74,7 +74,10 @@ fn run(arguments: Arguments) -> Result<Outcome> {
         donors: &donors,
         classes: &classes,
     };
-    let mut files = Files::default();
+    let mut files = setup
+        .files(&arguments.logs)
+        .and_reading(&arguments.donor)
+        .and_reading(arguments.suite.inputs());
     let summary = suite.stage(&arguments.suite, &setup, &arguments.out, &mut files)?;
     setup.save(log.settings(), &mut files)?;
     files.commit()?;

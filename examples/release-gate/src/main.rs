@@ -102,7 +102,8 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
                 case.recording.steps.iter().any(|step| is_affected(&step.activity))
             }))?;
 
-    let mut files = Files::default();
+    let (mut files, index) = (Files::without_inputs(), arguments.out.join("index.html"));
+    files.add(&index, page::unfinished())?;
     files.add(arguments.out.join("collection.json"), Postman::default().collection(&plan))?;
     files.add(arguments.out.join("impact.html"), depsched::report::impact_page(&impact, &[]))?;
     files.add(
@@ -123,8 +124,9 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
     let run = suite::run(&plan, &order, &server.url, &arguments.out)?;
     suite::record(&run, &mut history)?;
 
-    let index = arguments.out.join("index.html");
-    common::write_file(&index, page::index(&pairs, &plan, &order, &run))?;
+    let mut files = Files::without_inputs();
+    files.add(&index, page::index(&pairs, &plan, &order, &run))?;
+    files.commit()?;
     let failed: Vec<&str> = plan
         .tests
         .iter()

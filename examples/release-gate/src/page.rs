@@ -15,6 +15,11 @@ const REPORTS: [(&str, &str, &str); 5] = [
     ("depsched", "The run, with each test's log", "run/report.html"),
 ];
 
+/// Stands in until the tests have run, so that an earlier verdict does not pass for this one.
+pub(crate) fn unfinished() -> String {
+    Page { title: "Release gate: not finished", ..Page::default() }.to_string()
+}
+
 pub(crate) fn index(
     pairs: &[Pair<'_>],
     plan: &Plan,

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, ensure};
+use common::Files;
 use depsched::Task;
 use depsched::plan::EarlyFeedback;
-use depsched::run::{Run, RunConfig, Runner};
+use depsched::run::{Run, RunConfig, RunFolder, Runner};
 use hoeffding::prioritize::{
     self, HistoryStore, Limits, Objective, Ranked, Ranker, Test, TestResult, Verdict,
 };
@@ -52,9 +53,10 @@ pub(crate) fn run(plan: &Plan, order: &prioritize::Plan, server: &str, out: &Pat
     };
     let mut config = RunConfig::default();
     config.fresh = true;
-    Ok(Runner::new(config)
-        .policy(EarlyFeedback)
-        .run_and_report(&order.selected.iter().map(task).collect(), out.join("run"))?)
+    let (tasks, folder) = (order.selected.iter().map(task).collect(), out.join("run"));
+    Files::without_inputs().delegate(&RunFolder::new(&folder).reports(), || {
+        Ok(Runner::new(config).policy(EarlyFeedback).run_and_report(&tasks, &folder)?)
+    })
 }
 
 pub(crate) fn record(run: &Run, history: &mut dyn HistoryStore) -> Result<()> {

@@ -43,19 +43,26 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<Outcome> {
+    let setup = Setup::new(arguments.reading)?;
     // One survey, so that no part finds other routes.
-    let settings = Reader::new(Setup::new(arguments.reading)?.settings)
+    let settings = Reader::new(setup.settings.clone())
         .survey(&Input::paths([&arguments.log])?, &[])
         .map_err(explain)?;
     let out = std::path::absolute(&arguments.out)?;
-    common::write_file(out.join("settings.json"), serde_json::to_vec(&settings)?)?;
+    let mut files = setup.files([&arguments.log]);
+    setup.save(&settings, &mut files)?;
+    let settings = serde_json::to_vec(&settings)?;
+    files.add(out.join("settings.json"), &settings)?;
+    // The jobs get a folder of their own, where they can replace nobody's file.
+    let shared = tempfile::Builder::new().prefix(".parts").tempdir_in(&out)?;
+    fs::write(shared.path().join("settings.json"), settings)?;
 
     let (program, log, parts) =
         (std::env::current_exe()?, std::path::absolute(&arguments.log)?, arguments.parts);
     let task = |part: u32| {
         let command = format!(r#""$PROGRAM" "$LOG" --count {part} --parts {parts} --out "$OUT""#);
         let task = Task::new(format!("part-{part}")).running(command);
-        task.with_env("PROGRAM", &program).with_env("LOG", &log).with_env("OUT", &out)
+        task.with_env("PROGRAM", &program).with_env("LOG", &log).with_env("OUT", shared.path())
     };
     let mut config = RunConfig::default();
     config.fresh = true;
@@ -72,10 +79,11 @@ fn run(arguments: Arguments) -> Result<Outcome> {
         out.join("run").display()
     );
 
-    let load = |part| anyhow::Ok(serde_json::from_slice(&fs::read(part_file(&out, part))?)?);
+    let load =
+        |part| anyhow::Ok(serde_json::from_slice(&fs::read(part_file(shared.path(), part))?)?);
     let merged = VariantSet::merge((0..parts).map(load).collect::<Result<Vec<VariantSet>>>()?)?;
-    common::write_file(out.join("variants.json"), serde_json::to_vec(&merged)?)?;
-    (0..parts).try_for_each(|part| fs::remove_file(part_file(&out, part)))?;
+    files.add(out.join("variants.json"), serde_json::to_vec(&merged)?)?;
+    files.commit()?;
     common::print(format!(
         "{}: {} in {} and {}",
         common::counted(parts, "part"),
@@ -89,7 +97,7 @@ fn run(arguments: Arguments) -> Result<Outcome> {
 fn count(Arguments { log, out, parts, .. }: &Arguments, part: u32) -> Result<Outcome> {
     let settings = serde_json::from_slice(&fs::read(out.join("settings.json"))?)?;
     let log = Reader::new(settings).part(part, *parts).read(Input::paths([log])?)?;
-    common::write_file(part_file(out, part), serde_json::to_vec(log.variants())?)?;
+    fs::write(part_file(out, part), serde_json::to_vec(log.variants())?)?;
     common::print(log.summary())?;
     Ok(Outcome::Done)
 }

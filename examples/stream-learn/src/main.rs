@@ -137,13 +137,16 @@ fn read(arguments: &Arguments, like: &Schema) -> Result<Dataset> {
 }
 
 fn write(arguments: &Arguments, model: &Model) -> Result<()> {
-    let mut files = Files::default();
+    let mut files = Files::reading([&arguments.file]).updating("model", &arguments.load);
     if let Some(path) = &arguments.save {
-        files.add(path, serde_json::to_vec(model)?)?;
+        files.add_as("model", path, serde_json::to_vec(model)?)?;
     }
     if let Learner::Tree(tree) = &model.learner {
-        arguments.rules.iter().try_for_each(|path| files.add(path, tree.to_string()))?;
-        arguments.dot.iter().try_for_each(|path| files.add(path, tree.to_dot()))?;
+        arguments
+            .rules
+            .iter()
+            .try_for_each(|path| files.add_as("rules", path, tree.to_string()))?;
+        arguments.dot.iter().try_for_each(|path| files.add_as("drawing", path, tree.to_dot()))?;
     }
     files.commit()
 }

@@ -125,11 +125,16 @@ impl Rank {
         self.risk.iter().try_for_each(|(pattern, risk)| weigh(&mut tests, pattern, *risk))?;
         let tests_with_coverage = self.code.describe(&mut tests)?;
 
+        let files = Files::reading([&self.history])
+            .and_reading(&self.tests)
+            .and_reading(&self.code.coverage)
+            .and_reading(&self.code.git_log)
+            .and_reading(&self.code.changed);
         let budget = self.cut.budget;
         let usual = if budget.is_some() { Aim::Time } else { Aim::Position };
         let objective = self.objective.unwrap_or(usual).into();
         let plan = self.cut.limits().select(ranker.rank(&tests, objective)?)?;
-        self.outputs.write(&plan, ranker.runs())?;
+        self.outputs.write(&plan, ranker.runs(), files)?;
         Ok(Summary {
             runs: ranker.runs(),
             objective,
@@ -181,25 +186,24 @@ impl Cut {
 }
 
 impl Outputs {
-    fn write(self, plan: &Plan, runs: u64) -> Result<()> {
-        let mut files = Files::default();
+    fn write(self, plan: &Plan, runs: u64, mut files: Files) -> Result<()> {
         let ctest = self.ctest.map(|build| build.join("test-order/CTestTestfile.cmake"));
         let runners = [Runner::Nextest, Runner::Pytest, Runner::TestNg, Runner::CTest];
         for (path, runner) in
             [self.nextest, self.pytest, self.testng, ctest].into_iter().zip(runners)
         {
-            path.map_or(Ok(()), |path| files.add(path, plan.export(runner)?))?;
+            path.map_or(Ok(()), |path| {
+                files.add_as(&format!("{runner:?} order"), path, plan.export(runner)?)
+            })?;
         }
         if let Some(path) = self.checklist {
-            // A filled-in checklist may be days of work.
-            ensure!(
-                !path.exists(),
-                "{} exists; name a new checklist, or remove it",
-                path.display()
-            );
-            files.add(path, plan.to_checklist(&format!("Checklist for run {}", runs + 1))?)?;
+            files.add_as(
+                "checklist",
+                path,
+                plan.to_checklist(&format!("Checklist for run {}", runs + 1))?,
+            )?;
         }
-        self.plan.map_or(Ok(()), |path| files.add(path, plan.to_csv()?))?;
+        self.plan.map_or(Ok(()), |path| files.add_as("plan", path, plan.to_csv()?))?;
         files.commit()
     }
 }

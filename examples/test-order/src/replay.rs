@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use common::ProgressBar;
+use common::{Files, ProgressBar};
 use hoeffding::prioritize::{self, HistoryStore, MemoryStore, Quality, Ranker, Strategy, metric};
 use serde::Serialize;
 
@@ -47,7 +47,9 @@ impl Replay {
             "none of the {} runs has a failure, so no order is better",
             replay.runs
         );
-        self.plot.map_or(Ok(()), |path| common::write_file(path, replay.to_html()))?;
+        let mut files = Files::reading([&self.history]);
+        self.plot.map_or(Ok(()), |path| files.add_as("plot", path, replay.to_html()))?;
+        files.commit()?;
         Ok(Summary(replay))
     }
 

@@ -8,9 +8,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use arguments::Arguments;
 use clap::Parser;
+use common::Outcome;
 use common::logs::{ClusterSettings, Setup, explain, inputs};
 use common::postman::{Suite, sample};
-use common::{Files, Outcome};
 use coverage::{Config, Coverage, Mismatch, Report, Snapshot};
 use serde_json::json;
 
@@ -58,7 +58,9 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     let idle_operations =
         coverage.idle_operations(operations.iter().map(|operation| operation.name()));
 
-    let (out, mut files) = (&arguments.out, Files::default());
+    let out = &arguments.out;
+    let read = arguments.usage.iter().chain(&arguments.tests).chain(arguments.suite.inputs());
+    let mut files = setup.files(read).updating("coverage.json", &arguments.since);
     let chosen = usage.recordings(&usage.examples(selection.variants.iter().copied()))?;
     let sessions = chosen.iter().zip(selection.variants.iter().copied()).collect();
     let suite = Suite {

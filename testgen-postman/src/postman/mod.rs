@@ -1,5 +1,6 @@
 //! Writes a plan as a Postman 2.1 collection, with its environment.
 
+pub(crate) mod merge;
 mod request;
 mod script;
 

@@ -13,6 +13,8 @@ use crate::{Files, ProgressBar};
 
 /// Tables of the settings file that are not about reading.
 const SECTIONS: [&str; 3] = ["clusters", "coverage", "postman"];
+/// The kind of output that `--save-settings` writes.
+const SETTINGS: &str = "settings";
 
 /// The settings file, with the flags applied.
 #[derive(Debug)]
@@ -22,6 +24,8 @@ pub struct Setup {
     /// The document given by `--openapi`.
     pub openapi: Option<Document>,
     sections: toml::Table,
+    openapi_path: Option<PathBuf>,
+    read_from: Option<PathBuf>,
     save_to: Option<PathBuf>,
 }
 
@@ -39,6 +43,7 @@ impl Setup {
             .as_deref()
             .map(|path| parse(path, |bytes| Ok(Document::parse(bytes)?)))
             .transpose()?;
+        let (openapi_path, read_from) = (flags.openapi.clone(), flags.settings.clone());
         let save_to = flags.save_settings.clone();
         flags.apply(&mut settings);
         if let Some(document) = &openapi {
@@ -51,7 +56,12 @@ impl Setup {
                 }
             }
         }
-        Ok(Self { settings, openapi, sections, save_to })
+        Ok(Self { settings, openapi, sections, openapi_path, read_from, save_to })
+    }
+
+    /// Starts the outputs of a program that reads `inputs` with this set-up.
+    pub fn files(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Files {
+        Files::reading(inputs).and_reading(&self.openapi_path).updating(SETTINGS, &self.read_from)
     }
 
     /// A reader that shows its progress.
@@ -75,7 +85,8 @@ impl Setup {
     /// Adds the file that `--save-settings` asks for, with the settings that reading `found`.
     pub fn save(&self, found: &Settings, files: &mut Files) -> Result<()> {
         let Some(path) = &self.save_to else { return Ok(()) };
-        files.add(
+        files.add_as(
+            SETTINGS,
             path,
             [toml::to_string_pretty(found)?, toml::to_string_pretty(&self.sections)?].join("\n"),
         )

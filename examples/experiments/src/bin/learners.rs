@@ -80,7 +80,8 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         });
         ranker.learn(run)?;
     }
-    common::write_file(arguments.out.join("features.csv"), features.csv()?)?;
+    let mut files = common::Files::reading(&arguments.history);
+    files.add(arguments.out.join("features.csv"), features.csv()?)?;
 
     let mut table = Table::new(["runs"].into_iter().chain(NAMES));
     for (block, runs) in accuracies.chunks(5).enumerate() {
@@ -108,7 +109,7 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         y_label: "percent of verdicts predicted",
         series: NAMES.into_iter().enumerate().map(series).collect(),
     };
-    table.publish(&plot, &arguments.out, "learners")
+    table.publish(&plot, &arguments.out, "learners", files)
 }
 
 /// Each test has a lasting failure rate of its own: the cube of a uniform number, whose mean is 25%.

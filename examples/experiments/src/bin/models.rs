@@ -36,7 +36,8 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { logs, out, reading }: Arguments) -> Result<Outcome> {
-    let log = Setup::new(reading)?.reader().read(inputs(&logs)?).map_err(explain)?;
+    let setup = Setup::new(reading)?;
+    let log = setup.reader().read(inputs(&logs)?).map_err(explain)?;
     let whole = log.variants();
     ensure!(whole.sessions() >= 5, "the log needs at least five sessions");
     let held_out = log.sample(whole.sessions() as usize / 5, 1);
@@ -108,5 +109,6 @@ fn run(Arguments { logs, out, reading }: Arguments) -> Result<Outcome> {
         },
         &out,
         "models",
+        setup.files(&logs),
     )
 }

@@ -78,6 +78,7 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         },
         &arguments.out,
         "schedules",
+        common::Files::without_inputs(),
     )
 }
 

@@ -53,10 +53,10 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { usage, tests, level, added, out, reading }: Arguments) -> Result<Outcome> {
-    let (usage, tests) = Setup::new(reading)?
-        .reader()
-        .read_with_tests(inputs(&usage)?, inputs(&tests)?)
-        .map_err(explain)?;
+    let setup = Setup::new(reading)?;
+    let files = setup.files(usage.iter().chain(&tests));
+    let (usage, tests) =
+        setup.reader().read_with_tests(inputs(&usage)?, inputs(&tests)?).map_err(explain)?;
     let mut config = Config::default();
     config.max_tests = added;
     let coverage = Coverage::new(usage.variants(), tests.variants()).with_config(config)?;
@@ -94,5 +94,5 @@ fn run(Arguments { usage, tests, level, added, out, reading }: Arguments) -> Res
         y_label: "percent",
         series: series.into(),
     };
-    table.publish(&plot, &out, "selectors")
+    table.publish(&plot, &out, "selectors", files)
 }

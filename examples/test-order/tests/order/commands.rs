@@ -55,8 +55,10 @@ fn a_checklist_is_read_back_and_never_overwritten() {
     project.write("tests.txt", "=1+1\n<b>\nlog in, then out\n");
     let rank = "rank --history h.db --tests tests.txt --count 2 --checklist list.xlsx";
     project.ask(rank);
-    assert!(project.refuse(rank).contains("list.xlsx exists"));
     assert_eq!(project.ask("record list.xlsx --history h.db")["skipped"], 3);
+    project.write("list.xlsx", "filled in");
+    assert!(project.refuse(rank).contains("list.xlsx: it was edited"));
+    assert!(project.refuse("rank --history h.db --plan ./h.db").contains("also an input"));
     let plan = project.ask("rank --history h.db");
     let mut known = ids(&plan["selected"]);
     known.sort_unstable();

@@ -43,7 +43,7 @@ pub use difference::Difference;
 pub use gap::{Gap, Subject};
 pub use history::{Changes, Movement, Snapshot};
 pub use level::{Level, Levels, Ratio};
-pub use measure::{Coverage, Failure, Nearest};
+pub use measure::{Coverage, Failure, Nearest, Refusal};
 pub use mismatch::Mismatch;
 pub use order::{JourneyUse, UnexpectedOrder};
 pub use report::Report;

@@ -1,9 +1,11 @@
 //! Usage measured against tests.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
-use trace_core::{Activity, VariantSet, same_operation};
+use trace_core::{Activity, VariantSet, same_operation, split_refusal};
 
 use crate::level::percent;
 use crate::tally::{Flags, SIMILAR, Tally, Usage};
@@ -31,6 +33,18 @@ pub struct Nearest {
     pub test: usize,
     /// 1 minus Levenshtein's distance over the longer length.
     pub similarity: f32,
+}
+
+/// A step that tests took, and that covers nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Refusal<'a> {
+    /// What the tests tried.
+    pub activity: &'a str,
+    /// Such as `status 401` or `skipped`.
+    pub reason: &'a str,
+    /// How many distinct tests have the step.
+    pub tests: usize,
 }
 
 /// An expectation of the [`Config`] that the tests do not meet.
@@ -91,14 +105,16 @@ impl<'a> Coverage<'a> {
         let (usage, mut accepted, mut ids) = (&self.usage, Flags::none(&self.usage), Vec::new());
         for entry in &config.accepted {
             match &entry.gap {
-                Subject::Activity(name) => find(usage.set, name)
+                Subject::Activity(name) => find_all(usage.set, name)
                     .into_iter()
                     .for_each(|activity| accepted.activities[activity as usize] = true),
                 Subject::Edge(from, to) => {
-                    let edge = find(usage.set, from)
-                        .zip(find(usage.set, to))
-                        .and_then(|edge| usage.edge(edge));
-                    edge.into_iter().for_each(|edge| accepted.edges[edge] = true);
+                    let (froms, tos) = (find_all(usage.set, from), find_all(usage.set, to));
+                    let pairs =
+                        froms.iter().flat_map(|&from| tos.iter().map(move |&to| (from, to)));
+                    pairs
+                        .filter_map(|edge| usage.edge(edge))
+                        .for_each(|edge| accepted.edges[edge] = true);
                 }
                 Subject::Variant(id) => ids.push(*id),
             }
@@ -188,11 +204,29 @@ impl<'a> Coverage<'a> {
         tests
     }
 
+    /// The tests' steps that cover nothing, since they were skipped or refused.
+    pub fn refusals(&self) -> Vec<Refusal<'a>> {
+        let mut tests = vec![0; self.tests.activities().len()];
+        for variant in self.tests.variants() {
+            let distinct: BTreeSet<&Activity> = variant.steps.iter().collect();
+            distinct.into_iter().for_each(|&step| tests[step as usize] += 1);
+        }
+        let refusal = |(step, tests): (&'a String, usize)| {
+            split_refusal(step).map(|(activity, reason)| Refusal { activity, reason, tests })
+        };
+        let mut refusals: Vec<_> =
+            self.tests.activities().iter().zip(tests).filter_map(refusal).collect();
+        refusals.sort_by_key(|refusal| Reverse(refusal.tests));
+        refusals
+    }
+
     /// Those of an API's operations, named `METHOD /path/{template}`, that nobody uses or tests.
     pub fn idle_operations(&self, operations: impl IntoIterator<Item = String>) -> Vec<String> {
         operations
             .into_iter()
-            .filter(|name| find(self.usage.set, name).or_else(|| find(self.tests, name)).is_none())
+            .filter(|name| {
+                [self.usage.set, self.tests].iter().all(|set| find_all(set, name).is_empty())
+            })
             .collect()
     }
 }
@@ -203,15 +237,29 @@ impl fmt::Debug for Coverage<'_> {
     }
 }
 
-/// The activity that a user's spelling means: the same name, or else the shortest of that operation.
-pub(crate) fn find(set: &VariantSet, name: &str) -> Option<Activity> {
-    let depth = |name: &str| name.matches('/').count();
-    set.activity(name).or_else(|| {
-        let alike = (0..)
-            .zip(set.activities())
-            .filter(|(_, known)| depth(known) >= depth(name) && same_operation(known, name));
-        alike.min_by_key(|(_, known)| depth(known)).map(|(activity, _)| activity)
-    })
+/// The activities that a user's spelling means. Of several base paths the shortest is meant, and an
+/// address that is no activity itself means every operation that it has.
+pub(crate) fn find_all(set: &VariantSet, name: &str) -> Vec<Activity> {
+    if let Some(activity) = set.activity(name) {
+        return vec![activity];
+    }
+    let depth = |name: &str| address(name).matches('/').count();
+    let distance = |known: &String| {
+        let extra =
+            depth(known).checked_sub(depth(name)).filter(|_| split_refusal(known).is_none())?;
+        Some((extra, [known, address(known)].iter().position(|form| same_operation(form, name))?))
+    };
+    let distances: Vec<_> = set.activities().iter().map(distance).collect();
+    let least = distances.iter().flatten().min().copied();
+    let nearest =
+        (0..).zip(distances).filter(|&(_, distance)| least.is_some() && distance == least);
+    nearest.map(|(activity, _)| activity).collect()
+}
+
+/// `POST /graphql` of `POST /graphql Pay`.
+fn address(name: &str) -> &str {
+    let end = name.find(" /").and_then(|at| Some(at + 1 + name[at + 1..].find(' ')?));
+    &name[..end.unwrap_or(name.len())]
 }
 
 /// A test's steps in the usage's numbers.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Serialize;
-use trace_core::VariantSet;
+use trace_core::{VariantSet, split_refusal};
 
 use crate::Coverage;
 
@@ -50,14 +50,14 @@ impl Coverage<'_> {
     /// The likely cause, if usage and tests share less than a fifth of either's activities.
     pub fn mismatch(&self) -> Option<Mismatch> {
         let (usage, tests) = (self.usage(), self.tests);
-        let enough = usage.activities().len().min(tests.activities().len()).div_ceil(5);
-        let shared =
-            tests.activities().iter().filter(|name| usage.activity(name).is_some()).count();
+        let tried = tried_by(tests);
+        let enough = usage.activities().len().min(tried.len()).div_ceil(5);
+        let shared = tried.iter().filter(|name| usage.activity(name).is_some()).count();
         if shared >= enough {
             return None;
         }
         let lower = |set: &VariantSet| {
-            set.activities().iter().map(|name| name.to_lowercase()).collect::<BTreeSet<_>>()
+            tried_by(set).iter().map(|name| name.to_lowercase()).collect::<BTreeSet<_>>()
         };
         let has_requests =
             |set: &VariantSet| set.activities().iter().any(|name| name.contains(" /"));
@@ -68,10 +68,16 @@ impl Coverage<'_> {
         } else {
             let most = 2 * enough.max(shared).max(1);
             base_paths(usage, tests)
-                .filter(|&(agreeing, _)| agreeing >= most.min(tests.activities().len()))
+                .filter(|&(agreeing, _)| agreeing >= most.min(tried.len()))
                 .map_or(Mismatch::Unknown, |(_, found)| found)
         })
     }
+}
+
+/// The activities, whether or not they were refused.
+fn tried_by(set: &VariantSet) -> BTreeSet<&str> {
+    let names = set.activities().iter();
+    names.map(|name| split_refusal(name).map_or(name.as_str(), |(tried, _)| tried)).collect()
 }
 
 /// The shortest pair of prefixes that makes most routes agree, and how many then do.
@@ -96,7 +102,7 @@ fn base_paths(usage: &VariantSet, tests: &VariantSet) -> Option<(usize, Mismatch
 
 /// Each way to cut a request's name into a prefix, and a method with a path that starts with a word.
 fn splits(set: &VariantSet) -> impl Iterator<Item = (&str, (&str, &str))> {
-    let requests = set.activities().iter().filter_map(|name| name.split_once(' '));
+    let requests = tried_by(set).into_iter().filter_map(|name| name.split_once(' '));
     requests.flat_map(|(method, path)| {
         let cuts = path
             .match_indices('/')

@@ -7,7 +7,7 @@ use serde::Serialize;
 use trace_core::{Activity, Variant, VariantSet};
 
 use crate::Coverage;
-use crate::measure::find;
+use crate::measure::find_all;
 
 /// An order is usual if at least this many sessions keep it for each that reverses it.
 const USUAL: u64 = 19;
@@ -66,14 +66,22 @@ impl Coverage<'_> {
     /// The team's journeys, with how many sessions and tests take each.
     pub fn journeys(&self) -> Vec<JourneyUse> {
         let journey = |journey: &crate::Journey| {
-            let used = passing(self.usage(), &journey.steps);
-            let is_unknown = |step: &&String| {
-                find(self.usage(), step).or_else(|| find(self.tests, step)).is_none()
+            let (usage, tests) = (self.usage(), self.tests);
+            let of_usage: Vec<_> = journey.steps.iter().map(|step| find_all(usage, step)).collect();
+            // What users do decides what a step means, lest a test of `/admin/pay` pass for `/pay`.
+            let in_tests = |(step, used): (&String, &Vec<Activity>)| {
+                let names = used.iter().map(|&activity| &usage.activities()[activity as usize]);
+                let same = names.filter_map(|name| tests.activity(name)).collect();
+                if used.is_empty() { find_all(tests, step) } else { same }
             };
+            let of_tests: Vec<_> = journey.steps.iter().zip(&of_usage).map(in_tests).collect();
+            let used = passing(usage, &of_usage);
+            let is_unknown =
+                |step: &&String| [usage, tests].iter().all(|set| find_all(set, step).is_empty());
             JourneyUse {
                 name: journey.name.clone(),
                 sessions: used.iter().map(|&variant| self.usage.sessions(variant)).sum(),
-                tests: passing(self.tests, &journey.steps).len(),
+                tests: passing(tests, &of_tests).len(),
                 example: used.first().copied(),
                 unknown_steps: journey.steps.iter().filter(is_unknown).cloned().collect(),
             }
@@ -136,23 +144,25 @@ impl Coverage<'_> {
 
     fn broken(&self, rule: &crate::OrderRule) -> Option<UnexpectedOrder> {
         let set = self.usage();
-        let (step, first) = (find(set, &rule.step)?, find(set, &rule.only_after));
+        let (steps, firsts) = (find_all(set, &rule.step), find_all(set, &rule.only_after));
         let (mut breaking, mut keeping) = (Precedence::default(), 0);
         for (number, variant) in set.variants().iter().enumerate() {
-            match variant.steps.iter().position(|&one| one == step) {
-                Some(at) if first.is_some_and(|first| variant.steps[..at].contains(&first)) => {
+            match variant.steps.iter().position(|step| steps.contains(step)) {
+                Some(at) if variant.steps[..at].iter().any(|step| firsts.contains(step)) => {
                     keeping += variant.sessions
                 }
                 Some(_) => breaking.add(number, variant),
                 None => {}
             }
         }
-        let name = |activity: Activity| set.activities()[activity as usize].clone();
-        let (Precedence { sessions, example }, expected_first) =
-            (breaking, first.map_or(rule.only_after.clone(), name));
+        let name = |found: &[Activity], written: &String| match found {
+            &[only] => set.activities()[only as usize].clone(),
+            _ => written.clone(),
+        };
+        let Precedence { sessions, example } = breaking;
         (sessions > 0).then(|| UnexpectedOrder {
-            step: name(step),
-            expected_first,
+            step: name(&steps, &rule.step),
+            expected_first: name(&firsts, &rule.only_after),
             is_rule: true,
             sessions,
             keeping,
@@ -161,14 +171,11 @@ impl Coverage<'_> {
     }
 }
 
-/// The variants that have these steps in order.
-fn passing(set: &VariantSet, steps: &[String]) -> Vec<usize> {
-    let Some(wanted) = steps.iter().map(|step| find(set, step)).collect::<Option<Vec<_>>>() else {
-        return Vec::new();
-    };
+/// The variants that have one activity of each of these lists, in order.
+fn passing(set: &VariantSet, wanted: &[Vec<Activity>]) -> Vec<usize> {
     let passes = |&variant: &usize| {
         let mut rest = set.variants()[variant].steps.iter();
-        wanted.iter().all(|wanted| rest.any(|step| step == wanted))
+        wanted.iter().all(|wanted| rest.any(|step| wanted.contains(step)))
     };
     (0..set.variants().len()).filter(passes).collect()
 }

@@ -48,6 +48,19 @@ impl<'a> Usage<'a> {
         &self.set.variants()[variant].steps
     }
 
+    /// The activities that a test made from a variant would cover.
+    pub(crate) fn successes(&self, variant: usize) -> impl Iterator<Item = usize> {
+        let refused = self.set.refused(variant);
+        self.steps(variant).iter().filter(|step| !refused.contains(step)).map(|&step| step as usize)
+    }
+
+    /// The steps of a test made from a variant. A refused one counts only at a `tested` activity.
+    pub(crate) fn as_test(&self, variant: usize, tested: &[bool]) -> Vec<Activity> {
+        let (refused, unknown) = (self.set.refused(variant), tested.len() as Activity);
+        let counts = |step: &Activity| tested[*step as usize] || !refused.contains(step);
+        self.steps(variant).iter().map(|step| if counts(step) { *step } else { unknown }).collect()
+    }
+
     pub(crate) fn sessions(&self, variant: usize) -> u64 {
         self.set.variants()[variant].sessions
     }

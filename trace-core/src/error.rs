@@ -92,6 +92,15 @@ pub enum Problem {
         /// How many there are.
         records: u64,
     },
+    /// No record shows a request that was answered, or any other activity.
+    #[error(
+        "has no answered request in its {records} records; check the format, the fields and that \
+         the server was reached"
+    )]
+    NoRequests {
+        /// How many there are.
+        records: u64,
+    },
     /// The settings name a field that the log lacks.
     #[error("has no field {name:?}; choose one of: {}", list(known))]
     UnknownField {

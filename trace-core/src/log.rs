@@ -53,10 +53,14 @@ impl Log {
         (0..self.sessions.len()).map(|session| (SessionId(session), self.sessions.variant(session)))
     }
 
-    /// The first session of each of these variants, given by their places.
+    /// A session of each of these variants, given by their places. It is the first, or in usage that
+    /// was read with tests the first of those that were refused least.
     pub fn examples(&self, variants: impl IntoIterator<Item = usize>) -> Vec<SessionId> {
         let mut first = vec![None; self.variants.variants().len()];
         self.sessions().for_each(|(session, variant)| _ = first[variant].get_or_insert(session));
+        for (&variant, &session) in &self.sessions.examples {
+            first[variant] = Some(SessionId(session));
+        }
         variants.into_iter().filter_map(|variant| *first.get(variant)?).collect()
     }
 

@@ -4,8 +4,9 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use crate::event::Parts;
 use crate::route::Routes;
-use crate::session::Counter;
+use crate::session::{Counter, Side, mark_refusals};
 use crate::survey::{Part, Survey};
 use crate::{ActivityNamer, Input, Log, ReadError, SessionKey, Settings};
 
@@ -69,12 +70,16 @@ impl Reader {
     pub fn read(&self, logs: impl AsRef<[Input]>) -> Result<Log, ReadError> {
         let Survey { settings, usage, .. } =
             Survey::run(&self.settings, logs.as_ref(), &[], self.key.is_none())?;
-        self.count(&settings, usage, false, (0, logs.as_ref().len()))
+        let logged = logged_in(&usage);
+        self.count(&settings, usage, (Side::Alone, logged), (0, logs.as_ref().len()))
     }
 
     /// Reads usage and test logs with one table of routes, so that their activities compare.
     ///
     /// Each test log is a run of its own: no session reaches from one into another.
+    ///
+    /// A test's step that was skipped or refused gets [a name of its own](crate::split_refusal), so
+    /// that it covers nothing, unless users are refused there too.
     pub fn read_with_tests(
         &self,
         usage: impl AsRef<[Input]>,
@@ -86,17 +91,18 @@ impl Reader {
         let Survey { settings, usage, tests } =
             Survey::run(&self.settings, usage.as_ref(), tests.as_ref(), self.key.is_none())?;
         let (before_tests, all) = (usage.len(), usage.len() + tests.len());
-        Ok((
-            self.count(&settings, usage, false, (0, all))?,
-            self.count(&settings, tests, true, (before_tests, all))?,
-        ))
+        let logged = logged_in(&usage);
+        let mut usage = self.count(&settings, usage, (Side::Usage, logged), (0, all))?;
+        let mut tests = self.count(&settings, tests, (Side::Tests, logged), (before_tests, all))?;
+        mark_refusals(&mut usage, &mut tests);
+        Ok((usage, tests))
     }
 
     fn count(
         &self,
         settings: &Settings,
         parts: Vec<Part>,
-        separate: bool,
+        (side, logged): (Side, Parts),
         (before, all): (usize, usize),
     ) -> Result<Log, ReadError> {
         if let Some((part, parts)) = self.part.filter(|(part, parts)| part >= parts) {
@@ -105,7 +111,7 @@ impl Reader {
             )));
         }
         let routes = Routes::new(&settings.routes)?;
-        let mut counter = Counter::new(self, &routes, separate);
+        let mut counter = Counter::new(self, &routes, side, logged);
         for (number, part) in (before as u64..).zip(&parts) {
             counter.add(part, &|share| match &self.progress {
                 Some(progress) => progress(
@@ -122,6 +128,10 @@ impl Reader {
             counter.finish(xxhash_rust::xxh3::xxh3_64(&deciding))?;
         Ok(Log { settings: settings.clone(), parts, routes, variants, sessions, summary })
     }
+}
+
+fn logged_in(usage: &[Part]) -> Parts {
+    Parts::logged(usage.iter().map(|part| &part.settings.source))
 }
 
 impl fmt::Debug for Reader {

@@ -119,6 +119,8 @@ pub struct VariantSet {
     settings: String,
     activities: Vec<String>,
     variants: Vec<Variant>,
+    #[serde(skip)]
+    pub(crate) refused: BTreeMap<usize, Vec<Activity>>,
 }
 
 #[derive(Deserialize)]
@@ -148,7 +150,13 @@ impl TryFrom<Stored> for VariantSet {
         if !variants.iter().all(is_sound) {
             return Err(VariantError::Damaged);
         }
-        Self::merge([Self { version: Version, settings, activities, variants }])
+        Self::merge([Self {
+            version: Version,
+            settings,
+            activities,
+            variants,
+            refused: BTreeMap::new(),
+        }])
     }
 }
 
@@ -258,9 +266,20 @@ impl VariantSet {
                 settings: format!("{settings_digest:016x}"),
                 activities,
                 variants,
+                refused: BTreeMap::new(),
             },
             became,
         )
+    }
+
+    /// Like [`tally`](Self::tally), under this set's settings.
+    pub(crate) fn recount<'a>(
+        &self,
+        names: Vec<String>,
+        sequences: impl Iterator<Item = (&'a [Activity], u64, Option<&'a String>)>,
+    ) -> (Self, Vec<u32>) {
+        let (set, became) = Self::tally(names, sequences, 0);
+        (Self { settings: self.settings.clone(), ..set }, became)
     }
 
     /// The activities' names, sorted.
@@ -289,6 +308,13 @@ impl VariantSet {
     /// The id of one of this set's variants.
     pub fn id(&self, variant: &Variant) -> VariantId {
         VariantId::of(self.names(variant))
+    }
+
+    /// In usage that was read with tests: the activities at which most users succeed, and the
+    /// [example](crate::Log::examples) of the variant at this place never does. A test made from it
+    /// would not cover them.
+    pub fn refused(&self, variant: usize) -> &[Activity] {
+        self.refused.get(&variant).map_or(&[], Vec::as_slice)
     }
 
     /// How many sessions there are.

@@ -13,6 +13,7 @@ mod text;
 use regkit_page::counted;
 use trace_core::Summary;
 use trace_core::cluster::Clustering;
+use trace_core::values::redact;
 
 use crate::level::percent;
 use crate::{Changes, Coverage, Gap, Level, Selection, Subject};
@@ -94,6 +95,14 @@ impl<'a> Report<'a> {
                 .iter()
                 .map(|failure| plain(format!("The gate fails: {failure}."))),
         );
+        let refusals = self.coverage.refusals();
+        advice.extend(refusals.first().map(|first| Advice {
+            text: format!(
+                "Check the test run: what is refused or skipped covers nothing. It has {}, above all:",
+                counted(refusals.len(), "such step")
+            ),
+            name: Some(format!("{} ({})", redact(first.activity), first.reason)),
+        }));
         advice.extend(self.what_to_add().map(plain));
         let new = self
             .changes

@@ -19,6 +19,7 @@ impl Report<'_> {
             self.orders(),
             #[cfg(feature = "classes")]
             self.test_data(),
+            self.refusals(),
             self.tests_without_usage(),
             section(
                 "Operations that nobody uses or tests",
@@ -154,6 +155,18 @@ impl Report<'_> {
             ["Activity", "Parameter", "Values", "Sessions"],
             rows,
         )
+    }
+
+    fn refusals(&self) -> Option<Html> {
+        let rows = self.coverage.refusals().into_iter().map(|refusal| {
+            [
+                Html::code(redact(refusal.activity)),
+                Html::text(refusal.reason),
+                Html::text(refusal.tests),
+            ]
+        });
+        let about = "Tests skipped these steps, or were refused where users are not.";
+        section("Steps that cover nothing", about, ["Activity", "Reason", "Tests"], rows)
     }
 
     fn tests_without_usage(&self) -> Option<Html> {

@@ -120,8 +120,11 @@ impl Coverage<'_> {
 
         let (mut tally, nothing) = (self.tally.clone(), Flags::none(&self.usage));
         let mut curve = vec![self.levels()];
+        let mut tested = self.tally.covered.activities.clone();
+        let successes = variants.iter().flat_map(|&variant| self.usage.successes(variant));
+        successes.for_each(|activity| tested[activity] = true);
         for &variant in &variants {
-            tally.add(&self.usage, self.usage.steps(variant));
+            tally.add(&self.usage, &self.usage.as_test(variant, &tested));
             curve.push(tally.levels(&self.usage, &nothing));
         }
         let counted = tally.levels(&self.usage, &self.accepted);

@@ -22,8 +22,8 @@ pub(super) fn gaps(coverage: &Coverage<'_>) -> Needs {
         .zip(is_open)
         .map(|(reach, (covered, accepted))| reach.sessions * u64::from(!covered && !accepted));
     let covers = |variant| {
-        let steps = usage.steps(variant);
-        usage.edges_of(steps).chain(steps.iter().map(|&step| edges.len() + step as usize)).collect()
+        let activities = usage.successes(variant).map(|activity| edges.len() + activity);
+        usage.edges_of(usage.steps(variant)).chain(activities).collect()
     };
     build(coverage, weights.collect(), covers)
 }
@@ -50,14 +50,14 @@ pub(super) fn of_level(coverage: &Coverage<'_>, level: Level) -> Needs {
         Level::Activities => {
             let weights =
                 weigh(&accepted.activities, &|_| 1, &|activity| tally.covered.activities[activity]);
-            build(coverage, weights, |variant| {
-                usage.steps(variant).iter().map(|&step| step as usize).collect()
-            })
+            build(coverage, weights, |variant| usage.successes(variant).collect())
         }
         Level::Edges | Level::EdgeOccurrences => {
             let weight = |edge: usize| if level == Level::Edges { 1 } else { usage.edges[edge].1 };
             let weights = weigh(&accepted.edges, &weight, &|edge| tally.covered.edges[edge]);
-            build(coverage, weights, |variant| usage.edges_of(usage.steps(variant)).collect())
+            build(coverage, weights, |variant| {
+                usage.edges_of(&usage.as_test(variant, &tally.covered.activities)).collect()
+            })
         }
         Level::Variants | Level::Sessions => {
             build(coverage, of_variants(&|variant| tally.covered.variants[variant]), |variant| {

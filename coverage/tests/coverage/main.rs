@@ -6,6 +6,7 @@ mod expectations;
 mod levels;
 mod models;
 #[cfg(feature = "report")]
+mod refusals;
 mod report;
 
 use coverage::trace_core::VariantSet;

@@ -2,8 +2,10 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Event, Lookup, Role, Schema};
+use super::operation::Operation;
+use super::{Event, Lookup, Parts, Role, Schema};
 use crate::SourceSettings;
+use crate::http::Url;
 use crate::route::Routes;
 
 /// Names activities in your own way. See [`Reader::activity_namer`](crate::Reader::activity_namer).
@@ -21,6 +23,8 @@ pub trait ActivityNamer: Send + Sync {
 pub(crate) struct Naming<'a> {
     parts: &'a [Lookup],
     routes: &'a Routes,
+    /// Where to look for operations, unless requests are named otherwise or taken as logged.
+    operations: Option<Parts>,
     custom: Option<&'a dyn ActivityNamer>,
 }
 
@@ -28,6 +32,7 @@ impl<'a> Naming<'a> {
     pub(crate) fn new(
         source: &'a SourceSettings,
         routes: &'a Routes,
+        logged: Parts,
         custom: Option<&'a dyn ActivityNamer>,
         schema: &mut Schema,
     ) -> Self {
@@ -35,33 +40,60 @@ impl<'a> Naming<'a> {
             if source.activity.is_empty() { &[Lookup::Route] } else { &source.activity[..] };
         parts.iter().for_each(|part| part.ask(schema, source));
         schema.ask_roles(source, &[Role::Method, Role::Url, Role::Request, Role::Route]);
+        let operations = (parts.contains(&Lookup::Route) && !routes.is_raw()).then_some(logged);
+        operations.iter().for_each(|operations| operations.ask(schema, source));
         if let Some(namer) = custom {
             schema.ask_everything(source);
             namer.fields().iter().for_each(|field| schema.ask(field));
         }
-        Self { parts, routes, custom }
+        Self { parts, routes, operations, custom }
     }
 
-    /// Where a request alone decides the name, a hash of all that the name depends on.
+    #[inline]
+    pub(crate) fn is_by_request(&self) -> bool {
+        matches!((self.parts, self.custom), ([Lookup::Route], None))
+    }
+
+    #[inline]
+    pub(crate) fn operation(&self, event: &Event<'_>, url: Option<&Url<'_>>) -> Option<Operation> {
+        self.operations?.operation(event, url?)
+    }
+
+    /// Where method and path alone decide the name, a hash of all that the name depends on.
     #[inline]
     pub(crate) fn fingerprint(&self, event: &Event<'_>, path: Option<&str>) -> Option<u64> {
-        let path = path.filter(|_| matches!((self.parts, self.custom), ([Lookup::Route], None)))?;
+        let path = path.filter(|_| self.is_by_request())?;
         let hash = |seed, text: &str| xxh3_64_with_seed(text.as_bytes(), seed);
         let request = hash(hash(0, event.method().unwrap_or("")), path);
         Some(event.role(Role::Route).map_or(request, |route| hash(request, route)))
     }
 
     /// Replaces `name`. It ends up empty if the record is no event.
-    pub(crate) fn write(&self, event: &Event<'_>, path: Option<&str>, name: &mut String) {
+    pub(crate) fn write(
+        &self,
+        event: &Event<'_>,
+        path: Option<&str>,
+        operation: Option<&Operation>,
+        name: &mut String,
+    ) {
+        let (method, called) = operation.map_or((None, None), |operation| {
+            (operation.method.as_deref(), operation.name.as_deref())
+        });
         name.clear();
         for part in self.parts {
             let before = name.len();
             if before > 0 {
                 name.push(' ');
             }
+            let start = name.len();
             let found = match (part, path) {
-                (Lookup::Route, Some(path)) => self.append_route(event, path, name),
-                _ => part.append_first(event, name),
+                (Lookup::Route, Some(path)) => {
+                    self.append_route(event, method.or(event.method()), path, name);
+                    name.extend(called.into_iter().flat_map(|called| [" ", called]));
+                    true
+                }
+                // The settings may name the parameter that holds the operation.
+                _ => part.append_first(event, name) && called != Some(&name[start..]),
             };
             if !found {
                 name.truncate(before);
@@ -72,8 +104,8 @@ impl<'a> Naming<'a> {
         }
     }
 
-    fn append_route(&self, event: &Event<'_>, path: &str, name: &mut String) -> bool {
-        if let Some(method) = event.method().filter(|method| !method.is_empty()) {
+    fn append_route(&self, event: &Event<'_>, method: Option<&str>, path: &str, name: &mut String) {
+        if let Some(method) = method.filter(|method| !method.is_empty()) {
             let start = name.len();
             name.push_str(method);
             if !self.routes.is_raw() {
@@ -85,6 +117,5 @@ impl<'a> Naming<'a> {
             "" => name.push_str("(no request)"),
             _ => self.routes.append(path, event.role(Role::Route), name),
         }
-        true
     }
 }

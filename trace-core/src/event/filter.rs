@@ -10,11 +10,11 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Event, Lookup, Role, Schema};
+use super::{Event, Lookup, Role, SKIPPED, Schema};
 use crate::http::Url;
 use crate::route::is_api_prefix;
 use crate::settings::is_default;
-
+use crate::source::Format;
 use crate::{ReadError, SourceSettings};
 
 const ASSET_ENDINGS: [&str; 22] = [
@@ -90,7 +90,7 @@ pub enum LeftOut {
     Preflight,
     /// It comes from a crawler. HTTP libraries are users.
     Crawler,
-    /// In a recording, it was cancelled or blocked, or its connection failed.
+    /// In a recording, it was skipped, cancelled or blocked, or its connection failed.
     Unanswered,
     /// It has no session key.
     Unlinked,
@@ -121,7 +121,8 @@ pub(crate) struct Sieve<'a> {
     pub(crate) period: Range<i64>,
     drops_noise: bool,
     probes: Option<&'a str>,
-    is_recording: bool,
+    /// Whether the log has requests without an answer, and they are to be left out.
+    pub(crate) drops_unanswered: bool,
     /// What each user agent is, by its hash. A log has few distinct ones.
     agents: HashMap<u64, Option<LeftOut>>,
 }
@@ -143,7 +144,8 @@ impl<'a> Sieve<'a> {
         let period = bound(&filter.from, i64::MIN)?..bound(&filter.until, i64::MAX)?;
         let drops_noise = !raw && !filter.keep_noise;
         let probes = source.export().and_then(|export| export.probes.as_deref());
-        let is_recording = source.is_recording();
+        let drops_unanswered =
+            drops_noise && source.is_recording() || source.format == Some(Format::Newman);
         let mut only = filter.only.clone();
         only.extend(source.export().into_iter().flat_map(|export| export.prefer.clone()));
         schema.ask_roles(source, &[Role::Method, Role::Url, Role::Request]);
@@ -157,7 +159,7 @@ impl<'a> Sieve<'a> {
             schema.ask_roles(source, &[Role::Agent, Role::RequestHeaders]);
             probes.into_iter().for_each(|field| schema.ask(field));
         }
-        if is_recording {
+        if drops_unanswered {
             schema.ask_roles(source, &[Role::Status]);
         }
         only.keys().chain(filter.except.keys()).for_each(|lookup| lookup.ask(schema, source));
@@ -167,7 +169,7 @@ impl<'a> Sieve<'a> {
             period,
             drops_noise,
             probes,
-            is_recording,
+            drops_unanswered,
             agents: HashMap::default(),
         })
     }
@@ -198,6 +200,10 @@ impl<'a> Sieve<'a> {
             Some(url) if self.drops_noise => self.noise(event, url),
             _ => None,
         }
+        .or_else(|| {
+            let is_unanswered = || matches!(event.role(Role::Status), Some("0" | "-1" | SKIPPED));
+            (self.drops_unanswered && is_unanswered()).then_some(LeftOut::Unanswered)
+        })
     }
 
     fn noise(&mut self, event: &Event<'_>, url: &Url<'_>) -> Option<LeftOut> {
@@ -217,9 +223,6 @@ impl<'a> Sieve<'a> {
         }
         if let Some(noise) = (is("GET") || is("HEAD")).then(|| noise_in(url.path)).flatten() {
             return Some(noise);
-        }
-        if self.is_recording && matches!(event.role(Role::Status), Some("0" | "-1")) {
-            return Some(LeftOut::Unanswered);
         }
         let agent =
             event.role(Role::Agent).map(Into::into).or_else(|| event.header("user-agent"))?;

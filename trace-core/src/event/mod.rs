@@ -3,6 +3,8 @@
 mod activity;
 mod filter;
 mod lookup;
+mod operation;
+mod outcome;
 mod role;
 
 use std::borrow::Cow;
@@ -13,6 +15,8 @@ pub(crate) use activity::Naming;
 pub(crate) use filter::Sieve;
 pub use filter::{Filter, LeftOut};
 pub use lookup::Lookup;
+pub(crate) use operation::Parts;
+pub(crate) use outcome::{Outcome, Outcomes, SKIPPED, UNSEEN, is_about_login, names_login};
 pub use role::Role;
 pub(crate) use role::rank;
 

@@ -8,7 +8,7 @@ use petgraph::unionfind::UnionFind;
 use super::key::Keying;
 use super::tally::{BAD_LINES_SHOWN, Interner, Judge, NO_TIME, Tally};
 use super::{BadLine, LogSummary, Sessions, Summary, group};
-use crate::event::{Naming, Schema, Sieve};
+use crate::event::{Naming, Outcome, Outcomes, Parts, Schema, Sieve};
 use crate::route::Routes;
 use crate::source::{Ending, parallel};
 use crate::survey::Part;
@@ -20,6 +20,8 @@ pub(super) struct Events {
     pub(super) keys: Vec<u32>,
     pub(super) activities: Vec<u32>,
     pub(super) times: Vec<i64>,
+    /// Empty unless tests are compared with usage.
+    pub(super) outcomes: Vec<Outcome>,
     /// Counted over all logs of the side.
     pub(super) records: Vec<u32>,
     /// Which keys belong to one session.
@@ -30,15 +32,27 @@ pub(super) struct Events {
     pub(super) session_names: HashMap<u32, String>,
 }
 
+/// What logs are read as.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Side {
+    /// Usage that no tests are compared with.
+    Alone,
+    Usage,
+    /// Each log is a separate run, which may reuse a session's name.
+    Tests,
+}
+
 /// Counts the logs of one side.
 pub(crate) struct Counter<'a> {
     reader: &'a Reader,
     routes: &'a Routes,
-    /// Test logs are separate runs, which may reuse a session's name.
-    separate: bool,
+    side: Side,
+    logged: Parts,
     events: Events,
     key_numbers: HashMap<u64, u32>,
     records: u64,
+    /// Events that hold no request, or one that was not answered.
+    empty_events: u64,
     last_time: i64,
     /// For each log, the number of each batch's first record, and then the number after its last.
     batch_starts: Vec<Vec<u32>>,
@@ -47,15 +61,17 @@ pub(crate) struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    pub(crate) fn new(reader: &'a Reader, routes: &'a Routes, separate: bool) -> Self {
+    pub(crate) fn new(reader: &'a Reader, routes: &'a Routes, side: Side, logged: Parts) -> Self {
         let (events, key_numbers, batch_starts, endings, summary) = Default::default();
         Self {
             reader,
             routes,
-            separate,
+            side,
+            logged,
             events,
             key_numbers,
             records: 0,
+            empty_events: 0,
             last_time: 0,
             batch_starts,
             endings,
@@ -72,7 +88,8 @@ impl<'a> Counter<'a> {
         let (log, settings) = (part.source.as_ref(), &part.settings);
         let mut schema = Schema::new();
         schema.ask_roles(&settings.source, &[Role::Time, Role::Date, Role::Name]);
-        let judge = Judge {
+        let fields = (self.side != Side::Alone).then(|| log.fields()).transpose()?;
+        let mut judge = Judge {
             log: log.name(),
             sieve: Sieve::new(
                 &settings.filter,
@@ -83,6 +100,7 @@ impl<'a> Counter<'a> {
             naming: Naming::new(
                 &settings.source,
                 self.routes,
+                self.logged,
                 self.reader.namer.as_deref(),
                 &mut schema,
             ),
@@ -90,12 +108,16 @@ impl<'a> Counter<'a> {
                 settings,
                 self.reader.key.as_deref(),
                 self.endings.len() as u64,
-                self.separate,
+                self.side == Side::Tests,
                 &mut schema,
             ),
+            outcomes: fields.map(|fields| Outcomes::new(&settings.source, fields, &mut schema)),
             day_order: settings.source.day_order(),
             schema: &schema,
         };
+        // A test's step stays between its neighbours, whatever became of it.
+        judge.sieve.drops_unanswered &= self.side != Side::Tests;
+        let without_request = self.without_request();
         let (before, mut starts, mut failure) = (self.records, vec![self.records as u32], None);
         let (mut bad, mut first_bad) = (0, None);
         let ending = parallel::scan(
@@ -126,6 +148,8 @@ impl<'a> Counter<'a> {
                 .at(position));
         } else if records == 0 {
             return Err(ReadError::new(log.name(), Problem::Empty));
+        } else if self.without_request() - without_request == records {
+            return Err(ReadError::new(log.name(), Problem::NoRequests { records }));
         }
         self.batch_starts.push(starts);
         self.endings.push(ending);
@@ -139,6 +163,13 @@ impl<'a> Counter<'a> {
             fallback: settings.session.fallback.clone(),
         });
         Ok(())
+    }
+
+    /// How many records so far show no answered request, nor any other activity.
+    fn without_request(&self) -> u64 {
+        let left_out = [LeftOut::Unreadable, LeftOut::NotAnEvent, LeftOut::Unanswered];
+        self.empty_events
+            + left_out.iter().filter_map(|why| self.summary.left_out.get(why)).sum::<u64>()
     }
 
     fn absorb(&mut self, mut tally: Tally) {
@@ -181,7 +212,11 @@ impl<'a> Counter<'a> {
         events
             .records
             .extend(rows.clone().map(|row| (self.records as u32).wrapping_add(row.record)));
+        if self.side != Side::Alone {
+            events.outcomes.extend(rows.clone().map(|row| row.outcome));
+        }
         events.times.extend(rows.map(|row| row.time));
+        self.empty_events += tally.empty_events;
         self.records += u64::from(tally.records);
         tally
             .left_out
@@ -195,9 +230,13 @@ impl<'a> Counter<'a> {
         mut self,
         settings_digest: u64,
     ) -> Result<(VariantSet, Sessions, Summary), ReadError> {
-        if self.summary.left_out.values().sum::<u64>() == self.records {
-            let counts: Vec<String> =
+        if self.summary.left_out.values().sum::<u64>() + self.empty_events == self.records {
+            let mut counts: Vec<String> =
                 self.summary.left_out.iter().map(|(why, count)| format!("{count} {why}")).collect();
+            counts.extend(
+                (self.empty_events > 0)
+                    .then(|| format!("{} without an answered request", self.empty_events)),
+            );
             let names: Vec<&str> =
                 self.summary.logs.iter().map(|log| log.name.as_str()).take(3).collect();
             return Err(ReadError::new(names.join(", "), Problem::NoSessions(counts.join(", "))));

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::count::Events;
 use crate::VariantSet;
+use crate::event::Outcome;
 
 /// Which records make up each session, for fetching their detail.
 pub(crate) struct Sessions {
@@ -15,6 +16,10 @@ pub(crate) struct Sessions {
     /// Where each session ends in `records`, and its variant.
     ends: Vec<(u32, u32)>,
     names: HashMap<u32, String>,
+    /// In the order of `records`, while tests are being compared with usage.
+    pub(super) outcomes: Vec<Outcome>,
+    /// By variant, the session that stands for it where that is not the first.
+    pub(crate) examples: HashMap<usize, usize>,
     pub(super) batch_starts: Vec<Vec<u32>>,
 }
 
@@ -35,6 +40,17 @@ impl Sessions {
         &self.records[self.span(session)]
     }
 
+    pub(super) fn outcomes(&self, session: usize) -> &[Outcome] {
+        &self.outcomes[self.span(session)]
+    }
+
+    /// Gives each session another variant, from its number and its variant so far.
+    pub(crate) fn move_to(&mut self, variant: impl Fn(usize, usize) -> u32) {
+        for (session, (_, place)) in self.ends.iter_mut().enumerate() {
+            *place = variant(session, *place as usize);
+        }
+    }
+
     fn span(&self, session: usize) -> Range<usize> {
         let start = session.checked_sub(1).map_or(0, |before| self.ends[before].0);
         start as usize..self.ends[session].0 as usize
@@ -46,8 +62,17 @@ pub(super) fn sessions(
     batch_starts: Vec<Vec<u32>>,
     settings_digest: u64,
 ) -> (VariantSet, Sessions) {
-    let Events { keys, activities, times, records, joined, gaps, activity_names, session_names } =
-        events;
+    let Events {
+        keys,
+        activities,
+        times,
+        outcomes,
+        records,
+        joined,
+        gaps,
+        activity_names,
+        session_names,
+    } = events;
     let mut order = by_group(&keys, &joined.into_labeling());
     let mut groups: Vec<&mut [u32]> = Vec::with_capacity(order.sizes.len());
     let mut rest = &mut order.events[..];
@@ -77,6 +102,13 @@ pub(super) fn sessions(
         records: Vec::new(),
         ends: ends.collect(),
         names: HashMap::default(),
+        outcomes: order
+            .events
+            .iter()
+            .map_while(|&event| outcomes.get(event as usize))
+            .copied()
+            .collect(),
+        examples: HashMap::default(),
         batch_starts,
     };
     if !session_names.is_empty() {
@@ -95,7 +127,7 @@ pub(super) fn sessions(
     // Much of the tally takes one thread.
     let ((variants, numbers), records) = rayon::join(tally, || gather(records));
     sessions.records = records;
-    sessions.ends.iter_mut().zip(numbers).for_each(|((_, variant), number)| *variant = number);
+    sessions.move_to(|session, _| numbers[session]);
     (variants, sessions)
 }
 

@@ -4,13 +4,16 @@ mod count;
 mod detail;
 mod group;
 mod key;
+mod refusal;
 mod summary;
 mod tally;
 
-pub(crate) use count::Counter;
+pub(crate) use count::{Counter, Side};
 pub(crate) use detail::fetch;
 pub use detail::{Recording, Step};
 pub(crate) use group::Sessions;
 pub(crate) use key::is_blank;
 pub use key::{Key, SessionKey};
+pub(crate) use refusal::mark_refusals;
+pub use refusal::split_refusal;
 pub use summary::{BadLine, LogSummary, Summary};

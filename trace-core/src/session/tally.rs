@@ -6,7 +6,8 @@ use regkit_table::{DayOrder, TimeError, TimeReader};
 
 use super::BadLine;
 use super::key::Keying;
-use crate::event::{Naming, Schema, Sieve};
+use crate::event::{Naming, Outcome, Outcomes, Schema, Sieve};
+use crate::http::Url;
 use crate::short::TextMap;
 use crate::source::{BadRecord, Batch, Position, Record};
 use crate::{Event, LeftOut, Problem, ReadError, Role, values};
@@ -19,6 +20,8 @@ pub(super) const NO_TIME: i64 = i64::MIN;
 pub(super) struct Tally {
     pub(super) records: u32,
     pub(super) rows: Vec<Row>,
+    /// Events that hold no request, or one that was not answered.
+    pub(super) empty_events: u64,
     /// A row's key, a further one, and its gap.
     pub(super) joins: Vec<(u64, u64, f32)>,
     pub(super) session_names: Vec<(u64, String)>,
@@ -34,6 +37,7 @@ pub(super) struct Row {
     pub(super) activity: u32,
     pub(super) record: u32,
     pub(super) gap: f32,
+    pub(super) outcome: Outcome,
 }
 
 /// Numbers texts in the order of their first appearance.
@@ -61,6 +65,8 @@ pub(super) struct Judge<'a> {
     pub(super) sieve: Sieve<'a>,
     pub(super) naming: Naming<'a>,
     pub(super) keying: Keying<'a>,
+    /// Only where tests are compared with usage.
+    pub(super) outcomes: Option<Outcomes>,
     pub(super) day_order: Option<DayOrder>,
 }
 
@@ -102,7 +108,7 @@ impl Work<'_> {
         let event = judge.schema.event(record.map_err(|bad| self.unreadable(position, bad))?);
         let url = event.url();
         self.sieve.rejects(&event, url.as_ref()).map_or(Ok(()), Err)?;
-        let activity = self.activity(&event, url.map(|url| url.path)).ok_or(LeftOut::NotAnEvent)?;
+        let activity = self.activity(&event, url.as_ref()).ok_or(LeftOut::NotAnEvent)?;
         let time = event.time().map_or(Ok(NO_TIME), |text| self.time(position, &text))?;
         if !self.sieve.period.contains(&time) {
             return Err(LeftOut::Filtered);
@@ -111,8 +117,12 @@ impl Work<'_> {
             judge.keying.hashes(&event, &mut self.hashes).map_or(f32::INFINITY, |gap| gap as f32);
         let (&key, others) = self.hashes.split_first().ok_or(LeftOut::Unlinked)?;
 
-        let tally = &mut self.tally;
-
+        let (tally, path) = (&mut self.tally, url.map(|url| url.path));
+        let outcome =
+            judge.outcomes.as_ref().map_or(Outcome::Success, |outcomes| outcomes.of(&event, path));
+        let is_empty = judge.naming.is_by_request() && matches!(path, Some("" | "-"))
+            || matches!(outcome, Outcome::Unanswered | Outcome::Skipped);
+        tally.empty_events += u64::from(is_empty);
         tally
             .joins
             .extend(others.iter().filter(|&&other| other != key).map(|&other| (key, other, gap)));
@@ -121,17 +131,19 @@ impl Work<'_> {
         {
             tally.session_names.push((key, name.into()));
         }
-        tally.rows.push(Row { key, time, activity, record: tally.records, gap });
+        tally.rows.push(Row { key, time, activity, record: tally.records, gap, outcome });
         Ok(())
     }
 
-    fn activity(&mut self, event: &Event<'_>, path: Option<&str>) -> Option<u32> {
-        let fingerprint = self.judge.naming.fingerprint(event, path);
+    fn activity(&mut self, event: &Event<'_>, url: Option<&Url<'_>>) -> Option<u32> {
+        let (naming, path) = (&self.judge.naming, url.map(|url| url.path));
+        let operation = naming.operation(event, url);
+        let fingerprint = naming.fingerprint(event, path.filter(|_| operation.is_none()));
         let recent = &mut self.recent[usize::from(fingerprint.unwrap_or(0) as u8)];
         if let Some((_, activity)) = recent.filter(|&(known, _)| Some(known) == fingerprint) {
             return Some(activity);
         }
-        self.judge.naming.write(event, path, &mut self.name);
+        naming.write(event, path, operation.as_ref(), &mut self.name);
         let activity = (!self.name.is_empty()).then(|| self.tally.activities.number(&self.name));
         *recent = fingerprint.zip(activity);
         activity

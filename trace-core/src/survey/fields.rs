@@ -123,6 +123,7 @@ fn find_roles(names: &[String], sample: &Sample, source: &mut SourceSettings) {
                     || fold(field).ends_with("stamp")
             }
             Role::User | Role::Agent if matches!(source.format, Some(Format::AccessLog(_))) => true,
+            Role::Status if source.format == Some(Format::Newman) => true,
             _ => mostly(field, &|value| role.accepts(value)),
         };
         let presence = |field: &str| sample.column(field).count();

@@ -15,8 +15,7 @@ use crate::route::Routes;
 use crate::settings::LogSettings;
 use crate::source::{EventSource, Format, Opened};
 use crate::{
-    Filter, Input, Lookup, Problem, ReadError, Role, SessionSettings, Settings, SourceSettings,
-    values,
+    Filter, Input, Problem, ReadError, Role, SessionSettings, Settings, SourceSettings, values,
 };
 
 /// A log with every choice made.
@@ -45,8 +44,8 @@ impl Survey {
         }
         let routes = Routes::new(&given.routes)?;
         let mut surveyor = Surveyor { given, find_keys, chosen: Vec::new() };
-        let mut usage = series::survey(usage, given, |opened| surveyor.usage(opened))?;
-        let mut tests: Vec<Part> =
+        let usage = series::survey(usage, given, |opened| surveyor.usage(opened))?;
+        let tests: Vec<Part> =
             tests.iter().map(|input| surveyor.test(input)).collect::<Result<_, _>>()?;
 
         let mut settings = given.clone();
@@ -55,16 +54,6 @@ impl Survey {
             findings.gather(&usage, &routes)?;
             findings.gather(&tests, &routes)?;
             settings.routes.learned = Some(findings.evidence.learn());
-            let can_name = |part: &Part| {
-                part.settings.source.activity.is_empty()
-                    && part.settings.source.field(Role::RequestBody).is_some()
-            };
-            if findings.graphql && usage.iter().chain(&tests).all(can_name) {
-                for part in usage.iter_mut().chain(&mut tests) {
-                    part.settings.source.activity =
-                        vec![Lookup::Route, Lookup::Body("operationName".into())];
-                }
-            }
         }
         record(&mut settings, &usage, &tests);
         Ok(Self { settings, usage, tests })

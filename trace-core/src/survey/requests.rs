@@ -21,8 +21,6 @@ const LOGS: usize = 100;
 #[derive(Default)]
 pub(super) struct Findings {
     pub(super) evidence: Evidence,
-    /// Whether some request names a GraphQL operation.
-    pub(super) graphql: bool,
 }
 
 impl Findings {
@@ -73,10 +71,6 @@ impl Findings {
                         .flatten()
                         .for_each(|user| found.evidence.add_user(user, path));
                 }
-                found.graphql |= path.ends_with("graphql")
-                    && event
-                        .role(Role::RequestBody)
-                        .is_some_and(|body| body.contains("\"operationName\""));
                 if let Some(body) =
                     event.role(Role::ResponseBody).or(event.role(Role::ResponseHeaders))
                 {
@@ -90,7 +84,6 @@ impl Findings {
         };
         parallel::scan(part.source.as_ref(), &schema.fields, &map, &mut |(found, size)| {
             self.evidence.merge(found.evidence);
-            self.graphql |= found.graphql;
             (records, bytes) = (records + size.0, bytes + size.1);
             if records < PATHS / divisor && bytes < RESPONSE_BYTES / divisor {
                 Continue(())

@@ -79,6 +79,33 @@ fn each_unusable_log_says_why() {
 }
 
 #[test]
+fn a_log_without_a_readable_request_is_an_error_even_beside_a_good_one() {
+    let line =
+        |request: &str| format!("10.0.0.1 - - [31/Jan/2026:10:00:00 +0000] \"{request}\" 200 1\n");
+    let unanswered =
+        r#"{"log": {"entries": [{"request": {"url": "/a"}, "response": {"status": 0}}]}}"#;
+    for bad in [
+        line("-"),
+        line("/cart"),
+        line("get /cart"),
+        "session,path\ns,-\n".into(),
+        unanswered.into(),
+    ] {
+        let [good, bad] = [("good", line("GET /cart")), ("bad", bad)]
+            .map(|(name, text)| Input::bytes(name, text));
+        let reader = Reader::default();
+        for error in [
+            reader.read([good.clone(), bad.clone()]).unwrap_err(),
+            reader.read_with_tests([good], [bad]).unwrap_err(),
+        ] {
+            assert_eq!(error.log, "bad", "{error}");
+        }
+    }
+    let error = read_with("", line("-") + &line("GET /health")).unwrap_err().to_string();
+    assert!(error.contains("1 without an answered request"), "{error}");
+}
+
+#[test]
 fn a_few_bad_lines_are_counted_and_shown_without_their_secrets() {
     let deep = format!(
         r#"{{"session": "s", "action": "deep", "a": {}{}}}"#,

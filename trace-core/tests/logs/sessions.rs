@@ -186,15 +186,6 @@ fn usage_and_tests_share_routes_but_not_format_key_or_base_path() {
 }
 
 #[test]
-fn graphql_operations_are_activities() {
-    let call = |name: &str| json!({"session": "s", "method": "POST", "url": "/graphql", "body": {"operationName": name}});
-    assert_eq!(
-        sessions(&read(lines(["Cart", "Pay"].map(call)))),
-        ["POST /graphql Cart, POST /graphql Pay"]
-    );
-}
-
-#[test]
 fn callers_bring_their_own_key_and_names() {
     struct Tenant;
     impl SessionKey for Tenant {

@@ -73,15 +73,10 @@ pub(super) fn body(body: &Value) -> String {
     }
 }
 
-/// Postman does not name the operation, though the clients that it is compared with do.
 fn graphql(written: &Value) -> String {
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(?m-u)^\s*(?:query|mutation|subscription)\s+(\w+)"));
-    let query = text(&written["query"]);
-    let name = NAME.captures(query).map(|found| found[1].to_owned());
-    let name = written["operationName"].as_str().or(name.as_deref());
     let variables = text(&written["variables"]).parse::<Value>().ok();
-    json!({"query": query, "operationName": name, "variables": variables}).to_string()
+    json!({"query": written["query"], "operationName": written["operationName"], "variables": variables})
+        .to_string()
 }
 
 fn text(value: &Value) -> &str {

@@ -13,6 +13,9 @@ use trace_core::values::Place;
 pub struct Config {
     /// Where another recorded session created what a session uses, start with those steps.
     pub set_up: bool,
+    /// The server under test may be damaged, so tests may change and delete things by their
+    /// recorded ids. Otherwise a test changes only what it created.
+    pub disposable: bool,
     /// Check only each status, and nothing in the responses.
     pub status_only: bool,
     /// The recorded origins that `baseUrl` stands for. By default the one with most requests.
@@ -25,18 +28,23 @@ pub struct Config {
     pub unique: Vec<End>,
     /// Places in requests whose names are never made unique.
     pub keep: Vec<End>,
+    /// Values that may stand in shared files as they were recorded, such as the choices that the
+    /// API's description lists. A known credential stays secret all the same.
+    pub public: Vec<String>,
 }
 
 impl Default for Config {
     fn default() -> Self {
         Self {
             set_up: true,
+            disposable: false,
             status_only: false,
             origins: Vec::new(),
             add: Vec::new(),
             forbid: Vec::new(),
             unique: Vec::new(),
             keep: Vec::new(),
+            public: Vec::new(),
         }
     }
 }

@@ -18,13 +18,13 @@
 //!
 //! The [`Planner`] links each value that the server issued to its later uses, makes the names that
 //! the client chose unique for each run, keeps times relative to now, and turns credentials and
-//! data that already existed into variables. The [`Plan`](plan::Plan) knows nothing of Postman; an
+//! whatever else may be private into variables. A test changes only what it created. The [`Plan`](plan::Plan) knows nothing of Postman; an
 //! [`Emitter`] writes it out. Plug in your own [`LinkRule`] or emitter.
 //!
 //! # Limits
 //!
 //! A value that the client computes, such as a signature or a hash of a nonce, cannot be linked. It
-//! becomes a variable if it looks like a credential, and is otherwise sent as recorded.
+//! becomes a variable.
 
 mod check;
 mod config;
@@ -33,6 +33,8 @@ mod link;
 pub mod plan;
 mod planner;
 mod postman;
+mod privacy;
+mod target;
 mod trace;
 
 pub use config::{Config, End, LinkSpec};

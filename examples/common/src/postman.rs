@@ -22,9 +22,12 @@ const SAMPLE: usize = 500;
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "The Postman collection")]
 pub struct SuiteFlags {
-    /// Also write the environment with the recorded credentials, readable only by you
+    /// Also write the environment with the recorded credentials and private values, readable only by you
     #[arg(long, value_name = "FILE")]
     secrets: Option<PathBuf>,
+    /// The server under test may be damaged: let tests change and delete things by their recorded ids
+    #[arg(long)]
+    disposable: bool,
     /// newman's JSON report of a run of this collection; what stayed the same is pinned
     #[arg(long, value_name = "REPORT")]
     calibrate: Option<PathBuf>,
@@ -77,6 +80,8 @@ impl Suite<'_> {
     ) -> Result<Summary> {
         let mut config: Config = setup.section("postman")?;
         config.status_only |= flags.status_only;
+        config.disposable |= flags.disposable;
+        config.public.extend(setup.openapi.iter().flat_map(Document::listed_values));
         config.set_up &= !flags.no_set_up;
         let calibration = flags.calibrate.as_deref().map(runs).transpose()?.unwrap_or_default();
         let columns = if flags.table { columns(self.classes) } else { Vec::new() };

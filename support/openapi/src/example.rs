@@ -29,6 +29,24 @@ impl Document {
         })
     }
 
+    /// Every text and number that the document lists as a choice or a default, and the name of
+    /// every property.
+    pub fn listed_values(&self) -> Vec<String> {
+        let (mut listed, mut waiting) = (Vec::new(), vec![self.root()]);
+        let text = |value: &Value| match value {
+            Value::Number(number) => Some(number.to_string()),
+            value => value.as_str().map(Into::into),
+        };
+        while let Some(node) = waiting.pop() {
+            let choices = node["enum"].as_array().into_iter().flatten();
+            listed.extend(choices.chain([&node["const"], &node["default"]]).filter_map(text));
+            listed.extend(node["properties"].as_object().into_iter().flat_map(Map::keys).cloned());
+            waiting.extend(node.as_array().into_iter().flatten());
+            waiting.extend(node.as_object().into_iter().flat_map(Map::values));
+        }
+        listed
+    }
+
     fn example_in(&self, holder: &Value, is_response: bool) -> Option<Value> {
         let holder = self.resolve(holder).ok()?;
         let media = match holder["content"].as_object() {

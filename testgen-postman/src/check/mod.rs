@@ -10,9 +10,9 @@ pub(crate) use norms::Norms;
 use trace_core::Recording;
 use trace_core::values::{self, Carrier, Place, Shape, is_account_name};
 
-use crate::draft::Secrets;
 use crate::link::tokens;
-use crate::plan::{Check, Text};
+use crate::plan::{Check, Evidence, Text};
+use crate::privacy::Privacy;
 use crate::trace::{Call, Offer, Source, Standing};
 
 const MAX_FIELDS: usize = 200;
@@ -39,7 +39,7 @@ const COUNT_WORDS: [&str; 4] = ["count", "total", "next", "pages"];
 pub(crate) struct Checker<'a> {
     calls: &'a [Call<'a>],
     norms: &'a Norms,
-    secrets: &'a Secrets,
+    privacy: &'a Privacy,
     /// Runs of this very test.
     runs: Vec<&'a Recording>,
     depth: Depth,
@@ -67,13 +67,15 @@ struct Sent<'a> {
     call: usize,
     name: &'a str,
     now: Text,
+    /// Whether every run sends the same.
+    is_fixed: bool,
 }
 
 impl<'a> Checker<'a> {
     pub(crate) fn new(
         calls: &'a [Call<'a>],
         norms: &'a Norms,
-        secrets: &'a Secrets,
+        privacy: &'a Privacy,
         mut runs: Vec<&'a Recording>,
         depth: Depth,
     ) -> Self {
@@ -83,7 +85,7 @@ impl<'a> Checker<'a> {
         Self {
             calls,
             norms,
-            secrets,
+            privacy,
             runs,
             depth,
             sent: HashMap::default(),
@@ -95,9 +97,17 @@ impl<'a> Checker<'a> {
     }
 
     /// `now` has the text of each value that is not sent as recorded.
-    pub(crate) fn checks(&mut self, number: usize, now: &[Option<Text>]) -> Vec<Check> {
+    pub(crate) fn checks(
+        &mut self,
+        number: usize,
+        now: &[Option<Text>],
+        is_fixed: impl Fn(usize) -> bool,
+    ) -> Vec<Check> {
         let call = &self.calls[number];
-        self.remember(number, now);
+        self.remember(number, now, is_fixed);
+        // What set-up made has other values than the recorded thing.
+        let has_fixture = call.links.iter().any(|link| link.evidence == Evidence::Fixture);
+        let knows_values = self.depth == Depth::Values && !has_fixture;
         let statuses = match &call.standing {
             Standing::Assembled(expected) => return vec![Check::Status(expected.clone())],
             _ => Check::Status(call.exchange.status.into_iter().collect()),
@@ -113,17 +123,17 @@ impl<'a> Checker<'a> {
         let is_scoped = call.links.iter().any(|link| {
             let is_id = call.sent[link.slot.values.start].carrier == Carrier::Path || values::is_identifier_name(call.sent[link.slot.values.start].place.name());
             let giver = &self.calls[link.origin.call];
-            is_id && giver.wrote() && !matches!(link.origin.source, Source::Issued(offer) if giver.offers[offer].is_listed())
+            is_id && giver.wrote() && link.evidence != Evidence::Fixture && !matches!(link.origin.source, Source::Issued(offer) if giver.offers[offer].is_listed())
         });
         let judge = shape::Judge {
             call,
             norms: self.norms,
-            secrets: self.secrets,
+            privacy: self.privacy,
             own: &self.own,
             issued: &self.issued,
             changing: &self.changing,
             is_scoped,
-            counts: self.depth == Depth::Values,
+            counts: knows_values,
         };
         let Some((shape, shared_lists)) = judge.shape() else { return checks };
         checks.push(Check::Shape(shape));
@@ -141,14 +151,13 @@ impl<'a> Checker<'a> {
                 .then(|| runs.iter().all(|run| run.get(pointer) == Some(&offer.text)));
             // A run shows that a list in the test's own resource does not depend on others.
             if is_shared && !(stayed == Some(true) && (is_scoped || call.wrote()))
-                || !self.secrets.is_harmless(&Place::Body, pointer)
+                || self.privacy.masked(&offer.place).is_some()
+                || !self.privacy.secrets.is_harmless(&Place::Body, pointer)
             {
                 return None;
             }
-            let is_known = || {
-                self.depth == Depth::Values
-                    && stayed.unwrap_or_else(|| self.norms.is_constant(call, &pattern))
-            };
+            let is_known =
+                || knows_values && stayed.unwrap_or_else(|| self.norms.is_constant(call, &pattern));
             let is_set = offer.text.contains(',') || offer.place.name().starts_with("scope");
             let check = match self.echo(number, offer, is_scoped) {
                 Some(sent) => Check::Field(pattern, sent),
@@ -165,7 +174,7 @@ impl<'a> Checker<'a> {
         checks
     }
 
-    fn remember(&mut self, number: usize, now: &[Option<Text>]) {
+    fn remember(&mut self, number: usize, now: &[Option<Text>], is_fixed: impl Fn(usize) -> bool) {
         let call = &self.calls[number];
         for (index, value) in call.sent.iter().enumerate() {
             if let Some(now) = &now[index] {
@@ -180,7 +189,7 @@ impl<'a> Checker<'a> {
             let is_secret = || {
                 values::sensitivity(&value.place, &value.text)
                     == Some(values::Sensitivity::Credential)
-                    || !self.secrets.within(&value.text, true).is_empty()
+                    || !self.privacy.secrets.within(&value.text, true).is_empty()
             };
             // A server may overwrite a time of its own that it gets back, within the same second.
             let is_servers_time = || {
@@ -193,6 +202,7 @@ impl<'a> Checker<'a> {
                 uses.retain(|earlier| earlier.name != value.place.name());
                 uses.push(Sent {
                     call: number,
+                    is_fixed: is_fixed(index),
                     name: value.place.name(),
                     now: now[index].clone().unwrap_or_else(|| value.text.as_str().into()),
                 });
@@ -214,7 +224,7 @@ impl<'a> Checker<'a> {
         let (name, is_distinctive) = (offer.place.name(), values::is_distinctive(&offer.text));
         let is_id = values::is_identifier_name(name);
         let fits = |sent: &&Sent<'_>| {
-            let (is_now, is_fixed) = (sent.call == number, sent.now.as_literal().is_some());
+            let (is_now, is_fixed) = (sent.call == number, sent.is_fixed);
             match sent.name {
                 _ if is_distinctive && (is_id || is_now && sent.name != name && !is_fixed) => true,
                 // A short id in the path comes back where it was issued.
@@ -246,10 +256,7 @@ impl<'a> Checker<'a> {
         text.append(
             self.accounts
                 .get(name)
-                .filter(|_| {
-                    values::shape(kind) == Shape::Word
-                        && self.secrets.is_harmless(&Place::Body, kind)
-                })?
+                .filter(|_| self.privacy.may_expect(&Place::Body, kind))?
                 .clone(),
         );
         Some(text)
@@ -280,7 +287,7 @@ impl<'a> Checker<'a> {
             && !call.exchange.origin.as_ref().is_some_and(|origin| {
                 origin.split(['/', ':']).any(|host| host.len() > 5 && text.contains(host))
             })
-            && self.secrets.is_harmless(&offer.place, text)
+            && self.privacy.may_expect(&offer.place, text)
     }
 }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use trace_core::values::{self, Place};
 
 use super::Norms;
-use crate::draft::Secrets;
 use crate::plan::Shape;
+use crate::privacy::Privacy;
 use crate::trace::Call;
 
 const MAX_DEPTH: usize = 6;
@@ -18,7 +18,7 @@ const MAX_KEYS: usize = 80;
 pub(super) struct Judge<'a> {
     pub(super) call: &'a Call<'a>,
     pub(super) norms: &'a Norms,
-    pub(super) secrets: &'a Secrets,
+    pub(super) privacy: &'a Privacy,
     /// The texts that the test stored or had issued.
     pub(super) own: &'a HashSet<&'a str>,
     /// Those that it had issued.
@@ -66,11 +66,11 @@ impl Judge<'_> {
             Value::Object(members) => {
                 let is_record =
                     members.len() <= MAX_KEYS && pattern.matches('/').count() < MAX_DEPTH;
-                let mut shapes = BTreeMap::new();
+                let (mut shapes, may_be_map) = (BTreeMap::new(), may_be_map(members));
                 for (key, member) in members {
                     let below = below(pattern, key);
                     if is_record
-                        && self.is_name(key)
+                        && self.is_name(key, may_be_map)
                         && (is_own || !self.depends_on_others(key, member, &below))
                     {
                         shapes.insert(key.clone(), self.of(member, &below, shared));
@@ -120,7 +120,9 @@ impl Judge<'_> {
 
     /// Others add to a shared list, so only the fields that every item ever had are expected.
     fn of_shared_item(&self, item: &Value, pattern: &str) -> Shape {
-        let members = item.as_object().into_iter().flatten().filter(|(key, _)| self.is_name(key));
+        let may_be_map = item.as_object().is_some_and(may_be_map);
+        let members = item.as_object().into_iter().flatten();
+        let members = members.filter(|(key, _)| self.is_name(key, may_be_map));
         let known: Vec<_> = members
             .filter_map(|(key, member)| {
                 Some((key, member, self.norms.field(self.call, &below(pattern, key))?))
@@ -164,13 +166,24 @@ impl Judge<'_> {
     }
 
     /// Whether a key is a field's name, and not data such as an id or a user.
-    fn is_name(&self, key: &str) -> bool {
+    fn is_name(&self, key: &str, may_be_map: bool) -> bool {
         values::shape(key) != values::Shape::Identifier
+            && !self.privacy.is_data(key)
+            && (!may_be_map || values::is_field_name(key) || self.privacy.is_public(key))
             && !key.contains([' ', ':'])
             && !self.issued.contains(key)
             && !self.changing.contains(key)
-            && self.secrets.is_harmless(&Place::Body, key)
+            && self.privacy.secrets.is_harmless(&Place::Body, key)
     }
+}
+
+/// A map has values of one type, under keys that may be people's names. Most keys of a record are
+/// common words, or its values differ in type.
+fn may_be_map(members: &Map<String, Value>) -> bool {
+    let names = members.keys().filter(|key| values::is_field_name(key)).count();
+    let mut types = members.values().map(std::mem::discriminant);
+    3 * names <= 2 * members.len()
+        && types.next().is_some_and(|first| types.all(|kind| kind == first))
 }
 
 /// Whether there is another page depends on what others have stored.

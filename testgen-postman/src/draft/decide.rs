@@ -5,11 +5,13 @@ use std::ops::Range;
 use trace_core::http::Body;
 use trace_core::values::{self, Carrier, Sensitivity, Shape, Value, is_account_name};
 
-use super::{Draft, Piece, Secrets, Symbol, time};
+use super::withhold::Replacement;
+use super::{Draft, Piece, Symbol, time};
 use crate::Column;
 use crate::link::label_of_value;
 use crate::plan::{Encoding, Need};
-use crate::trace::{Call, Standing, Trace};
+use crate::privacy::Privacy;
+use crate::trace::{Call, Standing, Target, Trace};
 
 /// In a path, a long value after one of these words lets its holder in.
 const SECRET_RESOURCES: [&str; 11] = [
@@ -27,7 +29,7 @@ const SECRET_RESOURCES: [&str; 11] = [
 ];
 
 pub(crate) struct Decider<'a> {
-    pub(crate) secrets: &'a Secrets,
+    pub(crate) privacy: &'a Privacy,
     /// Empty unless this is the test that the table drives.
     pub(crate) columns: &'a [Column],
 }
@@ -73,7 +75,10 @@ impl Decider<'_> {
                 )
             })
         };
+        let root_target =
+            |call: &Call<'_>| call.targets.iter().find(|one| one.slot.is_none()).map(target);
         Draft {
+            root_targets: trace.calls.iter().map(root_target).collect(),
             pieces: trace.calls.iter().map(of_call).collect(),
             missing_bodies: trace.calls.iter().map(missing_body).collect(),
             trace,
@@ -86,16 +91,28 @@ impl Decider<'_> {
         let whole = |symbol| vec![Piece::Symbol(symbol, None)];
         let stem = call.stem(index);
         let with_ending = |piece| vec![piece, Piece::Literal(text[stem.len()..].into())];
-        if let Some(link) = links.iter().find(|link| link.slot.inside.is_none()) {
-            return whole(Symbol::Linked(link.origin));
-        } else if value.carrier == Carrier::Path
-            && values::shape(text) == Shape::Word
-            && !self.is_value_in_path(call, index)
-        {
-            return Vec::new();
-        }
-        if let Some(piece) = self.sensitive(call, index).filter(|_| links.is_empty()) {
-            return with_ending(piece);
+        let targets = call.targets.iter().filter_map(|one| {
+            let slot = one.slot.as_ref().filter(|slot| slot.values.start == index)?;
+            Some((slot.inside.clone().unwrap_or(0..text.len()), Piece::Symbol(target(one), None)))
+        });
+        let targets: Vec<_> = targets.collect();
+        let is_in_route = value.carrier == Carrier::Path
+            && call
+                .exchange
+                .route
+                .split('/')
+                .any(|part| part == &call.exchange.path[value.span.clone()]);
+        if targets.is_empty() {
+            if let Some(link) = links.iter().find(|link| link.slot.inside.is_none()) {
+                return whole(Symbol::Linked(link.origin));
+            } else if is_in_route
+                && values::shape(text) == Shape::Word
+                && !self.is_value_in_path(call, index)
+            {
+                return Vec::new();
+            } else if let Some(piece) = self.sensitive(call, index).filter(|_| links.is_empty()) {
+                return with_ending(piece);
+            }
         }
         let linked = links.iter().filter_map(|link| {
             let inside = link.slot.inside.clone()?;
@@ -110,10 +127,22 @@ impl Decider<'_> {
             .iter()
             .flat_map(|origin| text.match_indices(origin.as_str()))
             .map(|(at, origin)| (at..at + origin.len(), Piece::Symbol(Symbol::Origin, None)));
-        let pieces =
-            splice(text, linked.chain(own_address).chain(self.sensitive_parts(value)).collect());
-        if !pieces.is_empty() {
-            return pieces;
+        let parts =
+            targets.into_iter().chain(linked).chain(own_address).chain(self.sensitive_parts(value));
+        let mut parts = without_overlaps(parts);
+        let is_untouched = parts.is_empty();
+        let mut withheld = || {
+            if !is_in_route {
+                let name = if name.is_empty() { &label_of_value(call, index).0 } else { name };
+                let mut stem = value.clone();
+                stem.text.truncate(call.stem(index).len());
+                let route = if value.carrier == Carrier::Path { &*call.exchange.route } else { "" };
+                self.withhold(&stem, name, route, &mut parts);
+            }
+            splice(text, std::mem::take(&mut parts))
+        };
+        if !is_untouched {
+            return withheld();
         }
         let is_id = values::words(name).last().is_some_and(|word| {
             matches!(values::singular(word).as_str(), "id" | "uuid" | "sku" | "slug")
@@ -124,7 +153,8 @@ impl Decider<'_> {
                 && column.parameter == value.place.pattern().to_string()
         };
         if let Some(column) = self.columns.iter().find(is_column) {
-            whole(Symbol::Column(column.name(), text.into()))
+            let otherwise = column.values.first().filter(|_| !self.privacy.is_public(text));
+            whole(Symbol::Column(column.name(), otherwise.map_or(text, String::as_str).into()))
         } else if let Some(pieces) =
             start.filter(|_| !is_id).and_then(|start| time::relative(text, start))
         {
@@ -139,8 +169,10 @@ impl Decider<'_> {
                 Symbol::Variable(Need::ExistingData, stem.into(), name),
                 None,
             ))
+        } else if self.privacy.is_free(call, value) && !self.privacy.is_public(text) {
+            whole(Symbol::StandIn(text.into(), name.into()))
         } else {
-            Vec::new()
+            withheld()
         }
     }
 
@@ -148,14 +180,15 @@ impl Decider<'_> {
     fn is_value_in_path(&self, call: &Call<'_>, index: usize) -> bool {
         let follows_collection = (1..call.segments()).contains(&index)
             && values::singular(&call.sent[index - 1].text) != call.sent[index - 1].text;
-        call.is_parameter(index) || follows_collection && self.secrets.is_account(call.stem(index))
+        call.is_parameter(index)
+            || follows_collection && self.privacy.secrets.is_account(call.stem(index))
     }
 
     /// What replaces a stem that is secret or personal as a whole.
     fn sensitive(&self, call: &Call<'_>, index: usize) -> Option<Piece> {
         let (place, text) = (&call.sent[index].place, call.stem(index));
         let in_path = self.is_value_in_path(call, index);
-        let is_account = self.secrets.is_account(text);
+        let is_account = self.privacy.secrets.is_account(text);
         let logs_in =
             || values::account_names(&call.sent).iter().any(|value| value.place == *place);
         let names_account = in_path || is_account_name(place.name()) || is_account && logs_in();
@@ -163,14 +196,14 @@ impl Decider<'_> {
             || text.len() >= 16 && SECRET_RESOURCES.contains(&call.resource(index).as_str());
         let kind = match values::sensitivity(place, text) {
             _ if names_account
-                && self.secrets.name(text).is_some()
+                && self.privacy.secrets.name(text).is_some()
                 && (!in_path || is_account || values::is_distinctive(text)) =>
             {
                 Sensitivity::Credential
             }
             // A stand-in would name an account that does not exist.
             Some(_) if in_path && call.succeeded() => Sensitivity::Credential,
-            None if in_path && is_secret_path() || self.secrets.is_encoded_in(text) => {
+            None if in_path && is_secret_path() || self.privacy.secrets.is_encoded_in(text) => {
                 Sensitivity::Credential
             }
             kind => kind?,
@@ -188,6 +221,7 @@ impl Decider<'_> {
         value: &'a Value,
     ) -> impl Iterator<Item = (Range<usize>, Piece)> + 'a {
         let known = self
+            .privacy
             .secrets
             .within(&value.text, false)
             .into_iter()
@@ -197,33 +231,42 @@ impl Decider<'_> {
         })
     }
 
-    fn replacement(&self, kind: Sensitivity, text: &str, name: &str) -> Piece {
-        let symbol = match self.secrets.name(text) {
-            _ if self.secrets.is_wrong_password(text) => {
+    pub(super) fn replacement(&self, kind: Sensitivity, text: &str, name: &str) -> Piece {
+        let symbol = match self.privacy.secrets.name(text) {
+            _ if self.privacy.secrets.is_wrong_password(text) => {
                 return Piece::Literal("not-the-right-one".into());
             }
             Some(first_name) => Symbol::Variable(Need::Credential, text.into(), first_name.into()),
             None if kind == Sensitivity::Credential => {
                 Symbol::Variable(Need::Credential, text.into(), name.into())
             }
-            None => Symbol::StandIn(kind, text.into(), name.into()),
+            None => Symbol::StandIn(text.into(), name.into()),
         };
         Piece::Symbol(symbol, None)
     }
 }
 
-/// The text with some parts replaced, or nothing if none is. Of parts that overlap, the first listed wins.
-fn splice(text: &str, parts: Vec<(Range<usize>, Piece)>) -> Vec<Piece> {
+fn target(target: &Target) -> Symbol {
+    Symbol::Variable(Need::Target, target.text.clone(), format!("target_{}", target.name))
+}
+
+/// Of parts that overlap, the first listed wins.
+fn without_overlaps(parts: impl Iterator<Item = Replacement>) -> Vec<Replacement> {
     let mut kept = std::collections::BTreeMap::<usize, (usize, Piece)>::new();
     for (range, piece) in parts {
         if kept.range(..range.end).next_back().is_none_or(|(_, &(end, _))| end <= range.start) {
             kept.insert(range.start, (range.end, piece));
         }
     }
+    kept.into_iter().map(|(start, (end, piece))| (start..end, piece)).collect()
+}
+
+/// The text with some parts replaced, or nothing if none is.
+fn splice(text: &str, parts: Vec<Replacement>) -> Vec<Piece> {
     let (mut pieces, mut at) = (Vec::new(), 0);
-    for (start, (end, piece)) in kept {
-        pieces.extend([Piece::Literal(text[at..start].into()), piece]);
-        at = end;
+    for (range, piece) in without_overlaps(parts.into_iter()) {
+        pieces.extend([Piece::Literal(text[at..range.start].into()), piece]);
+        at = range.end;
     }
     pieces.extend((at > 0).then(|| Piece::Literal(text[at..].into())));
     pieces

@@ -1,12 +1,14 @@
 //! What all tests share: variables, and stand-ins for personal values.
 
 use foldhash::{HashMap, HashSet};
-use trace_core::values::{Sensitivity, is_distinctive, redact};
+use trace_core::values::{Place, is_distinctive, looks_random, redact};
 
 use super::names::Names;
 use super::{Draft, Piece, Symbol};
 use crate::plan::{Need, Variable};
-use crate::trace::masked;
+use crate::privacy::{Privacy, stand_in};
+
+const LONGEST_STAND_IN: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Registry {
@@ -21,7 +23,7 @@ fn key(need: Need, text: &str, name: &str) -> (Need, String, String) {
     (
         need,
         text.into(),
-        if need == Need::ExistingData && !is_distinctive(text) {
+        if matches!(need, Need::ExistingData | Need::Target) && !is_distinctive(text) {
             name.into()
         } else {
             String::new()
@@ -31,11 +33,10 @@ fn key(need: Need, text: &str, name: &str) -> (Need, String, String) {
 
 impl Registry {
     /// Drafts must be added in order, since it decides the numbers in names.
-    pub(crate) fn add(&mut self, draft: &Draft<'_>) {
+    pub(crate) fn add(&mut self, draft: &Draft<'_>, privacy: &Privacy) {
         let mut used = HashSet::default();
-        for ((call, pieces), body) in
-            draft.trace.calls.iter().zip(&draft.pieces).zip(&draft.missing_bodies)
-        {
+        for (number, (call, pieces)) in draft.trace.calls.iter().zip(&draft.pieces).enumerate() {
+            let (body, root) = (&draft.missing_bodies[number], &draft.root_targets[number]);
             let of_values = call
                 .sent
                 .iter()
@@ -48,26 +49,30 @@ impl Registry {
                     None
                 }
             });
-            for (place, symbol) in symbols.chain(body.iter().map(|symbol| (None, symbol))) {
+            for (place, symbol) in symbols
+                .chain(body.iter().map(|symbol| (Some(&Place::Body), symbol)))
+                .chain(root.iter().map(|symbol| (None, symbol)))
+            {
                 match symbol {
                     Symbol::Variable(need, text, name) => {
                         let first_use = || {
                             format!(
                                 "{} {}",
                                 redact(call.activity),
-                                place.map_or("body".into(), |place| masked(place)
+                                place.map_or("path".into(), |place| privacy
+                                    .masked(place)
                                     .as_ref()
                                     .unwrap_or(place)
                                     .to_string())
                             )
                         };
-                        used.insert(self.register(*need, text, name, first_use));
+                        used.insert(self.register(*need, text, name, first_use, privacy));
                     }
-                    Symbol::StandIn(kind, text, name) => {
+                    Symbol::StandIn(text, name) => {
                         let number = self.stand_ins.len() + 1;
                         self.stand_ins
                             .entry(text.clone())
-                            .or_insert_with(|| stand_in(*kind, text, name, number));
+                            .or_insert_with(|| stand_in(text, &name.to_lowercase(), number));
                     }
                     _ => {}
                 }
@@ -82,15 +87,17 @@ impl Registry {
         text: &str,
         name: &str,
         first_use: impl FnOnce() -> String,
+        privacy: &Privacy,
     ) -> usize {
         *self.places.entry(key(need, text, name)).or_insert_with(|| {
-            let recorded = if need == Need::Body { String::new() } else { text.into() };
+            let recorded = if matches!(need, Need::Body | Need::Target) { "" } else { text };
             self.variables.push(Variable {
-                name: self.names.fresh(name),
+                name: self.names.fresh(&privacy.safe_name(name)),
+                default: default(need, text, name, self.variables.len(), privacy),
                 need,
                 first_use: first_use(),
                 tests: 0,
-                recorded,
+                recorded: recorded.into(),
             });
             self.variables.len() - 1
         })
@@ -105,56 +112,16 @@ impl Registry {
     }
 }
 
-/// A value of the same kind that belongs to nobody, and that validation will most likely accept.
-fn stand_in(kind: Sensitivity, text: &str, name: &str, number: usize) -> String {
-    match kind {
-        Sensitivity::Email => format!("person{number}@example.com"),
-        Sensitivity::Card => {
-            // The card networks' numbers for testing. Real traffic may hold them too, so each has a spare.
-            let numbers = match text.as_bytes()[0] {
-                b'3' => ["378282246310005", "371449635398431"],
-                b'2' | b'5' => ["5555555555554444", "5105105105105100"],
-                b'6' => ["6011111111111117", "6011000990139424"],
-                _ => ["4242424242424242", "4111111111111111"],
-            };
-            numbers[usize::from(text.replace([' ', '-'], "") == numbers[0])].into()
-        }
-        _ if name.contains("iban") => "GB33BUKB20201555555555".into(),
-        _ if name.contains("birth") || name == "dob" => with_digits(
-            text,
-            if text.find(['-', '/', '.']).is_some_and(|at| at < 4) {
-                "01011990"
-            } else {
-                "19900101"
-            },
-        ),
-        _ if !text.contains(char::is_alphabetic) => {
-            // A country's or an area's code stays, since validation looks at it.
-            let kept = text
-                .char_indices()
-                .filter(|(_, c)| c.is_ascii_digit())
-                .nth(if name.contains("ssn") { 0 } else { 3 })
-                .map_or(0, |(at, _)| at);
-            format!(
-                "{}{}",
-                &text[..kept],
-                with_digits(&text[kept..], &format!("555{:04}", 100 + number))
-            )
-        }
-        _ if text.contains(|c: char| c.is_ascii_digit()) => format!("{number} Example Street"),
-        _ => format!(
-            "Example{}",
-            number
-                .to_string()
-                .bytes()
-                .map(|digit| char::from(digit - b'0' + b'a'))
-                .collect::<String>()
-        ),
+/// What the shared environment holds for a variable.
+fn default(need: Need, text: &str, name: &str, number: usize, privacy: &Privacy) -> String {
+    // A stand-in for a key or a document would only be refused, for a reason that is hard to see.
+    let has_stand_in = || {
+        let is_key = text.len() >= 16 && !text.contains(' ') && looks_random(text);
+        text.len() <= LONGEST_STAND_IN && !is_key && !text.contains(char::is_control)
+    };
+    match need {
+        Need::ExistingData if privacy.is_public(text) => text.into(),
+        Need::Private if has_stand_in() => stand_in(text, name, number),
+        _ => String::new(),
     }
-}
-
-/// The text's punctuation, with other digits.
-fn with_digits(text: &str, digits: &str) -> String {
-    let mut digits = digits.chars().chain(std::iter::repeat('0'));
-    text.chars().map(|c| if c.is_ascii_digit() { digits.next().unwrap_or(c) } else { c }).collect()
 }

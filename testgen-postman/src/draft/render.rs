@@ -7,12 +7,15 @@ use trace_core::http::Body;
 use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Syntax, is_account_name};
 
 use super::names::Names;
-use super::{Draft, Piece, Registry, Secrets, Symbol};
+use super::{Draft, Piece, Registry, Symbol};
 use crate::End;
 use crate::check::Checker;
 use crate::link::{label_of_offer, label_of_value};
-use crate::plan::{BodyKind, Capture, Definition, Encoding, Extract, Link, Request, Step, Text};
-use crate::trace::{Call, Origin, Source, Standing, is_transport, masked};
+use crate::plan::{
+    BodyKind, Capture, Definition, Encoding, Extract, Link, Lookup, Request, Step, Text,
+};
+use crate::privacy::{Privacy, products, stand_in_name};
+use crate::trace::{Call, Origin, Source, Standing, is_transport};
 
 /// Cookies that scripts in the page set for analytics. No server needs them.
 const TRACKING_COOKIES: [&str; 11] =
@@ -22,14 +25,14 @@ const TRACKING_COOKIES: [&str; 11] =
 pub(crate) fn render(
     draft: &Draft<'_>,
     registry: &Registry,
-    secrets: &Secrets,
+    privacy: &Privacy,
     mut checker: Checker<'_>,
 ) -> (Vec<Step>, BTreeMap<String, Definition>) {
     let calls = &draft.trace.calls;
     let mut writer = Writer {
         calls,
         registry,
-        secrets,
+        privacy,
         names: Names::default(),
         texts: HashMap::default(),
         definitions: BTreeMap::new(),
@@ -52,14 +55,18 @@ pub(crate) fn render(
         if let Some(symbol) = &draft.missing_bodies[number] {
             request.body = Some((BodyKind::Text, writer.symbol(symbol)));
         }
+        if let Some(symbol) = &draft.root_targets[number] {
+            request.path = writer.symbol(symbol);
+        }
+        let is_fixed = |value: usize| draft.pieces[number][value].iter().all(Piece::is_fixed);
         let (name, is_set_up) =
             (values::redact(call.activity).into(), call.standing == Standing::SetUp);
         steps.push(Step {
             name,
             is_set_up,
             request,
-            links: links(calls, call),
-            checks: checker.checks(number, &sent),
+            links: links(calls, call, privacy),
+            checks: checker.checks(number, &sent, is_fixed),
             captures: Vec::new(),
         });
     }
@@ -75,7 +82,7 @@ fn origins_outside_cookies<'a>(call: &'a Call<'_>) -> impl Iterator<Item = Origi
     links.map(|link| link.origin)
 }
 
-fn links(calls: &[Call<'_>], call: &Call<'_>) -> Vec<Link> {
+fn links(calls: &[Call<'_>], call: &Call<'_>, privacy: &Privacy) -> Vec<Link> {
     let link = |link: &crate::trace::Link| {
         let (giver, Source::Issued(offer)) = (&calls[link.origin.call], link.origin.source) else {
             return None;
@@ -88,7 +95,7 @@ fn links(calls: &[Call<'_>], call: &Call<'_>) -> Vec<Link> {
         Some(Link {
             step: link.origin.call,
             from,
-            to: masked(to).unwrap_or_else(|| to.clone()),
+            to: privacy.masked(to).unwrap_or_else(|| to.clone()),
             evidence: link.evidence,
         })
     };
@@ -98,7 +105,7 @@ fn links(calls: &[Call<'_>], call: &Call<'_>) -> Vec<Link> {
 struct Writer<'a> {
     calls: &'a [Call<'a>],
     registry: &'a Registry,
-    secrets: &'a Secrets,
+    privacy: &'a Privacy,
     names: Names,
     texts: HashMap<Symbol, Text>,
     logins: HashMap<(Text, Text), Text>,
@@ -121,6 +128,9 @@ impl Writer<'_> {
             let text = match name.eq_ignore_ascii_case("cookie") {
                 true => Some(self.cookies(call, sent, Carrier::Header(index)))
                     .filter(|cookies| !cookies.parts().is_empty()),
+                false if name.eq_ignore_ascii_case("user-agent") => {
+                    Some(products(recorded).as_str().into())
+                }
                 false => Some(self.carrier(call, sent, Carrier::Header(index), recorded)),
             };
             match headers.iter_mut().find(|(other, _): &&mut (String, Text)| {
@@ -267,7 +277,7 @@ impl Writer<'_> {
             Symbol::Column(ref name, ref text) => {
                 self.define_as(name.clone(), Definition::Column(text.as_str().into()))
             }
-            Symbol::StandIn(_, ref text, _) => self.registry.stand_in(text).into(),
+            Symbol::StandIn(ref text, _) => self.registry.stand_in(text).into(),
             Symbol::Marker(ref recorded) => self
                 .define("session_id", random_like(recorded).unwrap_or(Definition::RandomHex(16))),
             Symbol::Origin => self.define("origin", Definition::Origin),
@@ -278,7 +288,7 @@ impl Writer<'_> {
     }
 
     fn define(&mut self, wish: &str, definition: Definition) -> Text {
-        let name = self.names.fresh(wish);
+        let name = self.names.fresh(&self.privacy.safe_name(wish));
         self.define_as(name, definition)
     }
 
@@ -290,16 +300,22 @@ impl Writer<'_> {
     fn capture(&mut self, call: usize, offer: usize, extract: Option<Extract>) -> Text {
         let is_handed_back =
             !self.used_outside_cookies.contains(&Origin { call, source: Source::Issued(offer) });
+        let lookup = self.calls[call].lookups.iter().find(|lookup| lookup.offer == offer);
+        let lookup = lookup.map(|lookup| Lookup {
+            text: self.symbol(&Symbol::Linked(lookup.origin)),
+            landmark: lookup.landmark.clone(),
+        });
         let offer = &self.calls[call].offers[offer];
         let is_optional = is_handed_back
             && offer.extract == Extract::Whole
             && matches!(&offer.place, Place::Cookie(name) if !values::is_credential_name(name));
-        let label = label_of_offer(&self.calls[call], offer).0;
+        let label = self.privacy.safe_name(&label_of_offer(&self.calls[call], offer).0);
         let name = self.names.fresh(&if extract.is_some() { label + "_name" } else { label });
         self.captures[call].push(Capture {
             name: name.clone(),
-            place: offer.place.clone(),
-            occurrence: offer.occurrence,
+            place: if lookup.is_some() { offer.place.pattern() } else { offer.place.clone() },
+            occurrence: if lookup.is_some() { 0 } else { offer.occurrence },
+            lookup,
             extract: extract.unwrap_or_else(|| offer.extract.clone()),
             is_optional,
         });
@@ -313,19 +329,24 @@ impl Writer<'_> {
         if let Some(random) = random_like(name) {
             return self.define(&label_of_value(call, index).0, random);
         }
-        let (stem, ending) = match name.rfind('.').filter(|&at| at > 0 && name.len() - at <= 5) {
-            _ if values::sensitivity(place, name) == Some(Sensitivity::Email) => {
-                ("person", "@example.com")
-            }
-            _ if is_account_name(place.name()) || self.secrets.name(name).is_some() => ("user", ""),
-            _ if !self.secrets.is_harmless(place, name)
-                || matches!(&*call.resource(usize::MAX), "user" | "customer" | "contact") =>
-            {
-                ("name", "")
-            }
-            at => name.split_at(at.unwrap_or(name.len())),
-        };
-        let mut text = Text::from(stem);
+        let (stem, ending) =
+            match name.rfind('.').filter(|&at| at > 0 && values::is_common_word(&name[at + 1..])) {
+                _ if values::sensitivity(place, name) == Some(Sensitivity::Email) => {
+                    ("person", "@example.com")
+                }
+                _ if is_account_name(place.name()) || self.privacy.secrets.name(name).is_some() => {
+                    ("user", "")
+                }
+                _ if !self.privacy.secrets.is_harmless(place, name)
+                    || matches!(&*call.resource(usize::MAX), "user" | "customer" | "contact") =>
+                {
+                    ("name", "")
+                }
+                at => name.split_at(at.unwrap_or(name.len())),
+            };
+        let is_public = !name.starts_with(stem) || self.privacy.is_public(stem);
+        let mut text =
+            Text::from(&*if is_public { stem.into() } else { stand_in_name(stem, index) });
         text.append(self.define("unique", Definition::RandomNumber(7)));
         text.push_str(ending);
         text

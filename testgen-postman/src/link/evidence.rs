@@ -8,10 +8,11 @@ use trace_core::values::{self, Place};
 use super::slots::{Context, Wanted};
 use super::votes::Vote;
 use crate::plan::{Evidence, Extract};
+use crate::target::{Effect, Operation};
 use crate::trace::{Call, Offer, noun};
 
 /// Keys that wrap a resource without naming it.
-const WRAPPERS: [&str; 14] = [
+const WRAPPERS: [&str; 20] = [
     "data",
     "result",
     "item",
@@ -26,10 +27,20 @@ const WRAPPERS: [&str; 14] = [
     "content",
     "entry",
     "object",
+    "arg",
+    "argument",
+    "param",
+    "parameter",
+    "variable",
+    "input",
 ];
 /// A short value under one of these names is handed back under the same name.
 const HANDED_BACK: [&str; 9] =
     ["version", "rev", "revision", "etag", "cursor", "nonce", "state", "code", "lock"];
+
+pub(crate) fn is_wrapper(noun: &str) -> bool {
+    WRAPPERS.contains(&noun)
+}
 
 /// Orders the offers of one text. The greatest wins.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -64,8 +75,7 @@ impl Label {
         if own_name {
             words.pop();
         }
-        let outer =
-            || place.names().skip(1).map(noun).find(|outer| !WRAPPERS.contains(&outer.as_str()));
+        let outer = || place.names().skip(1).map(noun).find(|outer| !is_wrapper(outer));
         let resource = words
             .last()
             .map(|word| values::singular(word))
@@ -166,6 +176,8 @@ impl<'a> Need<'a> {
         );
         let by_protocol = matches!(self.place, Place::Cookie(_)) && *self.place == offer.place
             || is_validator && same_resource;
+        let is_below =
+            giver.segments() <= self.call.segments() && giver.is_at(self.call, giver.segments());
         let created = giver.wrote();
         let from_parent =
             created && self.segment.is_some_and(|segment| giver.is_at(self.call, segment));
@@ -188,7 +200,8 @@ impl<'a> Need<'a> {
                 && created
                 && given.name == "id"
                 && given.resource == self.call.resource(usize::MAX)
-            || is_validator && created;
+            || is_validator && created
+            || is_below && created && !offer.is_listed() && self.is_same_subject(giver, offer);
         let evidence = if by_protocol {
             Some(Evidence::Protocol)
         } else if offer.is_listed() && offer.text.contains(char::is_whitespace) {
@@ -209,10 +222,7 @@ impl<'a> Need<'a> {
             by_rule: false,
             by_protocol,
             names_agree,
-            in_scope: !self.is_distinctive
-                && giver.segments() <= self.call.segments()
-                && giver.is_at(self.call, giver.segments())
-                && created,
+            in_scope: !self.is_distinctive && is_below && created,
             unlisted: !offer.is_listed(),
             created: created && !by_protocol,
             votes: if by_protocol || !created && !self.is_distinctive { 0 } else { vote.equal },
@@ -221,5 +231,24 @@ impl<'a> Need<'a> {
             age: if is_lasting { -(number as isize) } else { number as isize },
         };
         (evidence, rank)
+    }
+
+    /// At one address for all operations, `torrent-add` answers with an id that `torrent-remove`
+    /// sends under no more of a name than `ids`, or as an argument without one.
+    fn is_same_subject(&self, giver: &Call<'_>, offer: &Offer) -> bool {
+        let is_bare = |place: &Place| {
+            let words = values::words(place.name());
+            matches!(&words[..], [word] if noun(word) == "id" || is_wrapper(&noun(word)))
+        };
+        let is_argument = self.place.names().skip(1).all(|outer| is_wrapper(&noun(outer)));
+        is_bare(self.place) && is_argument && is_bare(&offer.place) && {
+            let (creation, operation) = (Operation::of(giver), Operation::of(self.call));
+            creation.effect == Effect::Creates
+                && (noun(self.place.name()) == "id" || operation.effect != Effect::Creates)
+                && creation.subject().is_none_or(|subject| {
+                    operation.is_about(subject)
+                        || operation.subject() == Some(&giver.resource(usize::MAX))
+                })
+        }
     }
 }

@@ -10,7 +10,7 @@ mod slots;
 mod votes;
 
 pub(crate) use assemble::{Donors, assemble};
-pub(crate) use evidence::{label_of_offer, label_of_value};
+pub(crate) use evidence::{is_wrapper, label_of_offer, label_of_value};
 use foldhash::{HashMap, HashSet};
 pub(crate) use naming::is_sign_in;
 use rayon::prelude::*;
@@ -23,7 +23,8 @@ use votes::Votes;
 
 use crate::Config;
 use crate::plan::Evidence;
-use crate::trace::{Call, Link, Offer, Origin, Slot, Source, Trace, masked};
+use crate::privacy::Privacy;
+use crate::trace::{Call, Link, Offer, Origin, Slot, Source, Trace};
 
 /// Of the offers of one text, only the first few and the latest are weighed. That keeps the time
 /// linear in a session's length.
@@ -57,6 +58,7 @@ pub struct Proposal<'a> {
 pub(crate) struct Linker<'a> {
     config: &'a Config,
     rules: &'a [Box<dyn LinkRule + 'a>],
+    privacy: &'a Privacy,
     votes: Votes,
     repeats: Repeats,
 }
@@ -66,10 +68,11 @@ impl<'a> Linker<'a> {
     pub(crate) fn learn(
         config: &'a Config,
         rules: &'a [Box<dyn LinkRule + 'a>],
+        privacy: &'a Privacy,
         traces: &mut [Trace<'_>],
     ) -> Self {
         let (votes, repeats) = rayon::join(|| Votes::count(traces), || Repeats::find(traces));
-        let mut linker = Self { config, rules, votes, repeats };
+        let mut linker = Self { config, rules, privacy, votes, repeats };
         traces.par_iter_mut().for_each(|trace| linker.link(trace));
         linker.repeats.learn_naming(traces);
         traces.par_iter_mut().for_each(|trace| chosen::link(trace, config, &linker.repeats));
@@ -136,7 +139,7 @@ impl<'a> Linker<'a> {
             rank.by_rule = ruling.is_some();
             let evidence = ruling.map_or(evidence, |wanted| wanted.then_some(Evidence::Rule))?;
             // A capture spells its place out, and a key that is data would differ in a run anyway.
-            masked(&offered.place).is_none().then_some((
+            self.privacy.masked(&offered.place).is_none().then_some((
                 rank,
                 Origin { call: number, source: Source::Issued(offer) },
                 evidence,

@@ -119,25 +119,17 @@ impl<'a, 'r> Creations<'a, 'r> {
             call: needed.partition_point(|&one| one < (donor, origin.call)),
             ..origin
         };
-        trace
-            .calls
-            .iter_mut()
-            .flat_map(|call| &mut call.links)
-            .for_each(|link| link.origin.call += needed.len());
-        for (number, slot, (donor, origin)) in wanted {
-            trace.calls[number].add_link(Link {
-                slot,
-                origin: moved(donor, origin),
-                evidence: Evidence::SetUp,
-            });
-        }
         let copies = needed.iter().map(|&(donor, call)| {
             let mut copy =
                 Call { standing: Standing::SetUp, ..self.traces[donor].calls[call].clone() };
             copy.links.iter_mut().for_each(|link| link.origin = moved(donor, link.origin));
             copy
         });
-        trace.calls.splice(..0, copies);
+        trace.prepend(copies.collect());
+        for (number, slot, (donor, origin)) in wanted {
+            let link = Link { slot, origin: moved(donor, origin), evidence: Evidence::SetUp };
+            trace.calls[needed.len() + number].add_link(link);
+        }
     }
 
     /// The latest creation before this call. Without times, only a long value shows which it was.

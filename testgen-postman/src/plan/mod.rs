@@ -1,6 +1,6 @@
 //! Tests as plain values, for any runner.
 //!
-//! A plan holds no credential, except what [`Variable::recorded`] gives on request.
+//! A plan holds no private value, except what [`Variable::recorded`] gives on request.
 
 mod text;
 mod todo;
@@ -11,7 +11,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 pub use text::{Encoding, Part, Text};
 pub use todo::Summary;
-pub use value::{Capture, Definition, Evidence, Extract, Link, Need, TimeFormat, Variable};
+pub use value::{
+    Capture, Definition, Evidence, Extract, Landmark, Link, Lookup, Need, TimeFormat, Variable,
+};
 
 /// Tests that run alone, in any order, and again on the same server.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]

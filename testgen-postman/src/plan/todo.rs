@@ -1,12 +1,37 @@
 //! What is left for a person to do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
 use regkit_page::{code_span, counted};
 use serde::Serialize;
 
-use super::{Definition, Need, Plan, Variable};
+use super::{Definition, Need, Plan, Test, Variable};
+
+/// For each need, the heading of its list and the advice below it.
+const SECTIONS: [(Need, &str, &str); 5] = [
+    (Need::Credential, "Fill in these credentials", ""),
+    (
+        Need::Target,
+        "Name what these requests may change or delete",
+        "The tests did not create it, so each request waits for its variable. Where the place is a fixed \
+         word of the route, set the variable to that word. If the server may be damaged, generate again \
+         with `--disposable`. Where the client makes the values up, list the place under `unique` in the settings.",
+    ),
+    (
+        Need::ExistingData,
+        "Point these at data that the server has",
+        "Harmless ones start as recorded, and the secrets file has the others. Where the client makes the \
+         values up, list the place under `unique` in the settings instead.",
+    ),
+    (Need::Body, "Write these bodies, which the log lacks", ""),
+    (
+        Need::Private,
+        "Check these values, which may be private",
+        "The secrets file has them as recorded. Without it, short ones start as stand-ins of the same shape, \
+         and keys and documents are blank. List a harmless one under `public` in the settings.",
+    ),
+];
 
 /// A plan in figures. `Display` words them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -22,6 +47,8 @@ pub struct Summary {
     pub manual_values: usize,
     /// How many distinct variables those are.
     pub variables: usize,
+    /// How many tests cannot run until a person names what they may change.
+    pub awaiting_targets: usize,
     /// How many requests went to other hosts, and were left out.
     pub left_out: usize,
 }
@@ -46,6 +73,10 @@ impl fmt::Display for Summary {
             "{tests} with {requests}; {percent}% of the changing values are automatic, leaving {} for a person",
             counted(variables, "variable")
         )?;
+        if self.awaiting_targets > 0 {
+            let tests = counted(self.awaiting_targets, "test");
+            write!(f, "; {tests} would change existing data, and cannot run until you name it")?;
+        }
         if *left_out > 0 {
             write!(f, "; left out {} to other hosts", counted(left_out, "request"))?;
         }
@@ -63,12 +94,20 @@ impl Plan {
                 !matches!(definition, Definition::Variable | Definition::Basic(..))
             })
             .count();
+        let needed = || self.variables.iter().filter(|variable| !variable.has_stand_in());
+        let targets: BTreeSet<&String> = needed()
+            .filter(|variable| variable.need == Need::Target)
+            .map(|one| &one.name)
+            .collect();
+        let awaits_target =
+            |test: &&Test| test.definitions.keys().any(|name| targets.contains(name));
         Summary {
             tests: self.tests.len(),
             requests: steps.clone().count(),
             automatic_values: generated + steps.map(|step| step.captures.len()).sum::<usize>(),
-            manual_values: self.variables.iter().map(|variable| variable.tests).sum(),
-            variables: self.variables.len(),
+            manual_values: needed().map(|variable| variable.tests).sum(),
+            variables: needed().count(),
+            awaiting_targets: self.tests.iter().filter(awaits_target).count(),
             left_out: self.other_hosts.values().sum(),
         }
     }
@@ -79,11 +118,7 @@ impl Plan {
             "# To do\n\n{}.\n\n- [ ] Set `baseUrl` to a server for testing, with its base path if it has one.\n",
             self.summary()
         );
-        for (need, heading) in [
-            (Need::Credential, "Fill in these credentials"),
-            (Need::ExistingData, "Point these at data that the server has; they start as recorded"),
-            (Need::Body, "Write these bodies, which the log lacks"),
-        ] {
+        for (need, heading, advice) in SECTIONS {
             let mut by_place = BTreeMap::<&str, Vec<&Variable>>::new();
             for variable in self.variables.iter().filter(|variable| variable.need == need) {
                 by_place.entry(&variable.first_use).or_default().push(variable);
@@ -94,11 +129,10 @@ impl Plan {
                 });
                 format!("{}: {}", code_span(place), named.collect::<Vec<_>>().join(", "))
             };
+            let has_advice = !by_place.is_empty() && !advice.is_empty();
             list(&mut text, heading, by_place.into_iter().map(item));
-            if need == Need::ExistingData
-                && self.variables.iter().any(|variable| variable.need == need)
-            {
-                text += "\nWhere the client makes the values up, list the place under `unique` in the settings instead.\n";
+            if has_advice {
+                let _ = writeln!(text, "\n{advice}");
             }
         }
         list(

@@ -63,6 +63,29 @@ pub struct Capture {
     /// Whether the value is empty where it is missing. That is so for a cookie that is only handed
     /// back and is no login, since the recording may have passed a load balancer that a run does not.
     pub is_optional: bool,
+    /// How to find it in a list. Then a JSON place has `*` for each index, and `occurrence` is 0.
+    pub lookup: Option<Lookup>,
+}
+
+/// Picks the one item of a list that shows a text which the test wrote.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Lookup {
+    /// The text.
+    pub text: Text,
+    /// Where the item has it.
+    pub landmark: Landmark,
+}
+
+/// Where an item of a list shows the text by which it is found.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Landmark {
+    /// At this JSON pointer, counted from the item.
+    Field(String),
+    /// In a page, this many tags before the link, or after it if the number is negative.
+    Tags(isize),
 }
 
 /// A part of a response's value.
@@ -117,6 +140,8 @@ pub enum Evidence {
     Borrowed,
     /// Another session created what this one uses.
     SetUp,
+    /// The session changed something that existed before, so set-up creates one like it.
+    Fixture,
 }
 
 impl fmt::Display for Evidence {
@@ -129,6 +154,7 @@ impl fmt::Display for Evidence {
             Self::Vote(equal, all) => return write!(f, "equal in {equal} of {all} requests"),
             Self::Borrowed => "as in another recording of this route",
             Self::SetUp => "another session created it",
+            Self::Fixture => "made in set-up, in place of data that existed",
         })
     }
 }
@@ -144,6 +170,8 @@ pub struct Variable {
     pub first_use: String,
     /// How many tests use it.
     pub tests: usize,
+    /// What a shared file may hold: the recorded value if it is harmless, a stand-in, or nothing.
+    pub default: String,
     #[serde(skip)]
     pub(crate) recorded: String,
 }
@@ -151,6 +179,7 @@ pub struct Variable {
 /// Why a person must give a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Need {
     /// It is a credential, or names a person's account.
     Credential,
@@ -158,12 +187,20 @@ pub enum Need {
     ExistingData,
     /// The log lacks the request's body.
     Body,
+    /// A request changes or deletes it, and the test did not create it.
+    Target,
+    /// Nothing shows that the recorded value is harmless.
+    Private,
 }
 
 impl Variable {
-    /// The recorded value. For a [`Need::Credential`] it is a secret.
+    /// The recorded value, which may be a secret. A [`Need::Target`] has none.
     pub fn recorded(&self) -> &str {
         &self.recorded
+    }
+
+    pub(super) fn has_stand_in(&self) -> bool {
+        self.need == Need::Private && !self.default.is_empty()
     }
 }
 

@@ -79,7 +79,7 @@ impl Hosts {
             ))
         };
         let calls = recording.steps.iter().filter_map(call).collect();
-        let mut trace = Trace { calls, marker: recording.marker.as_ref(), keeps_cookies: false };
+        let mut trace = Trace { calls, marker: recording.marker.as_ref(), ..Trace::default() };
         super::browser::restore(&mut trace);
         trace
     }

@@ -15,9 +15,10 @@ use trace_core::{Recording, Step};
 use workshop::Workshop;
 
 use crate::check::Norms;
-use crate::draft::Secrets;
 use crate::link::{Creations, Donors, Linker};
 use crate::plan::Plan;
+use crate::privacy::{Privacy, Secrets};
+use crate::target::Fixtures;
 use crate::trace::Trace;
 use crate::{Config, End, LinkRule};
 
@@ -200,8 +201,12 @@ impl<'a> Planner<'a> {
             .map(|donor| Hosts::new(&Config::default(), &[donor]).trace(donor))
             .chain(witnesses.par_iter().map(|witness| hosts.trace(witness)))
             .collect();
-        let linker = Linker::learn(&self.config, &self.rules, &mut pool);
-        pool.push(hosts.trace(&examples));
+        let examples = hosts.trace(&examples);
+        let described = examples.calls.iter().flat_map(|call| &call.sent).map(|value| &value.text);
+        let privacy =
+            Privacy::learn(secrets, &mut pool, described.chain(&self.config.public).cloned());
+        let linker = Linker::learn(&self.config, &self.rules, &privacy, &mut pool);
+        pool.push(examples);
         let of_usage = &pool[lenders..pool.len() - 1];
         let (norms, creations) =
             rayon::join(|| Norms::learn(of_usage), || Creations::find(of_usage));
@@ -212,7 +217,8 @@ impl<'a> Planner<'a> {
             donors: Donors::new(&pool),
             creations,
             norms,
-            secrets,
+            fixtures: Fixtures::find(&pool),
+            privacy: &privacy,
             runs: self.runs(),
         };
 

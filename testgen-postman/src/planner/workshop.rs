@@ -7,9 +7,11 @@ use trace_core::Recording;
 use super::hosts::{Hosts, exchanges};
 use super::{Case, Column, PlanError, Planner, browser};
 use crate::check::{Checker, Depth, Norms};
-use crate::draft::{self, Decider, Draft, Registry, Secrets};
+use crate::draft::{self, Decider, Draft, Registry};
 use crate::link::{self, Creations, Donors, Linker};
 use crate::plan::{Definition, Plan, Test};
+use crate::privacy::Privacy;
+use crate::target::{self, Fixtures};
 use crate::trace::Call;
 
 /// Tests are planned this many at a time, which bounds the memory.
@@ -23,7 +25,8 @@ pub(super) struct Workshop<'w, 'r> {
     pub(super) donors: Donors<'w, 'r>,
     pub(super) creations: Creations<'w, 'r>,
     pub(super) norms: Norms,
-    pub(super) secrets: Secrets,
+    pub(super) fixtures: Fixtures<'w, 'r>,
+    pub(super) privacy: &'w Privacy,
     pub(super) runs: HashMap<&'w str, Vec<&'w Recording>>,
 }
 
@@ -43,7 +46,7 @@ impl<'r> Workshop<'_, 'r> {
             let drafts: Vec<(Draft<'_>, Vec<String>)> =
                 batch.par_iter().map(|order| self.draft(order)).collect();
             for (draft, notes) in &drafts {
-                registry.add(draft);
+                registry.add(draft, self.privacy);
                 notes.iter().for_each(|note| {
                     *plan.notes.entry(trace_core::values::redact(note).into()).or_default() += 1
                 });
@@ -112,11 +115,13 @@ impl<'r> Workshop<'_, 'r> {
         } else {
             self.linker.link(&mut trace);
         }
+        trace.user = self.privacy.user(&trace);
         notes.extend(browser::notes(&trace));
         if self.planner.config.set_up {
             self.creations.add_set_up(&mut trace);
         }
-        (Decider { secrets: &self.secrets, columns }.draft(trace), notes)
+        target::protect(&mut trace, &self.fixtures, &self.planner.config);
+        (Decider { privacy: self.privacy, columns }.draft(trace), notes)
     }
 
     fn test(
@@ -131,8 +136,8 @@ impl<'r> Workshop<'_, 'r> {
             _ => Depth::Echoes,
         };
         let runs = self.runs.get(id.as_str()).cloned().unwrap_or_default();
-        let checker = Checker::new(&draft.trace.calls, &self.norms, &self.secrets, runs, depth);
-        let (steps, definitions) = draft::render(draft, registry, &self.secrets, checker);
+        let checker = Checker::new(&draft.trace.calls, &self.norms, self.privacy, runs, depth);
+        let (steps, definitions) = draft::render(draft, registry, self.privacy, checker);
         Test {
             name: format!("{id} {}", draft::title(&draft.trace.calls)),
             id: id.clone(),

@@ -133,14 +133,36 @@
     return typeof holder === "object" && holder !== null ? Object.getOwnPropertyDescriptor(holder, key)?.value : undefined;
   }
 
-  /** @param {string} pointer */
-  function at(pointer) {
-    let found = [body()];
+  /** @param {string} pointer @param {unknown} start */
+  function below(pointer, start) {
+    let found = [start];
     for (const key of pointer.split("/").slice(1)) {
       const name = key.replaceAll("~1", "/").replaceAll("~0", "~");
       found = found.flatMap((holder) => (key === "*" && Array.isArray(holder) ? holder : [member(holder, name)]));
     }
-    return found.filter((one) => one !== undefined).map(textOf);
+    return found.filter((one) => one !== undefined);
+  }
+
+  /** @param {string} pointer */
+  function at(pointer, start = body()) {
+    return below(pointer, start).map(textOf);
+  }
+
+  // The value of the one item that shows the text: in a field, or so many tags from its link.
+  /** @param {string} place @param {string} text @param {string | number} landmark */
+  function lookUp(place, text, landmark) {
+    let found;
+    if (typeof landmark === "string") {
+      const end = place.lastIndexOf("/*") + 2;
+      const items = below(place.slice(0, end), body()).filter((item) => at(landmark, item)[0] === text);
+      found = items.flatMap((item) => at(place.slice(end), item));
+    } else {
+      const tags = pm.response.text().split("<");
+      const beside = tags.flatMap((tag, index) => (tag.includes(text) ? (tags[index + landmark] ?? []) : []));
+      found = beside.flatMap((tag) => /^[\w-]*\d[\w-]*/.exec(tag.split(`/${place}/`)[1] ?? "") ?? []);
+    }
+    const distinct = [...new Set(found)];
+    return distinct.length === 1 ? distinct[0] : fail(`expected one item with ${JSON.stringify(text)}, got ${distinct.length}`);
   }
 
   /** @param {Shape} shape @param {unknown} found @param {string} pointer @returns {string[]} */
@@ -334,14 +356,14 @@
       save();
     },
 
-    // A place may come with how many values of its name to pass over.
-    /** @param {string} name @param {string | [string, number]} where @param {string} [extract] @param {unknown[]} details */
+    // A place may come with how many values of its name to pass over, or with a text and a landmark.
+    /** @param {string} name @param {string | [string, number, Parts?, (string | number)?]} where @param {string} [extract] @param {unknown[]} details */
     capture(name, where, extract, ...details) {
       if (!statusHeld) return;
       pm.test(`has ${name}`, () => {
-        const [place, occurrence] = typeof where === "string" ? [where, 0] : where;
+        const [place, occurrence = 0, sought, landmark = ""] = typeof where === "string" ? [where] : where;
         const [kind, key] = /([^:]*):?(.*)/.exec(place)?.slice(1) ?? [];
-        const whole = extract === "name" ? cookie(key)[0] : places[kind](key, occurrence);
+        const whole = sought ? lookUp(key, join(sought), landmark) : extract === "name" ? cookie(key)[0] : places[kind](key, occurrence);
         const text = whole && extract && extract !== "name" ? extractors[extract](whole, ...details) : whole;
         state.values[name] = text || fail(`${place}: expected a value, got nothing`);
       });

@@ -65,24 +65,20 @@ impl Postman {
         })
     }
 
-    /// The environment, with `baseUrl` and every credential blank.
+    /// The environment, with `baseUrl`, every credential and every target blank.
     pub fn environment(&self, plan: &Plan) -> String {
-        self.environment_with(plan, |variable| variable.need != Need::Credential)
+        self.environment_with(plan, |variable| &variable.default)
     }
 
-    /// The environment with the recorded credentials. Keep it from other readers.
+    /// The environment with the recorded credentials and private values. Keep it from other readers.
     pub fn secrets(&self, plan: &Plan) -> String {
-        self.environment_with(plan, |_| true)
+        self.environment_with(plan, Variable::recorded)
     }
 
-    fn environment_with(&self, plan: &Plan, is_filled: impl Fn(&Variable) -> bool) -> String {
+    fn environment_with(&self, plan: &Plan, value: fn(&Variable) -> &str) -> String {
         let entry = |key: &str, value: &str, is_secret| json!({"key": key, "value": value, "type": if is_secret { "secret" } else { "default" }, "enabled": true});
         let variables = plan.variables.iter().map(|variable| {
-            entry(
-                &variable.name,
-                if is_filled(variable) { variable.recorded() } else { "" },
-                variable.need == Need::Credential,
-            )
+            entry(&variable.name, value(variable), variable.need == Need::Credential)
         });
         let values: Vec<_> = [entry("baseUrl", "", false)].into_iter().chain(variables).collect();
         pretty(

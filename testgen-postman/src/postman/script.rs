@@ -4,7 +4,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::request::Fills;
-use crate::plan::{Capture, Check, Definition, Extract, Part, Shape, Step, Test, Text, TimeFormat};
+use crate::plan::{
+    Capture, Check, Definition, Extract, Landmark, Lookup, Part, Shape, Step, Test, Text,
+    TimeFormat,
+};
 
 const LOAD_HELPERS: &str = r#"const kit = eval(pm.collectionVariables.get("kit"))(pm);"#;
 
@@ -112,7 +115,7 @@ fn shape(expected: &Shape) -> Value {
     }
 }
 
-fn capture(Capture { name, place, occurrence, extract, is_optional }: &Capture) -> String {
+fn capture(Capture { name, place, occurrence, extract, is_optional, lookup }: &Capture) -> String {
     if *is_optional {
         return format!(
             "kit.cookieIfSet({}, {}, {});",
@@ -130,6 +133,15 @@ fn capture(Capture { name, place, occurrence, extract, is_optional }: &Capture) 
         plain => format!(", {}", json!(plain)),
     };
     let place = place.to_string();
-    let place = if *occurrence == 0 { json!(place) } else { json!([place, occurrence]) };
+    let place = match lookup {
+        Some(Lookup { text, landmark: Landmark::Field(field) }) => {
+            json!([place, 0, parts(text), field])
+        }
+        Some(Lookup { text, landmark: Landmark::Tags(tags) }) => {
+            json!([place, 0, parts(text), tags])
+        }
+        None if *occurrence == 0 => json!(place),
+        None => json!([place, occurrence]),
+    };
     format!("kit.capture({}, {place}{extract});", json!(name))
 }

@@ -24,7 +24,7 @@ const TRANSPORT_HEADERS: [&str; 19] = [
 ];
 const TRANSPORT_PREFIXES: [&str; 8] =
     [":", "proxy-", "x-forwarded-", "sec-", "cf-", "x-amzn-", "x-b3-", "x-datadog-"];
-/// Headers that describe a message, and carry none of the application's data.
+/// Headers that describe a response, and carry none of the application's data.
 const DESCRIPTIVE_PREFIXES: [&str; 18] = [
     "accept",
     "content-type",
@@ -49,6 +49,24 @@ const DESCRIPTIVE_PREFIXES: [&str; 18] = [
 pub(crate) fn is_transport(header: &str) -> bool {
     TRANSPORT_HEADERS.contains(&header)
         || TRANSPORT_PREFIXES.iter().any(|prefix| header.starts_with(prefix))
+}
+
+/// Whether a request's header is sent as recorded. Any other may hold something private.
+pub(super) fn describes_request(header: &str) -> bool {
+    matches!(
+        header,
+        "accept"
+            | "accept-charset"
+            | "accept-language"
+            | "access-control-request-headers"
+            | "access-control-request-method"
+            | "cache-control"
+            | "content-type"
+            | "date"
+            | "pragma"
+            | "user-agent"
+            | "x-requested-with"
+    )
 }
 
 pub(super) fn is_descriptive(header: &str) -> bool {

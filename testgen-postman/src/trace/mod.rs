@@ -4,15 +4,16 @@ mod header;
 mod offer;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use header::is_descriptive;
 pub(crate) use header::is_transport;
+use header::{describes_request, is_descriptive};
 pub(crate) use offer::Offer;
 use trace_core::http::{Body, Exchange};
 use trace_core::values::{self, Carrier, Place, Value};
 
-use crate::plan::Evidence;
+use crate::plan::{Evidence, Landmark};
 
 #[derive(Clone, Default)]
 pub(crate) struct Trace<'a> {
@@ -20,6 +21,32 @@ pub(crate) struct Trace<'a> {
     pub(crate) marker: Option<&'a Place>,
     /// Whether the recorder removed the cookies, so that the test must keep its own.
     pub(crate) keeps_cookies: bool,
+    /// What the session logs in with. Sessions with the same are one user's.
+    pub(crate) user: Option<String>,
+}
+
+impl<'a> Trace<'a> {
+    /// Puts calls before the others. Their links must count from the first of them.
+    pub(crate) fn prepend(&mut self, calls: Vec<Call<'a>>) {
+        for call in &mut self.calls {
+            let links = call.links.iter_mut().map(|link| &mut link.origin);
+            let origins = links.chain(call.lookups.iter_mut().map(|lookup| &mut lookup.origin));
+            origins.for_each(|origin| origin.call += calls.len());
+        }
+        self.calls.splice(..0, calls);
+    }
+
+    /// These calls, and the earlier ones that they take values from.
+    pub(crate) fn prerequisites(&self, calls: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let (mut needed, mut waiting) = (BTreeSet::new(), Vec::from_iter(calls));
+        while let Some(call) = waiting.pop() {
+            if needed.insert(call) {
+                let origins = self.calls[call].links.iter().map(|link| link.origin.call);
+                waiting.extend(origins.filter(|&origin| origin < call));
+            }
+        }
+        needed
+    }
 }
 
 /// One request and its response.
@@ -33,6 +60,10 @@ pub(crate) struct Call<'a> {
     pub(crate) offers: Vec<Offer>,
     /// In the order of `sent`.
     pub(crate) links: Vec<Link>,
+    /// How the listed offers are found in a run.
+    pub(crate) lookups: Vec<Lookup>,
+    /// What a person must name before the request is sent.
+    pub(crate) targets: Vec<Target>,
     pub(crate) standing: Standing,
     /// Kept because stems are compared very often, and few routes have an ending.
     pub(crate) has_ending: bool,
@@ -47,8 +78,26 @@ pub(crate) enum Standing {
     SetUp,
 }
 
+/// Finds an offer in a list by a value that stands beside it.
+#[derive(Clone)]
+pub(crate) struct Lookup {
+    pub(crate) offer: usize,
+    pub(crate) landmark: Landmark,
+    pub(crate) origin: Origin,
+}
+
+/// Something that a request would change, and that the test did not create.
+#[derive(Clone)]
+pub(crate) struct Target {
+    /// Nothing for the path `/`.
+    pub(crate) slot: Option<Slot>,
+    /// As it was recorded.
+    pub(crate) text: String,
+    pub(crate) name: String,
+}
+
 /// A part of a request that may stand for something else.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Slot {
     /// Indices into `sent`. Only in the path does a slot take several values.
     pub(crate) values: Range<usize>,
@@ -81,8 +130,15 @@ pub(crate) enum Source {
 impl<'a> Call<'a> {
     pub(crate) fn new(activity: &'a str, time: Option<i64>, exchange: Cow<'a, Exchange>) -> Self {
         let mut sent = values::of_request(&exchange);
-        sent.retain(|value| !matches!(&value.place, Place::Header(name) if is_transport(name) || is_descriptive(name)));
-        let offers = offer::offers_of(&exchange);
+        sent.retain(|value| !matches!(&value.place, Place::Header(name) if is_transport(name) || describes_request(name)));
+        let mut offers = offer::offers_of(&exchange);
+        // JSON-RPC numbers its calls, and that `id` is no thing's.
+        if sent.iter().any(|value| value.place.name() == "jsonrpc") {
+            let is_counter =
+                |place: &Place, text: &str| place.names().eq(["id"]) && values::is_harmless(text);
+            sent.retain(|value| !is_counter(&value.place, &value.text));
+            offers.retain(|offer| !is_counter(&offer.place, &offer.text));
+        }
         Self {
             activity,
             time,
@@ -91,6 +147,8 @@ impl<'a> Call<'a> {
             sent,
             offers,
             links: Vec::new(),
+            lookups: Vec::new(),
+            targets: Vec::new(),
             standing: Standing::Recorded,
         }
     }
@@ -199,18 +257,16 @@ impl Slot {
     pub(crate) fn whole(value: usize) -> Self {
         Self { values: value..value + 1, inside: None }
     }
-}
 
-/// The keys of JSON can be data, such as addresses and tokens. If one is, the place as it may be shown.
-pub(crate) fn masked(place: &Place) -> Option<Place> {
-    let mask = |pointer: &str| {
-        let may_be_data = pointer.split('/').any(|key| key.len() >= 14 || key.contains('@'));
-        may_be_data.then(|| values::redact(pointer).into_owned()).filter(|shown| shown != pointer)
-    };
-    match place {
-        Place::Json(pointer) => mask(pointer).map(Place::Json),
-        Place::Key(pointer) => mask(pointer).map(Place::Key),
-        _ => None,
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let meet = |a: &Range<usize>, b: &Range<usize>| a.start < b.end && b.start < a.end;
+        meet(&self.values, &other.values)
+            && self.inside.as_ref().zip(other.inside.as_ref()).is_none_or(|(a, b)| meet(a, b))
+    }
+
+    /// Whether it is less than a value's stem, as an argument in GraphQL is.
+    pub(crate) fn is_nested(&self, call: &Call<'_>) -> bool {
+        *self != call.slot_of_stem(self.values.start)
     }
 }
 

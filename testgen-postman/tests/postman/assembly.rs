@@ -106,7 +106,7 @@ fn a_step_that_needs_its_own_kind_is_not_added_without_end() {
     };
     let donors = [session([copy("7f1a9c21", "7f3a9c21"), copy("7f3a9c21", "7f5a9c21")])];
     let logged = [session([call("DELETE /users/12345678 204").bare()])];
-    let plan = Planner::default().donors(&donors).plan(&logged).unwrap();
+    let plan = crate::disposable().donors(&donors).plan(&logged).unwrap();
     assert_eq!(plan.tests[0].steps.len(), 2);
 }
 
@@ -191,7 +191,7 @@ fn a_name_from_a_lost_body_becomes_the_borrowed_one() {
     ])];
     let logged =
         [session(["PUT /tags 200", "DELETE /tags/{blue} 200"].map(|line| routed(line).bare()))];
-    let plan = Planner::default().donors(&donors).plan(&logged).unwrap();
+    let plan = crate::disposable().donors(&donors).plan(&logged).unwrap();
     assert_eq!(Vec::from_iter(plan.variables.iter().map(|variable| variable.recorded())), ["red"]);
 }
 

@@ -41,7 +41,7 @@ fn both_of_chromes_exports_replay_on_django_and_again() {
         let log = Reader::default().read(Input::paths(files).unwrap()).unwrap();
         let plan = plan(&log.recordings(&log.sample(2, 0)).unwrap());
         let variables: Vec<_> = plan.variables.iter().map(|variable| &variable.name).collect();
-        assert_eq!(variables, ["username", "password", "password_2"], "{export}");
+        assert_eq!(variables, ["username", "password", "password_2", "date_joined"], "{export}");
         assert_eq!(plan.todo().contains("with sensitive data"), export == "default");
 
         let run = newman(written(&plan).path(), &server.url, &["-n", "2"]).unwrap();

@@ -7,6 +7,7 @@ mod json_server;
 mod linking;
 mod naming;
 mod privacy;
+mod targets;
 mod wire;
 
 use serde_json::Value;
@@ -14,7 +15,7 @@ use tempfile::TempDir;
 use testgen_postman::plan::{Part, Plan, Test, Text};
 use testgen_postman::trace_core::http::{Body, Exchange};
 use testgen_postman::trace_core::{Recording, Step};
-use testgen_postman::{Emitter, Planner, Postman};
+use testgen_postman::{Config, Emitter, Planner, Postman};
 
 /// 2026-01-31 10:00 UTC.
 const RECORDED_AT: i64 = 1_769_853_600_000_000;
@@ -86,8 +87,15 @@ fn session_at(time: i64, steps: impl IntoIterator<Item = Recorded>) -> Recording
     Recording::new(steps.into_iter().map(step).collect())
 }
 
+/// For a server that may be damaged, so that each request goes where its links lead.
+fn disposable<'a>() -> Planner<'a> {
+    let mut config = Config::default();
+    config.disposable = true;
+    Planner::new(config)
+}
+
 fn plan(sessions: &[Recording]) -> Plan {
-    Planner::default().plan(sessions).unwrap()
+    disposable().plan(sessions).unwrap()
 }
 
 /// Each value in angle brackets.

@@ -4,8 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
+use testgen_postman::plan::Plan;
 use testgen_postman::trace_core::{Input, Reader};
-use testgen_postman::{Emitter, Postman};
+use testgen_postman::{Config, Emitter, Planner, Postman};
 
 use crate::{Recorded, call, plan, requests, session};
 
@@ -97,7 +98,7 @@ fn personal_values_are_replaced_consistently() {
     ]);
     let sent = |number| {
         format!(
-            r#"POST /orders {{"card":"4242424242424242","contact":"person{number}@example.com","lastName":"Exampled","note":"write to person{number}@example.com.","phone":"+49 35 550104"}}"#
+            r#"POST /orders {{"card":"4242 4242 4242 4242","contact":"person{number}@example.com","lastName":"Gabapima","note":"write to person{number}@example.com.","phone":"+49 35 550104"}}"#
         )
     };
     assert_eq!(requests(&plan.tests[0]), [sent(2), sent(5)]);
@@ -171,4 +172,121 @@ fn a_login_name_is_a_credential_whatever_its_field_is_called() {
             assert!(!contents.contains("marlow"), "{name} in {file}");
         }
     }
+}
+
+fn shared_files(plan: &Plan) -> String {
+    let files = Postman::default().emit(plan).into_iter().map(|(_, contents)| contents);
+    files.chain([format!("{plan:?}")]).collect()
+}
+
+/// The places that can hold a value, none under a name that gives it away.
+fn hiding_places(value: &str) -> Vec<Recorded> {
+    let post = || call("POST /a 200");
+    let url = percent_encoding::utf8_percent_encode(value, percent_encoding::NON_ALPHANUMERIC);
+    let part = |head: &str, content: &str| {
+        let body =
+            format!("--b\r\nContent-Disposition: form-data; {head}\r\n\r\n{content}\r\n--b--\r\n");
+        post().body("multipart/form-data; boundary=b", body)
+    };
+    let nested = json!({"x": value}).to_string();
+    let in_form =
+        percent_encoding::utf8_percent_encode(&nested, percent_encoding::NON_ALPHANUMERIC);
+    vec![
+        call(&format!("GET /a/{url} 200")).route("/a/{id}"),
+        call(&format!("DELETE /a/{url} 404")).route("/a/{id}"),
+        call(&format!("GET /a?x={url} 200")),
+        call(&format!("GET /a?{url} 400")),
+        post().header("X", value),
+        post().header("Accept-Thing", value),
+        post().header("User-Agent", &format!("app/1.0 ({value})")),
+        post().header("Cookie", &format!("x={url}")),
+        post().header("Referer", &format!("https://localhost/a/{url}?x={url}#{url}")),
+        post().json(json!({"x": [{"y": value}]})),
+        post().json(json!({"x": {value: {"y": "Zz"}}})),
+        post().json(json!({"x": nested})),
+        post().json(json!({"x": format!("db://app:{url}@localhost/a")})),
+        post().json(json!({"query": format!("{{ a(x: \"{value}\") {{ id }} }}")})),
+        call("POST /a 201").json(json!({"name": value})).answers(json!({"name": value})),
+        call("GET /a 200").answers(json!({"x": value, "y": {value: 1}})),
+        post().body("application/x-www-form-urlencoded", format!("x={in_form}")),
+        post().body("application/x-ndjson", format!("{{}}\n{nested}\n")),
+        post().body("text/xml", format!("<a x=\"{value}\"><!-- {value} --><b/></a>{value}")),
+        post().body("text/html", format!("<p>{value}</p>")),
+        post().body("text/csv", format!("a,b\n1,{value}\n")),
+        post().body("application/octet-stream", [b"\xff", value.as_bytes()].concat()),
+        part("name=\"x\"", value),
+        part(&format!("name=\"x\"; filename=\"{value}.txt\""), ""),
+    ]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn one_users_value_is_shared_from_no_place(
+        value in "[QXZ][aeiou][qxz][a-z]{4}( [A-Z][a-z]{5})?|[qxz][aeiou][qxz][a-z]{4}|[1-9][0-9]{6}|[a-f][0-9][0-9a-f]{30}",
+    ) {
+        for place in hiding_places(&value) {
+            let visit = |time| crate::session_at(time, [place.clone().header("Authorization", "Bearer k9Xq27LmZ0")]);
+            let plan = Planner::default().plan(&[1, 2, 3, 4].map(visit)).unwrap();
+            let shared = shared_files(&plan).to_lowercase();
+            prop_assert!(!shared.contains(&value[..7].to_lowercase()), "{value} in {:?}", requests(&plan.tests[0]));
+        }
+    }
+}
+
+#[test]
+fn what_is_shown_to_be_harmless_stays_readable() {
+    let order = |user: usize, note: &str| {
+        let body = json!({"count": 2, "gift": true, "note": note, "region": "Europe/Oslo", "sort": "-created_at", "unit": "Tbsp", "x": "Tr0ub4dor"});
+        session([call("POST /orders 200").header("X-Api-Key", &format!("key-{user}")).json(body)])
+    };
+    let mut config = Config::default();
+    config.public = vec!["Rush".into()];
+    let plan = Planner::new(config).plan(&[order(1, "Rush"), order(2, ""), order(3, "")]).unwrap();
+    assert_eq!(
+        requests(&plan.tests[0]),
+        [
+            r#"POST /orders X-Api-Key: <api_key> {"count":2,"gift":true,"note":"Rush","region":"Europe/Oslo","sort":"-created_at","unit":"Tbsp","x":"<x>"}"#
+        ]
+    );
+}
+
+#[test]
+fn a_common_word_is_private_where_it_is_a_password() {
+    for body in [
+        json!({"password": "orange", "again": "orange"}),
+        json!({"env": [{"name": "DB_PASSWORD", "value": "orange"}]}),
+        json!({"method": "login", "params": ["guest", "orange"]}),
+        json!({"url": "db://guest:orange@localhost", "again": "orange"}),
+        json!({"text": "password: table orange"}),
+    ] {
+        let plan = plan(&[session([call("POST /a 200").json(body.clone())])]);
+        assert!(!shared_files(&plan).contains("orange"), "{body}");
+    }
+}
+
+#[test]
+fn a_stand_in_has_the_recorded_shape() {
+    let body = json!({"a": "Qq-123456c", "b": "1980-05-01", "c": 187400, "d": "scan_Q1.pdf", "e": "DE89370400440532013000"});
+    let plan = plan(&[session([call("POST /a 200").json(body.clone())])]);
+    let shape = |text: &str| -> String {
+        let class = |c: char| match c {
+            'a'..='z' => 'a',
+            'A'..='Z' => 'A',
+            '0'..='9' => '0',
+            mark => mark,
+        };
+        text.chars().map(class).collect()
+    };
+    assert_eq!(plan.variables.len(), 4);
+    for variable in &plan.variables {
+        assert_ne!(variable.default, variable.recorded());
+        assert_eq!(shape(&variable.default), shape(variable.recorded()));
+    }
+    let sent = requests(&plan.tests[0]).remove(0);
+    let iban = &sent[sent.find("DE").unwrap()..][..22];
+    // ISO 13616: with the first four characters moved to the end, the number leaves 1 modulo 97.
+    let number: u128 = format!("{}1314{}", &iban[4..], &iban[2..4]).parse().unwrap();
+    assert!(number % 97 == 1 && iban != body["e"], "{iban}");
 }

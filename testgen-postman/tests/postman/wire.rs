@@ -90,7 +90,7 @@ fn recorded_requests_arrive_as_they_were_sent() {
     assert_eq!(received[0].headers["x-text"], BRACES);
     assert_eq!(
         received[1].line,
-        "GET /:name//%7B%7Bpassword%7D%7D/?b=x+y%20z%26&bare&a=&b=%7B%7Bpassword%7D%7D"
+        "GET /:name//%7B%7Bpassword%7D%7D/?b=x%20y%20z%26&bare&a=&b=%7B%7Bpassword%7D%7D"
     );
     assert_eq!(received[1].text(), r#"{"kept":true}"#);
     assert_eq!(received[2].text(), "a=%7B%7Bpassword%7D%7D&b=%7B+");
@@ -386,4 +386,54 @@ fn a_newman_that_cannot_skip_a_request_sends_none() {
     old.args(["run", "collection.json", "--timeout-request", "500", "--env-var", &base]);
     let said = String::from_utf8(old.current_dir(&folder).output().unwrap().stdout).unwrap();
     assert!(said.contains("need newman 6.1") && server.try_recv().unwrap().is_none(), "{said}");
+}
+
+#[test]
+#[ignore = "needs newman"]
+fn a_listed_thing_is_deleted_only_if_one_item_shows_what_the_test_wrote() {
+    let json = |items: &[(u32, &str)]| {
+        json!(Vec::from_iter(items.iter().map(|(id, name)| json!({"id": id, "name": name}))))
+            .to_string()
+    };
+    let page = |items: &[(u32, &str)]| {
+        let row =
+            |(id, name): &(u32, &str)| format!(r#"<li>{name} <a href="/notes/{id}">x</a></li>"#);
+        format!("<p>Saved {}</p><ul>{}</ul>", items[1].1, String::from_iter(items.iter().map(row)))
+    };
+    type Listing = fn(&[(u32, &str)]) -> String;
+    for (kind, listing) in [("application/json", json as Listing), ("text/html", page)] {
+        let recorded = session([
+            call("POST /notes 200").body("application/x-www-form-urlencoded", "name=tea"),
+            call("GET /notes 200").answers_text(kind, &listing(&[(71, "milk"), (72, "tea")])),
+            call("DELETE /notes/72 200"),
+        ]);
+        let folder = written(&testgen_postman::Planner::default().plan(&[recorded]).unwrap());
+        for (others, deleted) in
+            [([true, false], vec!["/notes/5"]), ([false; 2], vec![]), ([true; 2], vec![])]
+        {
+            let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+            let serve = || {
+                let (mut name, mut deleted) = (String::new(), Vec::new());
+                for mut request in server.incoming_requests() {
+                    request.as_reader().read_to_string(&mut name).unwrap();
+                    deleted.extend(
+                        (request.method().as_str() == "DELETE").then(|| request.url().to_owned()),
+                    );
+                    let own = |is_own| if is_own { &name["name=".len()..] } else { "tea" };
+                    let text = listing(&[(5, own(others[0])), (72, own(others[1]))]);
+                    let header = tiny_http::Header::from_bytes("Content-Type", kind).unwrap();
+                    request
+                        .respond(tiny_http::Response::from_data(text).with_header(header))
+                        .unwrap();
+                }
+                deleted
+            };
+            std::thread::scope(|scope| {
+                let serving = scope.spawn(serve);
+                newman(folder.path(), &format!("http://{}", server.server_addr()), &[]).unwrap();
+                server.unblock();
+                assert_eq!(serving.join().unwrap(), deleted, "{kind}");
+            });
+        }
+    }
 }

@@ -18,6 +18,8 @@ pub enum Role {
     RequestForm,
     /// The length of the request's body, which shows that one is missing.
     RequestSize,
+    /// `base64` if the request's body is encoded so.
+    RequestEncoding,
     /// The response's headers.
     ResponseHeaders,
     /// The response's body.
@@ -54,11 +56,12 @@ pub enum Role {
 
 impl Role {
     /// Roles that hold other fields come first.
-    pub(crate) const ALL: [Self; 20] = [
+    pub(crate) const ALL: [Self; 21] = [
         Self::RequestHeaders,
         Self::RequestBody,
         Self::RequestForm,
         Self::RequestSize,
+        Self::RequestEncoding,
         Self::ResponseHeaders,
         Self::ResponseBody,
         Self::ResponseEncoding,
@@ -86,7 +89,10 @@ impl Role {
             Self::ResponseBody => {
                 "responsebodycontent responsebody resbody respbody responses response"
             }
-            Self::RequestForm | Self::RequestSize | Self::ResponseEncoding => "",
+            Self::RequestForm
+            | Self::RequestSize
+            | Self::RequestEncoding
+            | Self::ResponseEncoding => "",
             Self::Time => {
                 "timestamp ts time datetime eventtime completetimestamp timegenerated timelocal \
                  timetimestamp timeiso8601 starttimestamp starttime startutc loggedat createdat \

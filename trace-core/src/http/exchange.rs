@@ -72,6 +72,10 @@ impl Body {
         let binary = |bytes: Vec<u8>| Self::Binary(bytes.into_iter().map(char::from).collect());
         String::from_utf8(bytes).map_or_else(|error| binary(error.into_bytes()), Self::Text)
     }
+
+    fn from_base64(text: &str) -> Self {
+        BASE64_STANDARD.decode(text).map_or(Self::Lost, Self::from_bytes)
+    }
 }
 
 impl Message {
@@ -124,9 +128,7 @@ impl Exchange {
         });
         request.body = request_body(event, request);
         response.body = match (event.role(Role::ResponseBody), event.role(Role::ResponseEncoding)) {
-            (Some(text), Some("base64")) => {
-                BASE64_STANDARD.decode(text).map_or(Body::Lost, Body::from_bytes)
-            }
+            (Some(text), Some("base64")) => Body::from_base64(text),
             (Some(text), _) => Body::Text(text.into()),
             (None, _) => Body::Unrecorded,
         };
@@ -166,6 +168,9 @@ fn request_body(event: &Event<'_>, request: &Message) -> Body {
     let size = sizes.into_iter().find_map(|size| size?.parse::<usize>().ok());
     let kind = request.media_type().unwrap_or_default();
     let text = event.role(Role::RequestBody).unwrap_or("");
+    if !text.is_empty() && event.role(Role::RequestEncoding) == Some("base64") {
+        return Body::from_base64(text);
+    }
     // Some logs keep a form as its fields.
     let fields = event.role(Role::RequestForm).filter(|_| text.is_empty()).unwrap_or(text);
     let has_fields = fields.starts_with(['{', '[']) && fields.contains(':');

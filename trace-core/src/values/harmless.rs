@@ -64,7 +64,7 @@ pub fn is_common_word(word: &str) -> bool {
 }
 
 /// Whether the spelling alone shows that a value may be published: it is a flag, a number up to
-/// 1,000, a version such as `v2`, or one or two common words as a programmer writes them
+/// 1,000, a media type, a version such as `v2`, or one or two common words as a programmer writes them
 /// (`pending`, `-created_at`, `dueDate`, `IN_PROGRESS`, `text/plain`).
 ///
 /// A password can be such a word, so the caller rules out those that it knows.
@@ -84,6 +84,8 @@ pub fn is_harmless(text: &str) -> bool {
     text.trim().is_empty()
         || matches!(text, "True" | "False" | "None")
         || is_small_number(text)
+        || is_media_type(text)
+        || matches!(text, "0001-01-01T00:00:00Z" | "1970-01-01T00:00:00Z")
         || is_version(text)
         || text.len() <= 2 * LONGEST_WORD && is_spelt_by_a_programmer()
 }
@@ -101,12 +103,16 @@ pub fn is_plain_prose(text: &str) -> bool {
 /// Whether a key reads like the name of a field, and not like data such as a login or an id: it has
 /// no space, and a common word in it.
 pub fn is_field_name(key: &str) -> bool {
-    let is_known = |word: &str| look_up(word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let is_known = |word: &str| {
+        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        look_up(word).or_else(|| is_compound(word).then_some(false))
+    };
     look_up(key).is_some()
         || key.len() <= 2
         || !key.contains(char::is_whitespace)
             && key.rfind('@').is_none_or(|at| at == 0)
-            && word_slices(key).any(|word| word.len() > 1 && is_known(word).is_some())
+            && (word_slices(key).any(|word| word.len() > 1 && is_known(word) == Some(false))
+                || word_slices(key).all(|word| is_known(word).is_some()))
             && word_slices(key).all(|word| is_known(word).is_some() || !looks_random(word))
             && shape(key) != Shape::Identifier
 }
@@ -133,8 +139,20 @@ pub fn looks_random(text: &str) -> bool {
         || runs.any(is_choppy)
 }
 
+/// Such as `metainfo`.
+fn is_compound(word: &str) -> bool {
+    let is_plain = |half: &str| look_up(half) == Some(false);
+    let halves = (3..word.len().saturating_sub(2)).filter_map(|at| word.split_at_checked(at));
+    word.len() <= LONGEST_WORD && halves.into_iter().any(|(a, b)| is_plain(a) && is_plain(b))
+}
+
 fn is_number(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_media_type(text: &str) -> bool {
+    let kinds = ["application/", "audio/", "image/", "multipart/", "text/", "video/"];
+    kinds.iter().any(|kind| text.starts_with(kind)) && is_plain_prose(text)
 }
 
 /// With at most two decimals, since more can be a place on a map.
@@ -157,7 +175,7 @@ mod tests {
     fn flags_small_numbers_and_programmers_words_are_harmless() {
         for text in each(
             "|true|null|0|-1|1000|19.99|v2|*|asc|categories|stopped|-created_at|dueDate|\
-             IN_PROGRESS|text/plain|utf-8|sha256|.txt|en-US",
+             IN_PROGRESS|application/json-patch+json|utf-8|sha256|.txt|en-US",
         ) {
             assert!(is_harmless(text), "{text}");
         }
@@ -185,10 +203,14 @@ mod tests {
 
     #[test]
     fn keys_are_names_or_data() {
-        for key in each("q|line1|FailedTGAllocs|@type|$filter|user[first_name]|zulip_id|s3") {
+        for key in
+            each("q|line1|metainfo|FailedTGAllocs|@type|$filter|user[first_name]|zulip_id|s3")
+        {
             assert!(is_field_name(key), "{key}");
         }
-        for key in each("hmustermann|Hilde Page|page@corp.example|user-1ca031|key_Tr0ub4dor") {
+        for key in
+            each("hmustermann|hilde.page|Hilde Page|page@corp.example|user-1ca031|key_Tr0ub4dor")
+        {
             assert!(!is_field_name(key), "{key}");
         }
         assert!(is_plain_prose("Not Found: please try again in 30 seconds."));

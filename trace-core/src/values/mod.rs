@@ -10,13 +10,15 @@ use std::fmt;
 use std::ops::Range;
 
 pub use harmless::{is_common_word, is_field_name, is_harmless, is_plain_prose, looks_random};
-pub use listing::{of_request, of_response, of_url};
+pub use listing::{inside, of_request, of_response, of_url};
 pub use name::{
     account_names, is_account_name, is_identifier_name, is_password_name, is_session_name,
     singular, words,
 };
 pub(crate) use sensitive::excerpt;
-pub use sensitive::{Sensitivity, find_sensitive, is_credential_name, redact, sensitivity};
+pub use sensitive::{
+    Sensitivity, find_sensitive, iban_remainder, is_credential_name, redact, sensitivity,
+};
 pub(crate) use shape::is_version;
 pub use shape::{Shape, is_distinctive, shape};
 

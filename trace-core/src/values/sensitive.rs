@@ -9,11 +9,14 @@ use regex::{Captures, Regex};
 use super::{Place, Shape, is_session_name, regex, shape, words};
 
 const MASK: &str = "•••";
-const SECRET_WORDS: [&str; 29] = [
+const SECRET_WORDS: [&str; 32] = [
     "password",
     "passwd",
     "pwd",
     "pw",
+    "psw",
+    "mnemonic",
+    "passwords",
     "pass",
     "passphrase",
     "passcode",
@@ -138,7 +141,7 @@ pub fn sensitivity(place: &Place, text: &str) -> Option<Sensitivity> {
     } else if is_card(text) {
         Some(Sensitivity::Card)
     } else {
-        is_personal_name(name).then_some(Sensitivity::Personal)
+        (is_personal_name(name) || is_iban(text)).then_some(Sensitivity::Personal)
     }
 }
 
@@ -151,8 +154,9 @@ pub fn is_credential_name(name: &str) -> bool {
         SECRET_WORDS.contains(word)
             || ["password", "token", "secret", "apikey"].iter().any(|ending| word.ends_with(ending))
     };
-    let is_secret_kind =
-        |pair: &[&str]| SECRET_KINDS.contains(&pair[0]) && matches!(pair[1], "key" | "code");
+    let is_secret_kind = |pair: &[&str]| {
+        SECRET_KINDS.contains(&pair[0]) && matches!(pair[1], "key" | "code" | "answer")
+    };
     let is_session = || {
         words.iter().any(|word| word.contains("sess") || *word == "sid") && is_session_name(name)
     };
@@ -198,6 +202,22 @@ fn is_email(text: &str) -> bool {
             && is_plain(domain, ".-")
             && ending.len() > 1
             && ending.chars().all(char::is_alphabetic)
+    })
+}
+
+/// A country's letters, and check digits that agree.
+fn is_iban(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', ..])
+        && (15..=42).contains(&text.len())
+        && iban_remainder(text) == Some(1)
+}
+
+/// The sum by which ISO 13616 checks an account's number. It is 1 for a valid one.
+pub fn iban_remainder(text: &str) -> Option<u32> {
+    let (head, rest) = text.split_at_checked(4)?;
+    rest.chars().chain(head.chars()).filter(|&c| c != ' ').try_fold(0, |sum, c| {
+        let digit = c.to_digit(36)?;
+        Some((sum * if digit < 10 { 10 } else { 100 } + digit) % 97)
     })
 }
 

@@ -1,5 +1,6 @@
 //! Lists the values of HTML and XML.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
@@ -60,7 +61,10 @@ impl Lister<'_> {
             regex(r"<([A-Za-z_][^ \t\r\n/>]*)([^>]*)>(?:<!\[CDATA\[((?s).*?)\]\]>|([^<]*))")
         });
         let local = |name: &str| Place::Element(name.rsplit(':').next().unwrap_or(name).into());
+        let mut passed = 0;
         for tag in TAG.captures_iter(self.whole) {
+            let range = tag.get_match().range();
+            self.between_tags(std::mem::replace(&mut passed, range.end)..range.start);
             let group = |index| tag.get(index).map(|found| found.as_str());
             for (name, value) in
                 attributes(group(2).unwrap_or("")).filter(|(name, _)| !name.starts_with("xmlns"))
@@ -74,6 +78,17 @@ impl Lister<'_> {
                 }
                 _ => {}
             }
+        }
+        self.between_tags(passed..self.whole.len());
+    }
+
+    /// Comments, and text that follows a closing tag.
+    fn between_tags(&mut self, range: Range<usize>) {
+        static MARKUP: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"</[A-Za-z0-9_:.-]+\s*>|<\?xml [^>]*>"));
+        let whole = self.whole;
+        if self.is_request {
+            MARKUP.split(&whole[range]).for_each(|text| self.add_stray(text));
         }
     }
 }

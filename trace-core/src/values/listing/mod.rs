@@ -1,34 +1,37 @@
 //! Lists values with their places.
 
 mod markup;
+mod nested;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+pub use nested::inside;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
-use super::{Carrier, Place, Shape, Syntax, Value, regex, shape};
+use super::{Carrier, Place, Shape, Syntax, Value, is_field_name, regex, shape};
 use crate::http::{self, Exchange, Message, Url};
 use crate::source::json;
 
 /// Values nested deeper in JSON are listed as one text.
 const MAX_DEPTH: usize = 32;
 
-/// The values of a request, in the order in which they are sent.
+/// The values of a request, in the order in which they are sent. What lies between them is
+/// punctuation or the names of fields, so nothing else of a request can be private.
 pub fn of_request(exchange: &Exchange) -> Vec<Value> {
     let mut values = Vec::new();
     Lister::new(&exchange.path, Carrier::Path, &mut values).path(&exchange.path);
     let query = exchange.query.as_deref().unwrap_or("");
-    Lister::new(query, Carrier::Query, &mut values).pairs(query, Place::Query);
-    of_message(&exchange.request, &mut values);
+    Lister::of_request(query, Carrier::Query, &mut values).pairs(query, Place::Query);
+    of_message(&exchange.request, true, &mut values);
     values
 }
 
 /// The values of a response.
 pub fn of_response(exchange: &Exchange) -> Vec<Value> {
     let mut values = Vec::new();
-    of_message(&exchange.response, &mut values);
+    of_message(&exchange.response, false, &mut values);
     values
 }
 
@@ -44,25 +47,25 @@ pub fn of_url(url: &str) -> Vec<Value> {
     values
 }
 
-fn of_message(message: &Message, values: &mut Vec<Value>) {
+fn of_message(message: &Message, is_request: bool, values: &mut Vec<Value>) {
     for (index, (name, text)) in message.headers.iter().enumerate() {
         Lister::new(text, Carrier::Header(index), values).header(name.to_ascii_lowercase());
     }
     let (text, kind) = (message.body.text(), message.media_type().unwrap_or_default());
-    let mut lister = Lister::new(text, Carrier::Body, values);
+    let mut lister = Lister { is_request, ..Lister::new(text, Carrier::Body, values) };
     let content = text.trim_ascii();
     if content.starts_with(['{', '[']) && json::is_valid(content) {
         lister.json(content, &mut String::new(), MAX_DEPTH);
     } else if kind.starts_with("multipart/") {
         lister.multipart();
-    } else if kind.ends_with("html") && content.contains('<') {
+    } else if kind.ends_with("html") && content.contains('<') && !is_request {
         lister.hidden_fields();
         lister.assigned_tokens();
         lister.ids_in_links();
-    } else if content.starts_with('<') {
+    } else if content.starts_with('<') && !kind.ends_with("html") {
         lister.xml();
     } else if kind.ends_with("urlencoded")
-        || content.contains('=') && !content.contains(char::is_whitespace)
+        || content.trim_end_matches('=').contains('=') && !content.contains(char::is_whitespace)
     {
         lister.pairs(content, Place::Form);
     } else if !content.is_empty() {
@@ -75,11 +78,24 @@ struct Lister<'a> {
     whole: &'a str,
     carrier: Carrier,
     values: &'a mut Vec<Value>,
+    /// A request is sent again, so all its text is listed. Of a response, only what can be captured.
+    is_request: bool,
 }
 
 impl<'a> Lister<'a> {
     fn new(whole: &'a str, carrier: Carrier, values: &'a mut Vec<Value>) -> Self {
-        Self { whole, carrier, values }
+        Self { whole, carrier, values, is_request: false }
+    }
+
+    fn of_request(whole: &'a str, carrier: Carrier, values: &'a mut Vec<Value>) -> Self {
+        Self { is_request: true, ..Self::new(whole, carrier, values) }
+    }
+
+    /// Adds text of a request that the grammar has no place for.
+    fn add_stray(&mut self, text: &str) {
+        if self.is_request && text.contains(char::is_alphanumeric) {
+            self.add(Place::Body, text, Syntax::Plain);
+        }
     }
 
     fn add(&mut self, place: Place, encoded: &str, syntax: Syntax) {
@@ -107,7 +123,11 @@ impl<'a> Lister<'a> {
         for pair in text.split('&').filter(|pair| !pair.is_empty()) {
             // A bare word may be a token, so it counts as a value without a name.
             let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-            self.add(place(form_decoded(name)), value, Syntax::Percent);
+            let decoded = form_decoded(name);
+            if self.is_request && is_data(&decoded, false) {
+                self.add(Place::Key(String::new()), name, Syntax::Percent);
+            }
+            self.add(place(decoded), value, Syntax::Percent);
         }
     }
 
@@ -140,11 +160,11 @@ impl<'a> Lister<'a> {
             key.contains(|c: char| c.is_ascii_digit() || c == '@')
                 || key.bytes().filter(u8::is_ascii_uppercase).count() > 1
         };
-        if key.len() >= 6
-            && is_odd()
-            && shape(key) != Shape::Word
-            && let Some((open, close)) = around.find('"').zip(around.rfind('"'))
-        {
+        let is_listed = match self.is_request {
+            true => is_data(key, !object.is_empty()),
+            false => key.len() >= 6 && is_odd() && shape(key) != Shape::Word,
+        };
+        if is_listed && let Some((open, close)) = around.find('"').zip(around.rfind('"')) {
             self.add(Place::Key(object.into()), &around[open + 1..close], Syntax::JsonString);
         }
     }
@@ -184,19 +204,36 @@ impl<'a> Lister<'a> {
     }
 
     fn multipart(&mut self) {
-        static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r#"[; ]name="?([^";\r\n]*)"#));
-        let Some(boundary) = self.whole.trim_ascii_start().lines().next() else { return };
+        static PARAMETER: LazyLock<Regex> =
+            LazyLock::new(|| regex(r#"[; ](name|filename)\*?=(?:"([^"]*)"|([^";\r\n]*))"#));
+        let first_line = self.whole.trim_ascii_start().lines().next();
+        let Some(boundary) = first_line.filter(|line| line.starts_with("--")) else {
+            return self.add_stray(self.whole);
+        };
         for part in self.whole.split(boundary) {
-            if let Some((head, content)) = part.split_once("\r\n\r\n") {
-                let name = NAME.captures(head).map_or_else(String::new, |name| name[1].into());
-                self.add(
-                    Place::Form(name),
-                    content.strip_suffix("\r\n").unwrap_or(content),
-                    Syntax::Plain,
-                );
+            let Some((head, content)) = part.split_once("\r\n\r\n") else {
+                self.add_stray(part);
+                continue;
+            };
+            let parameters = || PARAMETER.captures_iter(head).map(|found| found.extract().1);
+            let name = parameters().find(|[key, _]| *key == "name").map_or("", |[_, name]| name);
+            for [key, text] in parameters() {
+                if key == "filename" {
+                    self.add(Place::Form(format!("{name}[filename]")), text, Syntax::Plain);
+                } else if self.is_request && is_data(text, false) {
+                    self.add(Place::Key(String::new()), text, Syntax::Plain);
+                }
             }
+            let content = content.strip_suffix("\r\n").unwrap_or(content);
+            self.add(Place::Form(name.into()), content, Syntax::Plain);
         }
     }
+}
+
+/// Whether a request's key may be data. Maps of data are rare at the top, so any word is a name there.
+fn is_data(key: &str, is_nested: bool) -> bool {
+    let is_index = key.len() <= 3 && key.bytes().all(|byte| byte.is_ascii_digit());
+    !is_index && !is_field_name(key) && (is_nested || shape(key) != Shape::Word)
 }
 
 fn form_decoded(text: &str) -> String {
@@ -235,13 +272,15 @@ mod tests {
             listed("text/xml", "<s:a id='7'><b>x&amp;</b></s:a>"),
             ["xml:id 7 7", "xml:b x& x&amp;"]
         );
-        assert_eq!(
-            listed(
-                "text/html",
-                "<input name=q value=1><INPUT value=\"t\" type=hidden name='csrf'>"
+        let mut page = Exchange::new("GET", "/");
+        page.response = Message {
+            headers: vec![("Content-Type".into(), "text/html".into())],
+            body: Body::Text(
+                "<input name=q value=1><INPUT value=t type=hidden name='csrf'>".into(),
             ),
-            ["html:csrf t t"]
-        );
+        };
+        let hidden = of_response(&page).pop().unwrap();
+        assert_eq!((hidden.place, &*hidden.text), (Place::Hidden("csrf".into()), "t"));
         assert_eq!(
             listed("application/json", r#"{"a": "x", "b\u0040c.de" : 1, "123456": 2}"#),
             [
@@ -254,6 +293,28 @@ mod tests {
         );
         let multipart = "--b\r\nContent-Disposition: form-data; name=\"pin\"\r\n\r\n1\r\n--b--\r\n";
         assert_eq!(listed("multipart/form-data; boundary=b", multipart), ["form:pin 1 1"]);
+    }
+
+    #[test]
+    fn no_text_of_a_request_goes_unlisted() {
+        let part =
+            "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"Zq7\"\r\n\r\n\r\n--b--";
+        for (kind, body) in [
+            ("text/html", "<p>Zq7</p>"),
+            ("text/xml", "<a><b/>x</a>Zq7"),
+            ("text/xml", "<a><!-- Zq7 --></a>"),
+            ("text/xml", "<a>x<![CDATA[Zq7]]></a>"),
+            ("text/xml", "<Zq7 is no tag"),
+            ("text/plain", "Zq7="),
+            ("text/plain", "Zq7=1"),
+            ("application/json", r#"{"to": {"Zq7": 1}}"#),
+            ("multipart/form-data", part),
+            ("multipart/form-data", "--b\nContent-Disposition: form-data\n\nZq7\n--b--"),
+            ("multipart/form-data", "Zq7"),
+        ] {
+            let is_value = |line: &String| line.split_once(' ').unwrap().1.contains("Zq7");
+            assert!(listed(kind, body).iter().any(is_value), "{body}");
+        }
     }
 
     #[test]

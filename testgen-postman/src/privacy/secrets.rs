@@ -5,7 +5,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use trace_core::http::Exchange;
 use trace_core::values::{self, Place, Sensitivity, Shape, Value, is_account_name};
@@ -19,6 +19,9 @@ const SEARCHED: Range<usize> = 4..65;
 pub(crate) struct Secrets {
     known: HashMap<String, Known>,
     searcher: Option<AhoCorasick>,
+    /// The words of the requests' values that no dictionary has.
+    pub(super) uncommon_words: HashSet<String>,
+    typed: HashSet<String>,
 }
 
 #[derive(Clone)]
@@ -29,60 +32,111 @@ struct Known {
     worked: bool,
 }
 
+/// What one request adds to the secrets.
+#[derive(Default)]
+struct Found {
+    credentials: Vec<(String, Known)>,
+    uncommon_words: Vec<String>,
+    typed: Vec<String>,
+}
+
+impl Found {
+    fn of(exchange: &Exchange) -> Self {
+        let mut sent = values::of_request(exchange);
+        let nested: Vec<Value> =
+            sent.iter().filter_map(|value| values::inside(&value.text)).flatten().collect();
+        sent.extend(nested);
+        let accounts: Vec<Place> =
+            values::account_names(&sent).into_iter().map(|value| value.place.clone()).collect();
+        let (worked, registers) = (exchange.status != Some(401), exchange.status == Some(201));
+        let has_password = sent.iter().any(|value| values::is_password_name(value.place.name()));
+        // As in `POST /login/{name}`.
+        let segments: Vec<_> = exchange.segments().collect();
+        let named_user = matches!(segments[..], [.., ("login" | "signin", _), (_, true)])
+            .then(|| Place::Segment(segments.len() - 1))
+            .filter(|_| has_password);
+        // The arguments of a remote `login` may have no names.
+        let calls_login = sent.iter().any(|value| {
+            let is_login = |word: &String| matches!(&**word, "login" | "authenticate" | "auth");
+            value.place.name().starts_with("method")
+                && values::words(&value.text).iter().any(is_login)
+        });
+
+        let mut found = Self::default();
+        for (index, Value { place, text, .. }) in sent.iter().enumerate() {
+            let place = if Some(place) == named_user.as_ref() { &Place::BasicUser } else { place };
+            let is_account = *place == Place::BasicUser || !registers && accounts.contains(place);
+            // As in `{"name": "DB_PASSWORD", "value": "..."}`, in either order.
+            let label = [index.wrapping_sub(1), index + 1]
+                .into_iter()
+                .filter(|_| place.name().eq_ignore_ascii_case("value"))
+                .filter_map(|beside| sent.get(beside))
+                .filter(|label| label.place.names().skip(1).eq(place.names().skip(1)))
+                .find(|label| {
+                    values::is_field_name(&label.text) && values::is_credential_name(&label.text)
+                });
+            let is_argument =
+                calls_login && (place.pattern() != *place || place.name() == "string");
+            let is_credential = is_account
+                || label.is_some()
+                || is_argument
+                || values::sensitivity(place, text) == Some(Sensitivity::Credential);
+            if is_credential && !text.is_empty() {
+                let name = values::words(label.map_or(place.name(), |label| &label.text)).join("_");
+                let name = name.trim_start_matches("x_").into();
+                found.credentials.push((text.clone(), Known { name, is_account, worked }));
+            } else {
+                let inside = values::find_sensitive(text).into_iter();
+                for (range, _) in inside.filter(|(_, kind)| *kind == Sensitivity::Credential) {
+                    let known = Known { name: "secret".into(), is_account: false, worked: true };
+                    found.credentials.push((text[range].into(), known));
+                }
+            }
+            if !matches!(place, Place::Header(_)) {
+                found.uncommon_words.extend(uncommon_words(text));
+                found.typed.extend(text.contains(' ').then(|| text.clone()));
+            }
+        }
+        found
+    }
+}
+
+/// The words of a short text that may be a name, in lower case and also in the singular.
+pub(super) fn uncommon_words(text: &str) -> Vec<String> {
+    if text.len() > 60 || values::is_harmless(text) || !text.contains(char::is_alphabetic) {
+        return Vec::new();
+    }
+    let is_uncommon = |word: &String| {
+        word.len() > 2 && word.chars().all(char::is_alphabetic) && !values::is_common_word(word)
+    };
+    let words = values::words(text).into_iter().filter(is_uncommon);
+    words.flat_map(|word| [values::singular(&word), word]).collect()
+}
+
 impl Secrets {
     pub(crate) fn find(exchanges: &[&Exchange]) -> Self {
-        let of_one = |exchange: &&Exchange| {
-            let sent = values::of_request(exchange);
-            let has_password =
-                sent.iter().any(|value| values::is_password_name(value.place.name()));
-            let accounts: Vec<Place> =
-                values::account_names(&sent).into_iter().map(|value| value.place.clone()).collect();
-            let (worked, registers) = (exchange.status != Some(401), exchange.status == Some(201));
-            // As in `POST /login/{name}`.
-            let segments: Vec<_> = exchange.segments().collect();
-            let named_user = matches!(segments[..], [.., ("login" | "signin", _), (_, true)])
-                .then(|| Place::Segment(segments.len() - 1));
-            sent.into_iter().flat_map(move |Value { place, text, .. }| {
-                let place = if has_password && Some(&place) == named_user.as_ref() {
-                    Place::BasicUser
-                } else {
-                    place
+        let mut secrets = Self::default();
+        let found: Vec<Found> = exchanges.par_iter().map(|exchange| Found::of(exchange)).collect();
+        for found in found {
+            for (text, one) in found.credentials {
+                let merge = |first: &mut Known| {
+                    first.worked |= one.worked;
+                    first.is_account |= one.is_account;
                 };
-                let is_account =
-                    place == Place::BasicUser || !registers && accounts.contains(&place);
-                if !text.is_empty()
-                    && (is_account
-                        || values::sensitivity(&place, &text) == Some(Sensitivity::Credential))
-                {
-                    let name =
-                        values::words(place.name()).join("_").trim_start_matches("x_").into();
-                    return vec![(text, Known { name, is_account, worked })];
-                }
-                let inside = values::find_sensitive(&text)
-                    .into_iter()
-                    .filter(|(_, kind)| *kind == Sensitivity::Credential);
-                inside
-                    .map(|(range, _)| {
-                        (
-                            text[range].into(),
-                            Known { name: "secret".into(), is_account: false, worked: true },
-                        )
-                    })
-                    .collect()
-            })
-        };
-        let mut known = HashMap::<String, Known>::default();
-        for (text, one) in exchanges.par_iter().flat_map_iter(of_one).collect::<Vec<_>>() {
-            known.entry(text).and_modify(|first| first.worked |= one.worked).or_insert(one);
+                secrets.known.entry(text).and_modify(merge).or_insert(one);
+            }
+            secrets.uncommon_words.extend(found.uncommon_words);
+            secrets.typed.extend(found.typed);
         }
-        let searched = known.keys().filter(|text| SEARCHED.contains(&text.len()));
-        Self {
-            searcher: AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostLongest)
-                .build(searched)
-                .ok(),
-            known,
-        }
+        let searched = secrets.known.keys().filter(|text| SEARCHED.contains(&text.len()));
+        secrets.searcher =
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(searched).ok();
+        secrets
+    }
+
+    /// Whether some request sent this text of several words.
+    pub(super) fn was_typed(&self, text: &str) -> bool {
+        self.typed.contains(text)
     }
 
     /// What the field was called that first held this secret.

@@ -20,11 +20,13 @@ use serde_json::{Value, json};
 use crate::digraph::sorted;
 use crate::names;
 use crate::plan::{PlanError, Problem};
-use crate::shell::{preamble, quote};
-use crate::task::{Baseline, Task, Tasks};
+use crate::shell::{lack_commands, preamble, quote, strict};
+use crate::task::{Baseline, Label, Reports, Task, Tasks};
 
 const MOST_NEEDS: usize = 50;
 const MOST_RETRIES: u32 = 2;
+/// The variable that names a file made just before a job's command.
+const START: &str = "DEPSCHED_START";
 /// Words that mean something else at the top of a pipeline, or to YAML.
 const RESERVED: [&str; 18] = [
     "after_script",
@@ -61,12 +63,21 @@ pub struct Settings {
     pub tags: Vec<String>,
     /// The command that checks a baseline in a job. It takes the arguments of the default.
     pub compare: String,
+    /// The command that checks a job's reports. It takes the arguments of the default.
+    pub judge: String,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let compare = "impact-run compare".into();
-        Self { repository: None, artifacts: Vec::new(), image: None, tags: Vec::new(), compare }
+        let (compare, judge) = ("impact-run compare".into(), "impact-run judge".into());
+        Self {
+            repository: None,
+            artifacts: Vec::new(),
+            image: None,
+            tags: Vec::new(),
+            compare,
+            judge,
+        }
     }
 }
 
@@ -75,8 +86,15 @@ impl Default for Settings {
 /// A name that GitLab would refuse is shortened and given a hash. A task with more than 50 needs
 /// waits for them through extra jobs. A resource of capacity 1 becomes a resource group; other
 /// capacities are left to the runners.
+///
+/// # Errors
+///
+/// If the tasks are not valid, or if there are some and none has a command.
 pub fn pipeline(tasks: &Tasks, settings: &Settings) -> Result<String, PlanError> {
     Problem::new(tasks, 1)?;
+    if lack_commands(tasks) {
+        return Err(PlanError::NoCommands);
+    }
     let mut jobs = BTreeMap::new();
     for task in &tasks.tasks {
         let name = job_name(&task.id);
@@ -97,6 +115,9 @@ pub fn pipeline(tasks: &Tasks, settings: &Settings) -> Result<String, PlanError>
             job["resource_group"] = json!(names::distinct(resource).replace('+', "_"));
         }
         jobs.insert(name, job);
+    }
+    if !tasks.untested.is_empty() {
+        jobs.insert("report:untested".into(), settings.untested_job(&tasks.untested));
     }
     if jobs.is_empty() {
         jobs.insert("nothing-to-test".into(), settings.job(&Task::default(), [].into_iter()));
@@ -132,8 +153,21 @@ fn job_name(id: &str) -> String {
 impl Settings {
     fn job(&self, task: &Task, needs: impl Iterator<Item = String>) -> Value {
         let mut script = preamble(task, |value| self.word(value));
-        script.push(format!("/bin/sh -c {}", quote(task.command.as_deref().unwrap_or("true"))));
+        let judgement = self.judgement(task);
+        if let Some(command) = &task.command {
+            // What the checkout or an earlier job has left must not pass for this job's work.
+            script.extend(task.baselines.iter().map(|baseline| {
+                let output = self.word(&baseline.output.to_string_lossy());
+                format!("if [ -f {output} ]; then mv -f -- {output} {output}.previous; fi")
+            }));
+            script.extend(judgement.iter().map(|_| format!("{START}=$(mktemp)")));
+            script.push(format!("/bin/sh -c {}", quote(&strict(command))));
+        }
         script.extend(task.baselines.iter().map(|baseline| self.comparison(baseline)));
+        script.extend(judgement);
+        if script.is_empty() {
+            script.push("true".into());
+        }
         let mut job = json!({"needs": needs.collect::<Vec<_>>(), "script": script});
 
         let folder = task.folder.as_deref().unwrap_or(Path::new(""));
@@ -159,6 +193,30 @@ impl Settings {
         optional
             .into_iter()
             .for_each(|(key, value)| value.into_iter().for_each(|it| job[key] = it));
+        job
+    }
+
+    /// GitLab shows the failures in a report, but lets the job pass.
+    fn judgement(&self, task: &Task) -> Option<String> {
+        let Reports { tests, coverage, findings, .. } = &task.reports;
+        let kinds = [("tests", tests), ("coverage", coverage), ("findings", findings)];
+        let flags = kinds.into_iter().flat_map(|(kind, patterns)| {
+            patterns.iter().map(move |pattern| format!(" --{kind}={}", self.word(pattern)))
+        });
+        let flags = Some(flags.collect::<String>()).filter(|flags| !flags.is_empty())?;
+        let since = task.command.as_ref().map(|_| format!(" --since \"${START}\""));
+        Some(format!("{}{flags}{}", self.judge, since.unwrap_or_default()))
+    }
+
+    /// Shows what could not be tested among the pipeline's test results.
+    fn untested_job(&self, untested: &[Label]) -> Value {
+        let cases: Vec<_> = untested.iter().map(Label::as_skipped).collect();
+        let mut xml = Vec::new();
+        regkit_results::write_junit(&mut xml, "depsched", &cases).expect("memory takes any write");
+        let xml = quote(&String::from_utf8_lossy(&xml));
+        let mut job = self.job(&Task::default(), [].into_iter());
+        job["script"] = json!([format!("printf %s {xml} >untested.xml")]);
+        job["artifacts"] = json!({"reports": {"junit": ["untested.xml"]}});
         job
     }
 

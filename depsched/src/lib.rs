@@ -52,7 +52,11 @@ pub mod report;
 pub mod resolve;
 #[cfg(feature = "run")]
 pub mod run;
-#[cfg(any(feature = "slurm", feature = "gitlab"))]
+#[cfg(any(feature = "run", feature = "template", feature = "gitlab"))]
+#[cfg_attr(
+    not(all(feature = "slurm", feature = "template")),
+    allow(dead_code, unused_imports, reason = "each feature uses a part")
+)]
 mod shell;
 #[cfg(any(feature = "resolve", feature = "run"))]
 mod sources;

@@ -1,5 +1,6 @@
 //! Walking through a folder of sources.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -12,9 +13,20 @@ pub(crate) const JOURNAL: &str = "journal.jsonl";
 pub(crate) const WORK: &str = "work";
 
 /// The files at or below a path in a fixed order, without hidden folders, caches and runs.
+#[cfg(feature = "resolve")]
 pub(crate) fn files(root: &Path) -> impl Iterator<Item = io::Result<PathBuf>> {
-    let is_generated = |entry: &DirEntry| {
-        entry.file_name().as_encoded_bytes().starts_with(b".")
+    walk(root, |name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// The files at or below a path that a task may read: all but version control, caches and runs.
+#[cfg(feature = "run")]
+pub(crate) fn contents(root: &Path) -> impl Iterator<Item = io::Result<PathBuf>> {
+    walk(root, |name| [".git", ".hg", ".svn", ".jj", "__pycache__"].iter().any(|it| name == *it))
+}
+
+fn walk(root: &Path, is_left_out: fn(&OsStr) -> bool) -> impl Iterator<Item = io::Result<PathBuf>> {
+    let is_generated = move |entry: &DirEntry| {
+        is_left_out(entry.file_name())
             || [JOURNAL, "CACHEDIR.TAG"].iter().any(|mark| entry.path().join(mark).exists())
     };
     let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();

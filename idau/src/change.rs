@@ -37,8 +37,9 @@ impl Change {
 
     /// Compares two versions of a matrix, and names the result as `new` does.
     ///
-    /// A task has changed if its row has. A store has changed if a task no longer writes it, since
-    /// the tasks that are left may have relied on that write.
+    /// A task has changed if its row or its [definition](Matrix::define_task) has. A store has
+    /// changed if its definition has, or if a task no longer writes it, since the tasks that are
+    /// left may have relied on that write.
     pub fn between(old: &Matrix, new: &Matrix) -> Self {
         let ops_in = |matrix: &Matrix, task: &str, store: &str| {
             matrix.cell(task, store).map_or(Ops::NONE, |cell| cell.operations)
@@ -53,6 +54,15 @@ impl Change {
                 change.stores.insert(cell.store.into());
             }
         }
+        let tasks = new.tasks().enumerate().filter(|&(number, task)| {
+            new.task_definitions.differ(number, &old.task_definitions, old.tasks.find(task))
+        });
+        change.tasks.extend(tasks.map(|(_, task)| task.into()));
+        let stores = new.stores().enumerate().filter(|&(number, store)| {
+            let before = old.stores.find(store);
+            before.is_some() && new.store_definitions.differ(number, &old.store_definitions, before)
+        });
+        change.stores.extend(stores.map(|(_, store)| store.into()));
         change
     }
 }

@@ -28,6 +28,7 @@
 mod change;
 #[cfg(feature = "code")]
 pub mod code;
+mod definition;
 mod evidence;
 mod exercised;
 mod explain;

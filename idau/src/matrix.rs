@@ -1,9 +1,11 @@
 //! Which task does what to which store.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 
 use serde::ser::{Serialize, Serializer};
 
+use crate::definition::Definitions;
 use crate::names::Names;
 use crate::{
     Basis, Case, CrudSource, Evidence, Ops, Position, SourceError, Unclassified, UnknownOp,
@@ -21,6 +23,8 @@ pub struct Matrix {
     /// For each task, its claims by store.
     rows: Vec<BTreeMap<usize, Claims>>,
     unclassified: Vec<Unclassified>,
+    pub(crate) task_definitions: Definitions,
+    pub(crate) store_definitions: Definitions,
 }
 
 /// All evidence for one cell, and its verdict.
@@ -96,6 +100,20 @@ impl Matrix {
     /// Makes a store known, even if no task touches it.
     pub fn add_store(&mut self, store: &str) {
         self.stores.intern(store);
+    }
+
+    /// Makes a task known, and notes something that decides what it does, such as its code.
+    /// [`Change::between`](crate::Change::between) compares this, so leave out comments and layout.
+    pub fn define_task(&mut self, task: &str, definition: impl Hash) {
+        let task = self.intern_task(task);
+        self.task_definitions.add(task, definition);
+    }
+
+    /// Like [`define_task`](Self::define_task), for a store's shape. An unknown store stays unknown.
+    pub fn define_store(&mut self, store: &str, definition: impl Hash) {
+        if let Some(store) = self.stores.find(store) {
+            self.store_definitions.add(store, definition);
+        }
     }
 
     /// Notes something for the user to classify.

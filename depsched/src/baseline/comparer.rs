@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 
-use super::fields::{fields, number};
-use super::{BaselineError, Comparison, Difference};
+use super::fields::{
+    brackets, fields, fields_with_commas, has_decimal_comma, in_rust_notation, number, ungrouped,
+};
+use super::{BaselineError, Comparison, Difference, distance};
 use crate::lines::Lines;
 use crate::task::{Tolerance, Tolerances};
 use crate::wording::UnknownName;
@@ -17,12 +19,20 @@ pub(super) struct Comparer<'t> {
     tolerances: Option<&'t Tolerances>,
     /// The fields of the latest line without numbers.
     headings: Vec<String>,
+    /// What a comma has been shown to be since those headings.
+    comma: Option<Comma>,
     /// The tolerance for each column of the latest line.
     by_column: Vec<Tolerance>,
     /// The columns with a tolerance of their own that have been met.
     met: BTreeSet<&'t str>,
     result: Comparison,
     worst: Severity,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Comma {
+    Separator,
+    DecimalMark,
 }
 
 /// Whether it fails, and then its size in tolerances. No tolerance counts as one rounding error.
@@ -40,6 +50,7 @@ impl<'t> Comparer<'t> {
         Ok(Self {
             tolerances,
             headings: Vec::new(),
+            comma: None,
             by_column: Vec::new(),
             met: BTreeSet::new(),
             result: Comparison::default(),
@@ -88,19 +99,24 @@ impl<'t> Comparer<'t> {
             let headings = expected.iter().map(|field| field.trim_start_matches(['#', '!', '%']));
             self.headings = headings.filter(|it| !it.is_empty()).map(Into::into).collect();
             self.by_column.clear();
+            let has_separators =
+                expected_text.contains(',') && !expected_text.contains([';', '\t']);
+            self.comma = has_separators.then_some(Comma::Separator);
+        }
+        if self.comma.is_none() && expected.iter().any(|field| has_decimal_comma(field)) {
+            self.comma = Some(Comma::DecimalMark);
         }
         if expected_text == found_text {
             return;
         }
         let found = fields(found_text);
-        if expected.len() != found.len() {
+        if expected.len() != found.len() || !brackets(expected_text).eq(brackets(found_text)) {
             return self.note(UNLIKE, line, None, expected_text, found_text);
         }
+        let before = self.result.differences;
         for column in (0..expected.len()).filter(|&column| expected[column] != found[column]) {
-            let severity = match number(expected[column]).zip(number(found[column])) {
-                Some(pair) => severity(pair, self.by_column[column]),
-                None => UNLIKE,
-            };
+            let tolerance = self.by_column.get(column).copied().unwrap_or_default();
+            let severity = severity(expected[column], found[column], tolerance).unwrap_or(UNLIKE);
             self.note(
                 severity,
                 line,
@@ -108,6 +124,37 @@ impl<'t> Comparer<'t> {
                 expected[column],
                 found[column],
             );
+        }
+        let is_settled = match self.comma {
+            Some(Comma::Separator) => self.headings.len() == expected.len(),
+            Some(Comma::DecimalMark) => true,
+            None => false,
+        };
+        if self.result.differences == before && !is_settled {
+            self.compare_other_readings(line, expected_text, found_text);
+        }
+    }
+
+    /// `1,400` may be two numbers, 1.4 or 1400. A line matches only if it does in every reading.
+    fn compare_other_readings(&mut self, line: u64, expected_text: &str, found_text: &str) {
+        let has_commas = expected_text.contains(',') || found_text.contains(',');
+        let Some(tolerances) = self.tolerances.filter(|_| has_commas) else { return };
+        let [expected, found] = [expected_text, found_text].map(fields_with_commas);
+        let width = expected.len();
+        for (column, (a, b)) in expected.into_iter().zip(found).enumerate() {
+            if a == b || !a.contains(',') && !b.contains(',') {
+                continue;
+            }
+            let own = self.by_column.get(column).filter(|_| self.by_column.len() == width);
+            let tolerance = own.copied().unwrap_or(general(tolerances));
+            let grouped = ungrouped(a).zip(ungrouped(b));
+            let readings = [(a.into(), b.into())].into_iter().chain(grouped);
+            let failing = readings.into_iter().find_map(|(a, b): (String, String)| {
+                Some((severity(&a, &b, tolerance).filter(|it| it.0)?, a, b))
+            });
+            if let Some((severity, a, b)) = failing {
+                self.note(severity, line, Some((column, width)), &a, &b);
+            }
         }
     }
 
@@ -147,7 +194,7 @@ impl<'t> Comparer<'t> {
             return;
         }
         let pair = number(expected).zip(number(found));
-        let absolute = pair.map(|(expected, found)| (found - expected).abs());
+        let absolute = pair.map(|(a, b)| exact_distance(expected, found).unwrap_or((a - b).abs()));
         let relative = absolute.zip(pair).map(|(by, (expected, _))| by / expected.abs());
         let quoted = |text: &str| text.chars().take(QUOTED_CHARACTERS).collect();
         self.worst = severity;
@@ -184,16 +231,27 @@ fn general(tolerances: &Tolerances) -> Tolerance {
     Tolerance { absolute: tolerances.absolute, relative: tolerances.relative }
 }
 
-fn severity((expected, found): (f64, f64), tolerance: Tolerance) -> Severity {
-    if expected == found || (expected.is_nan() && found.is_nan()) {
-        return (false, 0.0);
-    }
+/// `None` unless both fields are numbers.
+fn severity(expected_text: &str, found_text: &str, tolerance: Tolerance) -> Option<Severity> {
+    let (expected, found) = number(expected_text).zip(number(found_text))?;
     if !expected.is_finite() || !found.is_finite() {
-        return UNLIKE;
+        let is_alike = expected == found || (expected.is_nan() && found.is_nan());
+        return Some(if is_alike { (false, 0.0) } else { UNLIKE });
     }
-    let distance = (found - expected).abs();
     // `max` drops the NaN that an infinite share of 0 gives.
     let allowed = tolerance.absolute + (tolerance.relative * expected.abs()).max(0.0);
+    let mut distance = (found - expected).abs();
+    let rounding = 2.0 * f64::EPSILON * expected.abs().max(found.abs()) + f64::MIN_POSITIVE;
+    if (distance - allowed).abs() <= rounding {
+        distance = exact_distance(expected_text, found_text).unwrap_or(distance + rounding);
+    }
+    if distance == 0.0 {
+        return Some((false, 0.0));
+    }
     let scale = if allowed > 0.0 { allowed } else { expected.abs() * f64::EPSILON };
-    (distance > allowed, (distance / scale).min(f64::MAX))
+    Some((distance > allowed, (distance / scale).min(f64::MAX)))
+}
+
+fn exact_distance(a: &str, b: &str) -> Option<f64> {
+    distance::exact(&in_rust_notation(a)?, &in_rust_notation(b)?)
 }

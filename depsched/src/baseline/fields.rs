@@ -7,7 +7,43 @@ pub(super) fn fields(line: &str) -> Vec<&str> {
         |word: &str| !word.contains(',') || (!word.ends_with(',') && number(word).is_some());
     let has_decimal_commas = line.contains(';')
         || (line.trim().contains('\t') && line.split_whitespace().all(is_decimal));
-    let separator = if has_decimal_commas { ';' } else { ',' };
+    split(line, if has_decimal_commas { ';' } else { ',' })
+}
+
+/// The fields if no comma separates any.
+pub(super) fn fields_with_commas(line: &str) -> Vec<&str> {
+    split(line, ';').into_iter().map(|field| field.trim_end_matches(',')).collect()
+}
+
+/// A number such as `12,345.6` without its commas, or else a number that has none.
+pub(super) fn ungrouped(field: &str) -> Option<String> {
+    let whole = field.trim_start_matches(['+', '-']).split('.').next()?;
+    let mut groups = whole.split(',');
+    let first = groups.next()?;
+    let is_grouped = (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && groups.all(|group| group.len() == 3 && group.bytes().all(|it| it.is_ascii_digit()));
+    let plain = field.replace(',', "");
+    ((is_grouped || plain == field) && number(&plain).is_some()).then_some(plain)
+}
+
+/// Whether its comma can only be a decimal mark, as in `0,125` and `1,5`.
+pub(super) fn has_decimal_comma(field: &str) -> bool {
+    field.contains(',') && number(field).is_some() && ungrouped(field).is_none()
+}
+
+/// Each bracket, and how many fields lead up to it. They carry meaning: `(5)` may be minus five.
+pub(super) fn brackets(line: &str) -> impl Iterator<Item = (u8, usize)> {
+    let mut start = 0;
+    let brackets =
+        line.bytes().enumerate().filter(|(_, it)| matches!(it, b'(' | b')' | b'[' | b']'));
+    brackets.map(move |(at, bracket)| {
+        let before = fields(&line[std::mem::replace(&mut start, at)..at]);
+        (bracket, before.iter().filter(|field| !field.is_empty()).count())
+    })
+}
+
+fn split(line: &str, separator: char) -> Vec<&str> {
     let is_gap = |letter: char| {
         matches!(letter, '=' | '(' | ')' | '[' | ']' | '"') || letter.is_whitespace()
     };
@@ -45,7 +81,7 @@ pub(super) fn number(field: &str) -> Option<f64> {
     (value.is_finite() || !field.ends_with(|c: char| c.is_ascii_digit())).then_some(value)
 }
 
-fn in_rust_notation(field: &str) -> Option<String> {
+pub(super) fn in_rust_notation(field: &str) -> Option<String> {
     let digits = field.trim_start_matches(['+', '-']);
     if !digits.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
         return None;

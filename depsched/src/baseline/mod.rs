@@ -14,6 +14,7 @@
 //! ```
 
 mod comparer;
+mod distance;
 mod fields;
 
 use std::fs::{self, File};
@@ -94,7 +95,8 @@ pub enum BaselineError {
 ///
 /// Without tolerances they must be the same apart from line endings. With them, spacing and empty
 /// lines do not count, words must be the same, and numbers must be near: in any notation,
-/// Fortran's included. NaN matches only NaN, and an infinity only itself. A line without numbers
+/// Fortran's included, and to every digit written. Where a comma could be read in two ways, they
+/// must be near in both. NaN matches only NaN, and an infinity only itself. A line without numbers
 /// gives the headings of the columns below it.
 pub fn compare(
     found: impl Read,

@@ -16,6 +16,9 @@ pub enum PlanError {
     /// The number of workers is 0.
     #[error("there must be at least one worker")]
     NoWorkers,
+    /// A pipeline was asked for, but no task has a command.
+    #[error("no task has a \"command\", so a pipeline would pass without testing anything")]
+    NoCommands,
     /// An id is used twice.
     #[error("two tasks have the id {0:?}; give each its own")]
     Duplicate(String),

@@ -69,6 +69,9 @@ pub struct Opening {
     pub planned: Option<f64>,
     /// [`Tasks::about`](crate::Tasks::about).
     pub about: BTreeMap<String, String>,
+    /// [`Tasks::untested`](crate::Tasks::untested).
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub untested: Vec<Label>,
     /// Every task, in the order given.
     pub tasks: Vec<Heading>,
 }
@@ -87,6 +90,9 @@ pub struct Heading {
     pub label: Label,
     /// A hash of all that decides its result.
     pub fingerprint: String,
+    /// The files that its command names, each with a stamp of its state at the opening.
+    #[serde(skip_serializing_if = "is_default")]
+    pub files: BTreeMap<PathBuf, String>,
     /// Whether its result, or its live job, is taken over from before this opening.
     #[serde(skip_serializing_if = "is_default")]
     pub kept: bool,

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fs::File;
 use std::path::Path;
+use std::time::SystemTime;
 
 use regkit_results::{Coverage, TestCase, Verdict, VerdictWords};
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::files::{Earlier, in_folder};
 use super::findings::{self, Finding};
 use crate::baseline::Comparison;
-use crate::task::{Baseline, Task, is_default};
+use crate::task::{Baseline, Reports, Task, is_default};
 
 /// What an attempt's reports and baselines show.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,7 +30,7 @@ pub struct Evidence {
     /// All its coverage reports, merged.
     #[serde(skip_serializing_if = "is_default")]
     pub coverage: Option<Coverage>,
-    /// The reports that are missing or unreadable.
+    /// The reports that are missing or unreadable, or that say that their run went wrong.
     #[serde(skip_serializing_if = "is_default")]
     pub problems: Vec<String>,
 }
@@ -64,11 +65,13 @@ impl Evidence {
     /// command has passed, so that the remains of a crash cannot be accepted as a baseline.
     pub(super) fn gather(task: &Task, log: &Path, earlier: &Earlier, has_passed: bool) -> Self {
         let mut reader = Reader { task, earlier, problems: Vec::new() };
-        let read_tests =
-            |file| Ok(regkit_results::read_report(file, &VerdictWords::default())?.cases);
-        let tests = reader.read(&task.reports.tests, read_tests);
-        let parts =
-            reader.read(&task.reports.coverage, |file| Ok(regkit_results::read_coverage(file)?));
+        let tests = reader.read(&task.reports.tests, |file| {
+            let report = regkit_results::read_report(file, &VerdictWords::default())?;
+            Ok((report.cases, report.run_errors))
+        });
+        let parts = reader.read(&task.reports.coverage, |file| {
+            Ok((regkit_results::read_coverage(file)?, Vec::new()))
+        });
         let mut findings = reader.read(&task.reports.findings, findings::read);
         if task.reports.findings_in_log {
             findings.extend(File::open(log).and_then(findings::in_lines).unwrap_or_default());
@@ -95,6 +98,16 @@ impl Evidence {
     }
 }
 
+/// Why the reports that were written since a time would fail a task, if they would.
+///
+/// This is for a job that something else has run, as in a CI pipeline. The patterns are relative to
+/// the current folder.
+pub fn judge_reports(reports: &Reports, since: SystemTime) -> Option<String> {
+    let reports = Reports { findings_in_log: false, ..reports.clone() };
+    let task = Task { reports, ..Task::default() };
+    Evidence::gather(&task, Path::new(""), &Earlier::Before(since), true).objection()
+}
+
 fn compare(task: &Task, baseline: &Baseline) -> BaselineResult {
     let files =
         Baseline::new(in_folder(task, &baseline.output), in_folder(task, &baseline.expected));
@@ -110,10 +123,11 @@ struct Reader<'t> {
 }
 
 impl Reader<'_> {
+    /// `parse` gives a report's items, and what it says went wrong with its run.
     fn read<T>(
         &mut self,
         patterns: &[String],
-        parse: impl Fn(File) -> Result<Vec<T>, Box<dyn Error>>,
+        parse: impl Fn(File) -> Result<(Vec<T>, Vec<String>), Box<dyn Error>>,
     ) -> Vec<T> {
         let mut items = Vec::new();
         for pattern in patterns {
@@ -122,10 +136,10 @@ impl Reader<'_> {
                 self.problems.push(format!("the command wrote no report that matches {pattern}"));
             }
             for path in paths {
-                match File::open(&path).map_err(Into::into).and_then(&parse) {
-                    Ok(read) => items.extend(read),
-                    Err(error) => self.problems.push(format!("{}: {error}", path.display())),
-                }
+                let read = File::open(&path).map_err(Into::into).and_then(&parse);
+                let (read, errors) = read.unwrap_or_else(|it| (Vec::new(), vec![it.to_string()]));
+                items.extend(read);
+                self.problems.extend(errors.iter().map(|it| format!("{}: {it}", path.display())));
             }
         }
         items

@@ -14,7 +14,7 @@ pub struct Job<'a> {
     /// Unique among all runs, and made of letters, digits and hyphens. It is in the journal before
     /// the job starts, so it is the handle by which a later process finds the job.
     pub name: &'a str,
-    /// The script for `sh`.
+    /// The script for `/bin/sh`: the task's command, made to stop at its first failing line.
     pub command: &'a str,
     /// The task, for its variables, folder and options. The folder exists.
     pub task: &'a Task,

@@ -31,14 +31,18 @@ pub struct Finding {
     pub message: String,
 }
 
-pub(super) fn read(file: File) -> Result<Vec<Finding>, Box<dyn Error>> {
+/// The findings, and what the tool says went wrong with its own run.
+pub(super) fn read(file: File) -> Result<(Vec<Finding>, Vec<String>), Box<dyn Error>> {
     let mut input = BufReader::new(regkit_table::decode_stream(file)?);
     if !input.fill_buf()?.trim_ascii_start().starts_with(b"{") {
-        return Ok(in_lines(input)?);
+        return Ok((in_lines(input)?, Vec::new()));
     }
     let log: Sarif = serde_json::from_reader(input)?;
     let results = log.runs.iter().filter_map(|run| run.results.as_ref()).flatten();
-    Ok(results.filter_map(from_sarif).take(MOST).collect())
+    let mut invocations = log.runs.iter().filter_map(|run| run.invocations.as_ref()).flatten();
+    let has_crashed = invocations.any(|it| it["executionSuccessful"] == false);
+    let error = has_crashed.then(|| "the tool says that its run did not succeed".into());
+    Ok((results.filter_map(from_sarif).take(MOST).collect(), error.into_iter().collect()))
 }
 
 #[derive(Deserialize)]
@@ -49,6 +53,7 @@ struct Sarif {
 #[derive(Deserialize)]
 struct SarifRun {
     results: Option<Vec<Value>>,
+    invocations: Option<Vec<Value>>,
 }
 
 fn from_sarif(result: &Value) -> Option<Finding> {

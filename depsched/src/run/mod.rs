@@ -17,6 +17,7 @@
 //! ```
 
 mod dispatch;
+mod edits;
 mod error;
 mod event;
 mod evidence;
@@ -24,6 +25,7 @@ mod executor;
 mod files;
 mod findings;
 mod folder;
+mod footprint;
 mod journal;
 mod launcher;
 mod local;
@@ -39,7 +41,7 @@ pub use regkit_results::{Coverage, FileCoverage, Ratio, TestCase, Verdict};
 
 pub use self::error::RunError;
 pub use self::event::{Event, Failure, Heading, Opening};
-pub use self::evidence::{BaselineResult, Evidence};
+pub use self::evidence::{BaselineResult, Evidence, judge_reports};
 pub use self::executor::{Executor, Job, Notice};
 pub use self::findings::Finding;
 pub use self::folder::RunFolder;

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Evidence, Failure, Heading, Opening, Verdict};
-use crate::task::is_default;
+use crate::task::{Label, is_default};
 
 /// Where a task stands.
 #[derive(
@@ -73,6 +73,9 @@ pub struct Run {
     pub planned: Option<f64>,
     /// [`Tasks::about`](crate::Tasks::about).
     pub about: BTreeMap<String, String>,
+    /// [`Tasks::untested`](crate::Tasks::untested).
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub untested: Vec<Label>,
     /// In the order that they were given.
     pub tasks: Vec<TaskRun>,
     #[serde(skip)]
@@ -228,14 +231,14 @@ impl Run {
     }
 
     fn open(&mut self, at: f64, opening: &Opening) {
-        let Opening { executor, workers, planned, about, tasks } = opening.clone();
+        let Opening { executor, workers, planned, about, untested, tasks } = opening.clone();
         let carried = tasks.into_iter().map(|heading| {
             let earlier = self.task_mut(&heading.id).filter(|_| heading.kept).map(std::mem::take);
             TaskRun { heading, ..earlier.unwrap_or_default() }
         });
         self.tasks = carried.collect();
         self.places = self.tasks.iter().map(|task| task.heading.id.clone()).zip(0..).collect();
-        (self.opened, self.closed) = (at, None);
+        (self.opened, self.closed, self.untested) = (at, None, untested);
         (self.executor, self.workers, self.planned, self.about) =
             (executor, workers, planned, about);
     }

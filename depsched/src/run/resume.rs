@@ -2,35 +2,43 @@
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::edits::Edits;
 use super::files::in_folder;
+use super::footprint::{Finder, Footprint};
 use super::{Attempt, Executor, Heading, Notice, Run, RunError};
 use crate::digraph::sorted;
 use crate::plan::Problem;
-use crate::sources;
-use crate::task::Task;
+use crate::task::{Task, Tasks};
+use crate::{shell, sources};
 
 /// The hash of each input that has been read, since many tasks may share one.
 type Digests = HashMap<PathBuf, u128>;
 
 /// Decides which results and live jobs are kept, and ends the live jobs that are not.
 ///
-/// A task is kept if it is unchanged, all its needs are kept and have passed, and it has passed
+/// A task is kept if it and its files are unchanged, all its needs are kept and have passed, and it has passed
 /// too or its job can be reattached.
 pub(super) fn headings(
+    tasks: &Tasks,
     problem: &Problem<'_>,
     earlier: &Run,
     fresh: bool,
     executor: &mut dyn Executor,
 ) -> Result<Vec<Heading>, RunError> {
     let mut digests = Digests::default();
-    let headings = problem.tasks().iter().map(|task| heading(task, &mut digests));
+    let mut finder = Finder::new(&earlier.folder);
+    let footprints: Vec<_> = tasks.tasks.iter().map(|task| finder.footprint(task)).collect();
+    let headings = tasks.tasks.iter().zip(&footprints);
+    let headings = headings.map(|(task, footprint)| heading(task, footprint, &mut digests));
     let mut headings: Vec<_> = headings.collect::<Result<_, _>>()?;
+    let mut edits = Edits::new(earlier, tasks, &footprints, finder);
     let active = earlier.tasks.iter().filter(|task| task.state.is_active());
     let mut outdated: HashMap<_, _> =
         active.filter_map(|task| Some((&task.heading.id, task.attempts.last()?))).collect();
@@ -42,6 +50,7 @@ pub(super) fn headings(
         let Some(before) = earlier.task(&headings[place].id) else { continue };
         if before.heading.fingerprint == headings[place].fingerprint
             && problem.edges.needs(place).all(|(need, ())| headings[need].kept)
+            && !edits.concern(before, &footprints[place])
         {
             headings[place].kept = before.state.has_passed();
             current.extend(outdated.remove(&before.heading.id).map(|attempt| (place, attempt)));
@@ -76,7 +85,7 @@ fn end<'a>(
     Ok(())
 }
 
-fn heading(task: &Task, digests: &mut Digests) -> Result<Heading, RunError> {
+fn heading(task: &Task, footprint: &Footprint, digests: &mut Digests) -> Result<Heading, RunError> {
     let Task { id, needs, label, .. } = task;
     let fingerprint = format!("{:032x}", fingerprint(task, digests)?);
     Ok(Heading {
@@ -84,6 +93,7 @@ fn heading(task: &Task, digests: &mut Digests) -> Result<Heading, RunError> {
         needs: needs.clone(),
         label: label.clone(),
         fingerprint,
+        files: footprint.files.clone(),
         kept: false,
     })
 }
@@ -91,6 +101,7 @@ fn heading(task: &Task, digests: &mut Digests) -> Result<Heading, RunError> {
 /// Leaves out what only decides when a task runs and how often it is tried.
 fn fingerprint(task: &Task, digests: &mut Digests) -> Result<u128, RunError> {
     let Task { needs, command, env, folder, baselines, reports, slurm, inputs, .. } = task;
+    let command = command.as_deref().map(shell::strict);
     let recipe = (sorted(needs), command, env, folder, baselines, reports, slurm, inputs);
     let mut hasher = Xxh3::new();
     let recipe = serde_json::to_vec(&recipe).map_err(io::Error::from);
@@ -109,7 +120,7 @@ fn fingerprint(task: &Task, digests: &mut Digests) -> Result<u128, RunError> {
 
 fn digest_all(root: &Path) -> Result<u128, RunError> {
     let mut hasher = Xxh3::new();
-    for file in sources::files(root) {
+    for file in sources::contents(root) {
         let file = file.map_err(RunError::io("read", root))?;
         hasher.update(file.as_os_str().as_encoded_bytes());
         hasher.update(&digest(&file).map_err(RunError::io("read", &file))?.to_le_bytes());
@@ -119,6 +130,8 @@ fn digest_all(root: &Path) -> Result<u128, RunError> {
 
 fn digest(file: &Path) -> io::Result<u128> {
     let mut hasher = Xxh3::new();
-    io::copy(&mut File::open(file)?, &mut hasher)?;
+    let mut file = File::open(file)?;
+    hasher.update(&file.metadata()?.mode().to_le_bytes());
+    io::copy(&mut file, &mut hasher)?;
     Ok(hasher.digest128())
 }

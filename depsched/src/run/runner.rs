@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::session::Session;
 use super::{Event, Executor, Local, Opening, Run, RunError, RunFolder, resume};
 use crate::plan::{CriticalPath, Policy, Problem, Search};
+use crate::shell;
 use crate::task::Tasks;
 
 /// How many earlier runs durations are learned from.
@@ -101,16 +102,21 @@ impl<'a> Runner<'a> {
 
     /// Runs the tasks to the end, with the journal and logs in `folder`.
     ///
-    /// If the folder holds a run, that is resumed: what has passed is not repeated, unless it or
-    /// something that it needs has changed.
+    /// If the folder holds a run, that is resumed: what has passed is not repeated, unless it, a
+    /// file that it reads or something that it needs has changed.
     pub fn run(mut self, tasks: &Tasks, folder: impl AsRef<Path>) -> Result<Run, RunError> {
         let mut problem = Problem::new(tasks, self.config.workers)?;
-        if !tasks.tasks.is_empty() && tasks.tasks.iter().all(|task| task.command.is_none()) {
+        if shell::lack_commands(tasks) {
             return Err(RunError::NoCommands);
         }
         let journal = RunFolder::new(folder.as_ref()).claim()?;
-        let headings =
-            resume::headings(&problem, &journal.run, self.config.fresh, &mut *self.executor)?;
+        let headings = resume::headings(
+            tasks,
+            &problem,
+            &journal.run,
+            self.config.fresh,
+            &mut *self.executor,
+        )?;
 
         let learned = self.learned_durations(&journal.run);
         problem.learn(|task| learned.get(&task.id).copied());
@@ -130,6 +136,7 @@ impl<'a> Runner<'a> {
             workers: self.config.workers,
             planned: is_timed.then(|| schedule.makespan()),
             about: tasks.about.clone(),
+            untested: tasks.untested.clone(),
             tasks: headings,
         };
         let session = Session::new(&problem, journal, &mut *self.executor, &mut self.observers);

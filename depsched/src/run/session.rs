@@ -13,8 +13,8 @@ use super::journal::Journal;
 use super::{
     Event, Evidence, Executor, Failure, Job, Notice, Observer, Opening, Run, RunConfig, RunError,
 };
-use crate::names;
 use crate::plan::Problem;
+use crate::{names, shell};
 
 /// How often time-outs are looked at and observers are asked.
 const TICK: Duration = Duration::from_millis(100);
@@ -98,6 +98,7 @@ impl<'s, 'o> Session<'s, 'o> {
     fn start(&mut self, place: usize, dispatcher: &mut Dispatcher<'_>) -> Result<(), RunError> {
         let task = &self.problem.tasks()[place];
         let Some(command) = &task.command else { return self.end(place, None, dispatcher) };
+        let command = &shell::strict(command);
         let number = self.journal.run.jobs + 1;
         let name = format!("depsched-{:016x}-{number}", self.nonce);
         let log = Path::new(LOGS).join(format!("{number}-{}.log", names::likeness(&task.id)));

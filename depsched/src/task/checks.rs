@@ -56,7 +56,8 @@ pub struct Tolerance {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Reports {
-    /// JUnit XML, TestNG or TRX. A failed test fails the task, whatever its exit status.
+    /// JUnit XML, TestNG or TRX. A failed test or a crashed run fails the task, whatever its exit
+    /// status.
     pub tests: Vec<String>,
     /// LCOV, Cobertura or JaCoCo.
     pub coverage: Vec<String>,

@@ -24,6 +24,13 @@ pub struct Tasks {
     /// Facts for the head of a run's report, such as what has changed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: BTreeMap<String, String>,
+    /// What should be tested and has no task, each with its `reason`. JUnit XML shows it as skipped.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub untested: Vec<Label>,
+    /// The file that the tasks were read from. On resuming, an edit to it repeats only the tasks
+    /// that it has changed.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
 }
 
 impl FromIterator<Task> for Tasks {
@@ -51,7 +58,8 @@ pub struct Task {
     /// From 0 to 1, for [`EarlyFeedback`](crate::plan::EarlyFeedback).
     #[serde(default, skip_serializing_if = "is_default")]
     pub failure_chance: f64,
-    /// A script for `sh`. A task without one only gathers its needs.
+    /// A script for `sh`, which fails at its first failing line. A task without one only gathers
+    /// its needs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub command: Option<String>,
     /// Variables added to the command's environment.
@@ -98,6 +106,21 @@ pub struct Label {
     pub stage: String,
     /// Why the group is in the run.
     pub reason: String,
+}
+
+#[cfg(any(all(feature = "run", feature = "report"), feature = "gitlab"))]
+impl Label {
+    /// Its suite in JUnit XML. It has no version, so that a server sees the same one in every run.
+    pub(crate) fn suite(&self) -> String {
+        [&*self.environment, &self.group].join(".").trim_start_matches('.').into()
+    }
+
+    pub(crate) fn as_skipped(&self) -> regkit_results::TestCase {
+        let verdict = regkit_results::Verdict::Skipped;
+        let mut case = regkit_results::TestCase::new(self.suite(), &self.stage, verdict);
+        (case.suite, case.message) = (self.suite(), self.reason.clone());
+        case
+    }
 }
 
 impl Task {

@@ -11,6 +11,7 @@ use super::parameters::Parameters;
 use super::{Project, TemplateProblem};
 use crate::graph::Component;
 use crate::resolve::{Descriptor, Environment};
+use crate::shell::is_blank;
 use crate::task::{Label, Task};
 use crate::wording::UnknownName;
 
@@ -114,8 +115,13 @@ impl<'r> Recipe<'r> {
                 }
             }
         }
-        if self.stages.is_empty() {
-            self.complain("test", "there are no stages; add [stages.test] to project.toml".into());
+        let does_work = |(name, stage): (&String, &Value)| {
+            let command = stage.get("command").map(|it| it.as_str().is_some_and(is_blank));
+            name != "environment" && command == Some(false)
+        };
+        if !self.stages.iter().any(does_work) {
+            let problem = "no stage has a command; add [stages.test] to project.toml";
+            self.complain("test", problem.into());
         }
     }
 
@@ -182,14 +188,14 @@ impl<'r> Recipe<'r> {
         let parts = match (name, own.as_ref().map(Value::as_str)) {
             ("environment", None | Some(Some(_))) => [Some(CLEAN), setup, None],
             ("checkout", Some(Some(own))) => [Some(CLEAN), setup, Some(own)],
-            (_, Some(Some(own))) => [None, setup, Some(own)],
+            (_, Some(Some(own))) if name == "build" || !is_blank(own) => [None, setup, Some(own)],
             ("build", None) => return task,
             _ => {
                 filler.problems.push("it needs a command, as one text".into());
                 return task;
             }
         };
-        let script: Vec<_> = ["set -e"].into_iter().chain(parts.into_iter().flatten()).collect();
+        let script: Vec<_> = parts.into_iter().flatten().collect();
         // A file saved on Windows would leave a CR at the end of each line's last word.
         let script = script.join("\n").replace("\r\n", "\n");
         task.command = Some(filler.script(&script, &mut task.env));

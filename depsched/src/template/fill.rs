@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use toml::{Table, Value};
 
-use super::quoting::ends_unexpanded;
+use crate::shell::ends_unexpanded;
 use crate::wording::UnknownName;
 
 /// Where the values of placeholders come from.

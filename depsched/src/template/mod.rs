@@ -28,7 +28,7 @@ mod expand;
 mod fill;
 mod layout;
 mod parameters;
-mod quoting;
+mod untested;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -53,6 +53,7 @@ const FILE_NAME: &str = "project.toml";
 #[derive(Debug, Clone)]
 pub struct Project {
     root: PathBuf,
+    file: PathBuf,
     manifest: Manifest,
     index: Index,
 }
@@ -103,12 +104,15 @@ impl Project {
             root.pop();
         }
         let bytes = if file.exists() { fs::read(&file).map_err(unreadable)? } else { Vec::new() };
-        let mut manifest: Manifest = toml::from_str(&regkit_table::decode(&bytes))
-            .map_err(|error| ProjectError::Malformed { file, problem: error.to_string() })?;
+        let mut manifest: Manifest =
+            toml::from_str(&regkit_table::decode(&bytes)).map_err(|error| {
+                ProjectError::Malformed { file: file.clone(), problem: error.to_string() }
+            })?;
         if manifest.environments.is_empty() {
             manifest.environments.insert("default".into(), toml::Table::new());
         }
-        Ok(Self { index: Index::gather(&root)?, root, manifest })
+        let file = std::path::absolute(file).map_err(unreadable)?;
+        Ok(Self { index: Index::gather(&root)?, root, file, manifest })
     }
 
     /// The descriptors of its components.
@@ -147,6 +151,7 @@ impl Project {
         let work =
             work.map_err(|source| ProjectError::Io { path: run_folder.as_ref().into(), source })?;
         let mut tasks = Tasks { capacity: self.manifest.capacity.clone(), ..Tasks::default() };
+        tasks.file = Some(self.file.clone());
         let mut problems = Vec::new();
         tasks.about.insert("project".into(), self.root.display().to_string());
 
@@ -161,7 +166,9 @@ impl Project {
 
             let layout = Layout::new(self, selection, &impact, name, &work)?;
             let expansion = Expansion { project: self, layout: &layout, name, environment };
-            tasks.tasks.extend(expansion.tasks(&mut problems));
+            let stages = expansion.tasks(&mut problems);
+            tasks.untested.extend(untested::of(&stack, &layout, &stages, name));
+            tasks.tasks.extend(stages);
 
             let values = environment.iter().filter(|(_, value)| !value.is_empty());
             let values = values.map(|(key, value)| format!("{key} = {value}"));

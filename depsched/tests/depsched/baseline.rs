@@ -76,3 +76,50 @@ fn exact_means_all_but_line_endings_and_a_missing_part_never_passes() {
     }
     assert_eq!(compare(&b"\xff"[..], &b"\xfe"[..], None).unwrap().differences, 1);
 }
+
+#[test]
+fn a_comma_that_can_be_read_in_two_ways_must_match_in_both() {
+    for (found, expected, matches) in [
+        ("total\t1,000", "total\t1,400", false),
+        ("total;-12,000", "total;-12,400", false),
+        ("1;1,000", "1;1", false),
+        ("total 1,999, so far", "total 2,999, so far", false),
+        ("1,000,000.5", "2,000,000.5", false),
+        ("total 1,000.0", "total 1,000.5", true),
+        ("a;b\n0,5;1\n1,000;2", "a;b\n0,5;1\n1,400;2", true),
+        ("a,b\n100,200", "a,b\n101,200", true),
+    ] {
+        let result = compared(found, expected, Some(&within(1.0, 0.0)));
+        assert_eq!(result.differences == 0, matches, "{found} against {expected}");
+    }
+    assert_eq!(compared("x 1,05", "x 1,5", Some(&within(0.1, 0.0))).differences, 1);
+}
+
+#[test]
+fn a_difference_counts_even_where_a_float_would_lose_it() {
+    for (found, expected, matches) in [
+        ("9007199254740993", "9007199254740992", false),
+        ("0.100000000000000000001", "1D-1", false),
+        ("1e-400", "0", false),
+        ("-1e-400", "1e-400", false),
+        ("1e-99999999999", "0", false),
+        ("(5)", "5", false),
+        ("[1, 2], [3]", "[1], [2, 3]", false),
+        ("0900719925474099.30e1", "9007199254740993", true),
+        ("-0.0", "0e5", true),
+    ] {
+        let result = compared(found, expected, Some(&within(0.0, 0.0)));
+        assert_eq!(result.differences == 0, matches, "{found} against {expected}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    #[test]
+    fn whole_numbers_of_any_size_compare_exactly(a: i128, off in -9..9i128, limit in 0..9u8) {
+        let (found, expected) = ((a / 2 + off).to_string(), (a / 2).to_string());
+        let result = compared(&found, &expected, Some(&within(limit.into(), 0.0)));
+        prop_assert_eq!(result.differences == 0, off.abs() <= limit.into());
+    }
+}

@@ -79,7 +79,7 @@ proptest! {
         draws in prop::collection::vec((0..4usize, prop::bool::weighted(0.3)), 0..30),
     ) {
         let folder = tempdir()?;
-        tasks.tasks.iter_mut().for_each(|task| (task.command, task.retries) = (Some("".into()), Some(retries)));
+        tasks.tasks.iter_mut().for_each(|task| (task.command, task.retries) = (Some(":".into()), Some(retries)));
         let run_with = |draws: Vec<_>, passed| {
             let executor = Scripted { workers, draws: draws.into_iter(), live: Vec::new(), passed };
             Runner::new(config(workers)).policy(depsched::plan::CriticalPath).executor(executor).run(&tasks, &folder)

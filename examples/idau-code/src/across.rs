@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::ArgGroup;
 use common::Files;
-use idau::code::{CALL_DEPTH, Program};
+use idau::code::{CALL_DEPTH, Fields, Program};
 use idau::{Change, CrudSource, Matrix, Rule};
 
 use crate::input::{Input, find};
@@ -49,7 +49,8 @@ impl Options {
         if change.is_none() && self.matrix.is_none() {
             return Ok(());
         }
-        let matrix = program.fields(self.depth).matrix()?;
+        let fields = program.fields(self.depth);
+        let matrix = fields.matrix()?;
         let cells = matrix.cells().count();
         report.line(format!(
             "\n{} fields, in {cells} cells at a call depth of {}",
@@ -61,18 +62,20 @@ impl Options {
             files.add_as("matrix", path, tables::matrix(&matrix, path)?)?;
             report.line(format!("Wrote the matrix to {}", path.display()));
         }
-        change.map_or(Ok(()), |change| self.list_cases(&matrix, &change, rule, report, files))
+        change
+            .map_or(Ok(()), |change| self.list_cases(fields, &matrix, &change, rule, report, files))
     }
 
     fn list_cases(
         &self,
+        fields: Fields<'_>,
         matrix: &Matrix,
         change: &Change,
         rule: Rule,
         report: &mut Report,
         files: &mut Files,
     ) -> Result<()> {
-        let impact = matrix.impact(change, rule)?;
+        let impact = matrix.impact(&fields.with_callers(change.clone()), rule)?;
         report.list_if_any("changed_methods", "Changed methods", &Vec::from_iter(&change.tasks))?;
         report.list_if_any(
             "changed_fields",

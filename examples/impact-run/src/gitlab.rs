@@ -32,7 +32,7 @@ pub(crate) struct Gitlab {
 
 impl Gitlab {
     pub(crate) fn run(self) -> Result<Outcome> {
-        let input = Input::read(&self.tasks)?;
+        let input = Input::with_commands(&self.tasks)?;
         let mut settings = Settings::default();
         settings.repository = Some(std::env::current_dir()?);
         (settings.image, settings.tags, settings.artifacts) = (self.image, self.tag, self.artifact);

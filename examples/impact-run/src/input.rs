@@ -34,7 +34,11 @@ impl Input {
             let bytes = std::fs::read(path)?;
             let text = regkit_table::decode(&bytes);
             anyhow::Ok(match serde_json::from_str(&text).unwrap_or_default() {
-                Keys { tasks: Some(_), .. } => Self::Tasks(serde_json::from_str(&text)?),
+                Keys { tasks: Some(_), .. } => {
+                    let mut tasks: Tasks = serde_json::from_str(&text)?;
+                    tasks.file = Some(path.into());
+                    Self::Tasks(tasks)
+                }
                 Keys { descriptors: Some(_), .. } => Self::Index(serde_json::from_str(&text)?),
                 _ => match import::read(&bytes[..]) {
                     Err(error @ ImportError::UnknownFormat) => {
@@ -45,6 +49,16 @@ impl Input {
             })
         };
         read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Like [`read`](Self::read), for a command that needs something to run.
+    pub(crate) fn with_commands(path: &Path) -> Result<Self> {
+        match Self::read(path)? {
+            Self::Graph(_) | Self::Index(_) => {
+                bail!("a graph has no commands; give tasks or a project")
+            }
+            input => Ok(input),
+        }
     }
 
     pub(crate) fn index(&self) -> Result<&Index> {

@@ -5,6 +5,7 @@ mod gitlab;
 mod impact;
 mod index;
 mod input;
+mod judge;
 mod plan;
 mod progress;
 mod run;
@@ -44,6 +45,8 @@ enum Command {
     Resolve(index::Resolve),
     /// Compare an output with its baseline
     Compare(baseline::Compare),
+    /// Check test reports as a run does; a job of a pipeline calls this
+    Judge(judge::Judge),
     /// Make the differing outputs of a run the new baselines
     Accept(baseline::Accept),
     /// Write a run's reports again from its journal
@@ -82,6 +85,7 @@ fn main() -> ExitCode {
         Command::Index(command) => command.run(printer),
         Command::Resolve(command) => command.run(printer),
         Command::Compare(command) => command.run(printer),
+        Command::Judge(command) => command.run(printer),
         Command::Accept(command) => command.run(printer),
         Command::Report(command) => command.run(printer),
         Command::Runs(command) => command.run(printer),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use common::Outcome;
 use depsched::plan::Search;
@@ -57,12 +57,7 @@ impl Start {
     pub(crate) fn run(self, printer: Printer) -> Result<Outcome> {
         ensure!(self.timeout.is_none_or(|it| it > 0.0), "--timeout must be more than 0");
         let out = self.out.unwrap_or_else(new_folder);
-        let tasks = match Input::read(&self.tasks)? {
-            Input::Graph(_) | Input::Index(_) => {
-                bail!("a graph has no commands; give tasks or a project")
-            }
-            input => self.change.tasks(input, &out)?,
-        };
+        let tasks = self.change.tasks(Input::with_commands(&self.tasks)?, &out)?;
         let mut config = RunConfig::default();
         config.workers = self.workers.unwrap_or(config.workers);
         (config.fail_fast, config.fresh) = (self.fail_fast, self.fresh);
@@ -95,6 +90,10 @@ pub(crate) fn show(run: &Run, printer: Printer) -> Result<Outcome> {
             run.about.iter().map(|(name, value)| format!("{name}: {value}")).collect();
         lines.extend(
             notable.map(|it| format!("{} {}: {}", it.state, it.heading.id, it.explanation())),
+        );
+        let untested = run.untested.iter().take(MOST_LINES);
+        lines.extend(
+            untested.map(|it| format!("not tested: {}/{}/{}", it.environment, it.group, it.stage)),
         );
         let kept = run.tasks.iter().filter(|task| task.heading.kept).count();
         lines.extend(

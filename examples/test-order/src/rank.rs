@@ -68,7 +68,7 @@ struct Cut {
     /// Leave out tests with a lower risk weight
     #[arg(long, value_name = "WEIGHT")]
     min_risk: Option<f64>,
-    /// Leave out tests whose coverage misses the changed files
+    /// Leave out tests whose coverage misses the changed files, if it knows them all
     #[arg(long)]
     changed_only: bool,
     /// Take the tests that match, even beyond the limits; repeatable
@@ -105,6 +105,8 @@ pub(crate) struct Summary {
     objective: Objective,
     budget: Option<f64>,
     tests_with_coverage: usize,
+    /// The changed files that kept `--changed-only` from leaving tests out.
+    unmapped_changes: Vec<String>,
     #[serde(flatten)]
     plan: Plan,
     #[serde(skip)]
@@ -123,7 +125,8 @@ impl Rank {
         };
         let mut tests = listed.unwrap_or_else(|| ranker.known_tests());
         self.risk.iter().try_for_each(|(pattern, risk)| weigh(&mut tests, pattern, *risk))?;
-        let tests_with_coverage = self.code.describe(&mut tests)?;
+        let (tests_with_coverage, mut unmapped_changes) = self.code.describe(&mut tests)?;
+        unmapped_changes.retain(|_| self.cut.changed_only);
 
         let files = Files::reading([&self.history])
             .and_reading(&self.tests)
@@ -140,6 +143,7 @@ impl Rank {
             objective,
             budget,
             tests_with_coverage,
+            unmapped_changes,
             plan,
             show: self.show,
         })
@@ -147,7 +151,8 @@ impl Rank {
 }
 
 impl Code {
-    fn describe(&self, tests: &mut [Test]) -> Result<usize> {
+    /// Returns how many tests have coverage, and the unmapped changes.
+    fn describe(&self, tests: &mut [Test]) -> Result<(usize, Vec<String>)> {
         let mut facts = CodeFacts::default();
         let reports = |names: &mut Vec<String>| {
             names.retain(|name| input::has_extension(name, &["xml", "info", "lcov"]));
@@ -171,7 +176,7 @@ impl Code {
             covered > 0 || self.coverage.is_empty(),
             "no coverage belongs to a test; name each report, or each TN line in LCOV, after its test"
         );
-        Ok(covered)
+        Ok((covered, facts.unmapped_changes(tests).into_iter().map(Into::into).collect()))
     }
 }
 
@@ -256,6 +261,18 @@ impl Display for Summary {
                 f,
                 "\nThe selection is expected to catch {:.0}% of the failures",
                 100.0 * expected_share
+            )?;
+        }
+        if let [first, others @ ..] = &self.unmapped_changes[..] {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            write!(
+                f,
+                "\nNo coverage shows what uses {}{more}, so any test may be affected",
+                common::one_line(first)
             )?;
         }
         if self.budget.zip(*seconds).is_some_and(|(budget, seconds)| seconds > budget * 1.001) {

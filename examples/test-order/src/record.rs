@@ -36,6 +36,8 @@ pub(crate) struct Recorded {
     failed: usize,
     flaky: usize,
     skipped: usize,
+    /// What the reports say went wrong outside any test.
+    run_errors: Vec<String>,
     tests: usize,
     run: String,
     /// False if the history had this run already.
@@ -63,6 +65,7 @@ impl Record {
             failed: count(Verdict::Failed),
             flaky: count(Verdict::Flaky),
             skipped: count(Verdict::Skipped),
+            run_errors: reports.iter().flat_map(|report| report.run_errors.clone()).collect(),
             tests: run.results().len(),
             run: run.id,
             recorded,
@@ -90,6 +93,9 @@ impl Display for Recorded {
             common::counted(cases, "case"),
             common::counted(tests, "test")
         )?;
+        for error in &self.run_errors {
+            writeln!(f, "Outside the tests, {}", common::one_line(error))?;
+        }
         if self.recorded {
             write!(f, "Recorded; runs in the history: {runs}")
         } else {

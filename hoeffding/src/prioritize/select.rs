@@ -38,7 +38,8 @@ pub struct Limits {
     /// The lowest [`risk`](Test::risk) that is taken.
     pub min_risk: Option<f64>,
     /// Leaves out tests whose coverage shows that the changed files do not touch them. A test that
-    /// is new, or has no coverage, stays in.
+    /// is new, or has no coverage, stays in. All stay in if a changed file is
+    /// [unmapped](super::CodeFacts::unmapped_changes).
     pub changed_only: bool,
     /// Patterns of ids that are taken first, even beyond the limits.
     pub must_run: Vec<String>,
@@ -98,8 +99,11 @@ impl Limits {
     }
 
     fn admits(&self, Ranked { test, is_new, .. }: &Ranked) -> bool {
-        let is_untouched = test.columns.get(code::CHANGED_FILES) == Some(&0.0)
-            && test.columns.get(code::TEST_CHANGED).is_none_or(|&changed| changed == 0.0);
+        let is_zero = |column: &str| test.columns.get(column).map(|&value| value == 0.0);
+        let is_untouched = is_zero(code::CHANGED_FILES) == Some(true)
+            // An empty report shows that measuring failed, and not that the test runs nothing.
+            && is_zero(code::COVERED_LINES) != Some(true)
+            && [code::TEST_CHANGED, code::UNMAPPED].iter().all(|it| is_zero(it) != Some(false));
         self.min_risk.is_none_or(|lowest| test.risk >= lowest)
             && !(self.changed_only && is_untouched && !is_new)
     }

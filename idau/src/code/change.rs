@@ -12,7 +12,7 @@ impl Program {
     /// The change from an older version, named as the matrix of [`fields`](Self::fields) names it.
     ///
     /// A method has changed if it is new, if its statements differ in more than their lines and the
-    /// names of locals, or if it now runs in place of an override that is gone. A field has changed
+    /// names of locals, if its modifiers or annotations differ, or if it now runs in place of an override that is gone. A field has changed
     /// if a method no longer writes it, since its other users may have relied on that write.
     pub fn changed_since(&self, old: &Self) -> Change {
         let (now, before) = (Hierarchy::of(self), Hierarchy::of(old));
@@ -54,7 +54,8 @@ fn is_among(method: &Method, versions: &Versions<'_>) -> bool {
 fn same_code(a: &Method, b: &Method) -> bool {
     let without_line = |statement: &Statement| Statement { line: None, ..statement.clone() };
     let same = |(a, b)| a == b || without_line(a) == without_line(b);
-    a.variables().iter().map(field).eq(b.variables().iter().map(field))
+    a.declaration == b.declaration
+        && a.variables().iter().map(field).eq(b.variables().iter().map(field))
         && a.statements().len() == b.statements().len()
         && a.statements().iter().zip(b.statements()).all(same)
 }

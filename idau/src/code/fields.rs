@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::hierarchy::Hierarchy;
 use super::{Access, Method, Operation, Program, Variable};
-use crate::{CrudSource, Evidence, Matrix, Op, Position, SourceError};
+use crate::{Change, CrudSource, Evidence, Matrix, Op, Position, SourceError};
 
 /// The usual depth for [`Program::fields`]. It sees through an accessor and the helper behind it.
 pub const CALL_DEPTH: usize = 2;
@@ -24,6 +24,34 @@ impl Program {
     /// do, down to `call_depth` calls: 0 follows none, and `usize::MAX` all.
     pub fn fields(&self, call_depth: usize) -> Fields<'_> {
         Fields { program: self, call_depth }
+    }
+}
+
+impl Fields<'_> {
+    /// Adds the callers of each changed method that writes no field, since it acts through them.
+    /// That goes on up to the first that writes one, within the call depth.
+    #[must_use]
+    pub fn with_callers(&self, mut change: Change) -> Change {
+        let hierarchy = Hierarchy::of(self.program);
+        let methods = &hierarchy.methods;
+        let only_computes = |&number: &usize| {
+            let is_field = |it: &Access| {
+                matches!(methods[number].variables()[it.variable], Variable::Field(_))
+            };
+            !methods[number].accesses().iter().any(|it| it.op != Op::Read && is_field(it))
+        };
+        let mut callers = vec![Vec::new(); methods.len()];
+        for (caller, called) in callees(&hierarchy).into_iter().enumerate() {
+            called.into_iter().for_each(|callee| callers[callee].push(caller));
+        }
+        let name = |number: usize| methods[number].name().to_string();
+        let mut level =
+            Vec::from_iter((0..methods.len()).filter(|&it| change.tasks.contains(&name(it))));
+        for _ in 0..self.call_depth.min(methods.len()) {
+            let above = level.into_iter().filter(only_computes).flat_map(|it| &callers[it]);
+            level = above.copied().filter(|&it| change.tasks.insert(name(it))).collect();
+        }
+        change
     }
 }
 

@@ -100,6 +100,9 @@ pub struct Method {
     name: Member,
     variables: Vec<Variable>,
     statements: Vec<Statement>,
+    /// A digest of its modifiers and annotations.
+    #[serde(skip)]
+    pub(super) declaration: u64,
 }
 
 impl Method {
@@ -121,7 +124,7 @@ impl Method {
             };
             return Err(InvalidMethod { method: name, statement: at, kind, number });
         }
-        Ok(Self { name, variables, statements })
+        Ok(Self { name, variables, statements, declaration: 0 })
     }
 
     /// Its name.

@@ -5,6 +5,8 @@ mod aws;
 mod cases;
 #[cfg(feature = "code")]
 mod code;
+#[cfg(feature = "files")]
+mod edits;
 #[cfg(feature = "openapi")]
 mod openapi;
 #[cfg(feature = "report")]

@@ -71,12 +71,21 @@ pub struct TestReport {
     pub started: Option<i64>,
     /// Every case, repeated ones included.
     pub cases: Vec<TestCase>,
+    /// What it says went wrong outside any case: a crash, an abort, a failed set-up, or failures
+    /// that it counts and does not list. Such a run has not passed, even if all its cases have.
+    #[serde(default)]
+    pub run_errors: Vec<String>,
 }
 
 impl TestReport {
     /// The number of cases with a verdict.
     pub fn count(&self, verdict: Verdict) -> usize {
         self.cases.iter().filter(|case| case.verdict == verdict).count()
+    }
+
+    /// Whether a case from this place on has failed, at least at first.
+    pub(crate) fn has_failure_from(&self, place: usize) -> bool {
+        self.cases[place..].iter().any(|case| case.verdict >= Verdict::Flaky)
     }
 
     /// Keeps the first start time that a report gives.

@@ -5,18 +5,17 @@ use std::io::{self, Write};
 use super::groups::{groups, stage};
 use super::{MOST_LOGS, log_tail};
 use crate::run::{Run, State, TestCase, Verdict};
+use crate::task::Label;
 
 /// Writes a case for each task, followed by the cases of its own test reports. A component in an
-/// environment is a suite.
+/// environment is a suite. What could not be tested comes last, as skipped.
 pub fn run_junit(run: &Run, output: impl Write) -> io::Result<()> {
     let mut cases = Vec::new();
     let mut logs_left = MOST_LOGS;
     for task in groups(run).into_iter().flat_map(|group| group.tasks) {
         let label = &task.heading.label;
-        // Without the version, so that a server sees the same test in every run.
-        let component = [&*label.environment, &label.group].join(".");
         let (suite, name) = match stage(task) {
-            Some(stage) => (component.trim_start_matches('.').to_owned(), stage),
+            Some(stage) => (label.suite(), stage),
             None => ("tasks".into(), task.heading.id.as_str()),
         };
         let verdict = match task.state {
@@ -39,5 +38,6 @@ pub fn run_junit(run: &Run, output: impl Write) -> io::Result<()> {
             },
         ));
     }
+    cases.extend(run.untested.iter().map(Label::as_skipped));
     regkit_results::write_junit(output, "depsched", &cases)
 }

@@ -23,7 +23,7 @@ fn texts(list: &Value) -> Vec<&str> {
 }
 
 /// Does what a runner does, in a checkout at another path. Returns the jobs that fail.
-fn play(jobs: &Jobs, checkout: &Path) -> Vec<String> {
+pub(crate) fn play(jobs: &Jobs, checkout: &Path) -> Vec<String> {
     let programs = Path::new(env!("CARGO_BIN_EXE_impact-run")).parent().unwrap();
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
     let (mut passed, mut failed) = (BTreeSet::new(), Vec::new());

@@ -1,8 +1,10 @@
 //! The program as a user runs it.
 
 mod commands;
+mod gates;
 mod gitlab;
 mod interruption;
+mod resuming;
 mod slurm;
 mod stack;
 
@@ -37,6 +39,7 @@ impl Place {
     }
 
     fn write(&self, name: &str, text: impl ToString) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text.to_string()).unwrap();
     }
 

@@ -22,8 +22,14 @@ fn read(mut input: impl Read) -> std::io::Result<String> {
     Ok(regkit_table::decode(&bytes).into())
 }
 
-/// Each file's change rate, under its latest name.
-pub(super) fn change_rates(input: impl Read) -> Result<BTreeMap<String, f64>, GitError> {
+pub(super) struct Log {
+    /// Each file's change rate, under its latest name.
+    pub(super) rates: BTreeMap<String, f64>,
+    /// The latest name for each name that a file had and none has now.
+    pub(super) renamed: BTreeMap<String, String>,
+}
+
+pub(super) fn log(input: impl Read) -> Result<Log, GitError> {
     let log = read(input)?;
     let (mut rates, mut renamed) = (BTreeMap::new(), BTreeMap::<String, String>::new());
     // The newest commit comes first, so a rename is met before the commits under the old name.
@@ -33,13 +39,21 @@ pub(super) fn change_rates(input: impl Read) -> Result<BTreeMap<String, f64>, Gi
         renamed.extend(old.map(|old| (old, latest.clone())));
         *rates.entry(latest).or_default() += (2.0 + lines).ln();
     }
-    if rates.is_empty() && !log.trim().is_empty() { Err(GitError::NoNumstat) } else { Ok(rates) }
+    if rates.is_empty() && !log.trim().is_empty() {
+        return Err(GitError::NoNumstat);
+    }
+    renamed.retain(|old, _| !rates.contains_key(old));
+    Ok(Log { rates, renamed })
 }
 
 /// Both names of a renamed file count as changed.
 pub(super) fn changed_files(input: impl Read) -> Result<Vec<String>, GitError> {
     let mut files = Vec::new();
-    for line in read(input)?.split(['\n', '\0']).map(str::trim).filter(|line| !line.is_empty()) {
+    let text = read(input)?;
+    let lines = text.split(['\n', '\0']).map(str::trim).filter(|line| !line.is_empty());
+    // `A b.txt` may be a file or a line of `git status`. Among other names it counts as both.
+    let is_status = lines.clone().all(|line| after_status(line).is_some());
+    for line in lines {
         if line.starts_with("diff --git ") || line.contains(" | ") {
             return Err(GitError::NotNames);
         } else if let Some((_, path)) = numstat(line) {
@@ -47,8 +61,7 @@ pub(super) fn changed_files(input: impl Read) -> Result<Vec<String>, GitError> {
             files.extend(old.into_iter().chain([new]));
         } else {
             let paths = line.split_once('\t').map_or(line, |(_status, paths)| paths);
-            files.extend(paths.split('\t').map(unquote));
-            // `A b.txt` may be a file or a line of `git status`, so both count.
+            files.extend(paths.split('\t').filter(|_| !is_status).map(unquote));
             files.extend(after_status(line).iter().flat_map(|p| p.split(" -> ")).map(unquote));
         }
     }

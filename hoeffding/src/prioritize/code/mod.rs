@@ -3,7 +3,7 @@
 mod git;
 mod paths;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use foldhash::HashMap;
@@ -12,7 +12,7 @@ use regkit_results::{Coverage, split_id};
 use regkit_table::fold;
 
 pub use self::git::GitError;
-use self::paths::Paths;
+use self::paths::{Covered, Paths};
 use super::Test;
 use super::metric::code;
 
@@ -35,6 +35,7 @@ struct Reach {
 /// | `test change rate` | log | the change rate of its own file |
 /// | `changed files covered` | coverage, changes | how many of them it runs |
 /// | `test changed` | changes | 1 if its own file is among them |
+/// | `unmapped changes` | coverage, changes | how many are [unmapped](Self::unmapped_changes), if any |
 ///
 /// A file's change rate is the sum over its commits of ln(2 + lines changed). Two paths name the
 /// same file if one ends with the other. A test's own file is found from its class and module.
@@ -44,7 +45,9 @@ pub struct CodeFacts {
     /// By the name that the coverage was given under.
     reaches: HashMap<String, Vec<Reach>>,
     change_rates: Option<Paths>,
-    changed: Option<Paths>,
+    /// The latest name for each former one.
+    renamed: BTreeMap<String, String>,
+    changed: Option<Vec<String>>,
 }
 
 impl CodeFacts {
@@ -65,7 +68,8 @@ impl CodeFacts {
 
     /// Reads the output of `git log --numstat`, in any `--format`. It follows renames.
     pub fn read_log(&mut self, input: impl Read) -> Result<(), GitError> {
-        self.change_rates = Some(Paths::new(git::change_rates(input)?));
+        let git::Log { rates, renamed } = git::log(input)?;
+        (self.change_rates, self.renamed) = (Some(Paths::new(rates)), renamed);
         Ok(())
     }
 
@@ -78,7 +82,38 @@ impl CodeFacts {
 
     /// Sets today's changed files.
     pub fn set_changes(&mut self, paths: impl IntoIterator<Item = impl Into<String>>) {
-        self.changed = Some(Paths::new(paths.into_iter().map(|path| (path.into(), 1.0))));
+        self.changed = Some(paths.into_iter().map(Into::into).collect());
+    }
+
+    /// The changed files that no test is known to run or to stand in, such as build files, data
+    /// and new code. Any test may depend on one, so [`Limits::changed_only`](super::Limits) then
+    /// leaves none out.
+    pub fn unmapped_changes(&self, tests: &[Test]) -> Vec<&str> {
+        let Some(changed) = &self.changed else { return Vec::new() };
+        let reaches = tests.iter().filter_map(|test| self.reaches_of(test)).flatten();
+        let reached: BTreeSet<usize> = reaches.map(|reach| reach.file).collect();
+        let covered = Covered::new(reached.into_iter().map(|file| self.files[file].as_str()));
+        let mut mapped = vec![false; changed.len()];
+        let mut others = Vec::new();
+        for (name, place) in self.changed_names() {
+            mapped[place] |= covered.holds(name);
+            // `cart.json` is not the file of the tests in `cart.py`.
+            others.extend(covered.has_language_of(name).then(|| (name.to_owned(), place as f64)));
+        }
+        let others = Paths::new(others);
+        for place in tests.iter().filter_map(|test| others.holder_of(&test.id)) {
+            mapped[place as usize] = true;
+        }
+        changed.iter().zip(mapped).filter(|(_, it)| !it).map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// Each changed file's place, with its name and with its former names, which older coverage has.
+    fn changed_names(&self) -> Vec<(&str, usize)> {
+        let names = self.changed.iter().flatten().map(String::as_str).zip(0..);
+        let places: HashMap<&str, usize> = names.clone().collect();
+        let former =
+            self.renamed.iter().filter_map(|(old, new)| Some((&**old, *places.get(&**new)?)));
+        names.chain(former).collect()
     }
 
     /// Fills the columns that there are facts for. Returns how many tests have coverage.
@@ -91,9 +126,12 @@ impl CodeFacts {
         }
         let by_file =
             |paths: &Paths| self.files.iter().map(|file| paths.of_file(file)).collect::<Vec<_>>();
+        let changed = self.changed.as_ref().map(|_| {
+            Paths::new(self.changed_names().into_iter().map(|(name, _)| (name.into(), 1.0)))
+        });
         let histories = [
             (&self.change_rates, code::CODE_CHANGE_RATE, code::TEST_CHANGE_RATE),
-            (&self.changed, code::CHANGED_FILES, code::TEST_CHANGED),
+            (&changed, code::CHANGED_FILES, code::TEST_CHANGED),
         ];
         for (paths, of_code, of_test) in histories {
             let Some(paths) = paths else { continue };
@@ -102,10 +140,16 @@ impl CodeFacts {
                 let sum =
                     reaches.map(|reaches| reaches.iter().fold(0.0, |sum, r| sum + values[r.file]));
                 test.columns.extend(sum.map(|sum| (of_code.into(), sum)));
-                test.columns.insert(of_test.into(), paths.of_test(&test.id));
+                test.columns.insert(of_test.into(), paths.holder_of(&test.id).unwrap_or(0.0));
             }
         }
+        let unmapped = if covered > 0 { self.unmapped_changes(tests).len() } else { 0 };
         for (test, reaches) in tests.iter_mut().zip(reaches) {
+            if changed.is_some() {
+                test.columns.remove(code::UNMAPPED);
+                test.columns
+                    .extend((unmapped > 0).then(|| (code::UNMAPPED.into(), unmapped as f64)));
+            }
             reaches.inspect(|reaches| describe_reach(reaches, &sharing, &mut test.columns));
         }
         covered

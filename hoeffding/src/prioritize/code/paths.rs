@@ -1,6 +1,6 @@
 //! Finding a repository's files by the names that coverage and test reports give them.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use regkit_results::split_id;
 
 /// A value for each of some files.
@@ -41,7 +41,7 @@ impl Paths {
     }
 
     /// The value of the file that holds a test, as Java, C#, Python and Rust name their files.
-    pub(super) fn of_test(&self, id: &str) -> f64 {
+    pub(super) fn holder_of(&self, id: &str) -> Option<f64> {
         let (class, name) = split_id(id);
         let class = class.unwrap_or_default();
         let class = class.split(['$', '+']).next().unwrap_or(class);
@@ -53,7 +53,7 @@ impl Paths {
         let holder = |parts: &[&str]| {
             (0..parts.len()).rev().find_map(|stem| self.find(&parts[..stem], parts[stem], None))
         };
-        holder(&packages).or_else(|| holder(&modules)).or_else(|| holder(&innermost)).unwrap_or(0.0)
+        holder(&packages).or_else(|| holder(&modules)).or_else(|| holder(&innermost))
     }
 
     /// Where several files fit, the highest value stands, so that no change is overlooked.
@@ -68,6 +68,51 @@ impl Paths {
                 && file.folders.iter().rev().zip(folders.iter().rev()).all(|(a, b)| a == b)
         });
         fitting.map(|file| file.value).reduce(f64::max)
+    }
+}
+
+/// The files that tests run. It errs the other way than [`Paths`]: in doubt a file is not among them.
+pub(super) struct Covered<'a> {
+    /// By stem and extension.
+    files: HashMap<(&'a str, &'a str), Vec<Place<'a>>>,
+    extensions: HashSet<&'a str>,
+    /// How many of the absolute paths each folder holds.
+    below: HashMap<Vec<&'a str>, usize>,
+}
+
+/// A file's folders, and whether its path is absolute.
+type Place<'a> = (Vec<&'a str>, bool);
+
+impl<'a> Covered<'a> {
+    pub(super) fn new(paths: impl Iterator<Item = &'a str>) -> Self {
+        let (files, extensions, below) = Default::default();
+        let mut covered = Self { files, extensions, below };
+        for path in paths {
+            let (folders, stem, extension) = split(path);
+            let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
+            for depth in (0..=folders.len()).filter(|_| is_absolute) {
+                *covered.below.entry(folders[..depth].to_vec()).or_default() += 1;
+            }
+            covered.extensions.insert(extension);
+            covered.files.entry((stem, extension)).or_default().push((folders, is_absolute));
+        }
+        covered
+    }
+
+    /// Takes a path from the repository's root.
+    pub(super) fn holds(&self, path: &'a str) -> bool {
+        let (wanted, stem, extension) = split(path);
+        // What precedes the path must be the root, which holds most files: the top `setup.py` is
+        // not `src/shop/setup.py`.
+        let is_root = |folder: &[&'a str]| 2 * self.below[folder] > self.below[&[][..]];
+        self.files.get(&(stem, extension)).into_iter().flatten().any(|(folders, is_absolute)| {
+            wanted.ends_with(folders)
+                || *is_absolute && folders.strip_suffix(&wanted[..]).is_some_and(is_root)
+        })
+    }
+
+    pub(super) fn has_language_of(&self, path: &str) -> bool {
+        self.extensions.contains(split(path).2)
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) mod code {
     pub(crate) const TEST_CHANGE_RATE: &str = "test change rate";
     pub(crate) const CHANGED_FILES: &str = "changed files covered";
     pub(crate) const TEST_CHANGED: &str = "test changed";
+    /// The same for every test, so it only serves selection.
+    pub(crate) const UNMAPPED: &str = "unmapped changes";
 }
 
 /// Name, prior and reason. No public history has these columns, so the priors are judgement.
@@ -49,6 +51,7 @@ impl Column {
         let of_code =
             OF_CODE.map(|(name, prior, why)| Self { reason: Some(why), ..Self::new(name, prior) });
         let own = own.into_iter().filter(|name| OF_CODE.iter().all(|(known, ..)| known != name));
+        let own = own.filter(|name| *name != code::UNMAPPED);
         of_code.into_iter().chain(own.map(|name| Self::new(name, 0.0)))
     }
 

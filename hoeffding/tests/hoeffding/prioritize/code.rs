@@ -58,10 +58,51 @@ fn a_change_moves_its_tests_up_and_only_the_untouched_are_cut() {
     assert!(plan.selected[0].reason.starts_with("covers changed code"));
 }
 
+/// How many of the three tests `changed_only` takes.
+fn kept(changes: &str) -> usize {
+    let (tests, mut ranker) = (described(changes), ranker());
+    let results = tests.iter().map(|test| TestResult::new(&test.id, Verdict::Passed, None));
+    ranker.learn(&Run::new("", results)).unwrap();
+    let mut limits = Limits::default();
+    limits.changed_only = true;
+    limits.select(ranker.rank(&tests, Objective::Position).unwrap()).unwrap().selected.len()
+}
+
+#[test]
+fn a_change_that_no_coverage_explains_keeps_every_test() {
+    for unmapped in [
+        "pyproject.toml",
+        "src/new.c",
+        "src/größe/cart.h",
+        "test/shop/CartTest.json",
+        "shop.properties",
+        "cart.c",
+        "vendor/größe/cart.c",
+        "?? fixtures/",
+    ] {
+        assert_eq!(kept(unmapped), 3, "{unmapped}");
+        assert_eq!(kept(&format!("src/größe/cart.c\n{unmapped}")), 3, "{unmapped}");
+    }
+    assert_eq!(["", "src/größe/cart.c", "test/TaxTest.c"].map(kept), [1, 2, 2]);
+}
+
+#[test]
+fn a_renamed_file_is_known_by_its_former_name() {
+    let mut facts = CodeFacts::default();
+    facts.add_coverage("t", &read_coverage(&b"SF:a.c\nDA:1,1\nend_of_record"[..]).unwrap()[0]);
+    facts.set_changes(["b.c"]);
+    let mut tests = [Test::new("t")];
+    assert_eq!(facts.unmapped_changes(&tests), ["b.c"]);
+    facts.read_log(&b"1\t1\ta.c => b.c\n"[..]).unwrap();
+    facts.describe(&mut tests);
+    assert!(facts.unmapped_changes(&tests).is_empty());
+    assert_eq!(tests[0].columns["changed files covered"], 1.0);
+}
+
 #[test]
 fn the_short_status_names_changes_too() {
-    for status in [" M src/größe/cart.c\n", "R  old.c -> src/größe/cart.c\n"] {
-        assert_eq!(described(status), described("src/größe/cart.c\n"), "{status}");
+    for status in [" M src/größe/cart.c\n", "R  src/größe/cart.c -> test/shop/CartTest.c\n"] {
+        assert_eq!(kept(status), kept("src/größe/cart.c\n"), "{status}");
     }
 }
 

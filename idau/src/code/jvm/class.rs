@@ -6,7 +6,7 @@ use noak::reader::cpool::NameAndType;
 
 use super::pool::Pool;
 use super::variables::Variables;
-use super::{Defect, lower};
+use super::{Defect, declaration, lower};
 use crate::code::Class;
 
 pub(super) const MAGIC: &[u8] = b"\xca\xfe\xba\xbe";
@@ -37,6 +37,8 @@ pub(super) fn read(bytes: &[u8], workspace: &mut lower::Workspace) -> Result<Cla
     for field in file.fields() {
         class.fields.push(pool.text(field?.name())?.into());
     }
+    // A class's annotations, such as @Transactional, hold for each of its methods.
+    let of_class = declaration::read(AccessFlags::empty(), file.attributes(), &mut pool)?;
     let mut variables = Variables::default();
     for method in file.methods() {
         let method = method?;
@@ -50,7 +52,10 @@ pub(super) fn read(bytes: &[u8], workspace: &mut lower::Workspace) -> Result<Cla
         };
         let in_method = |Defect(problem)| Defect(format!("{}: {problem}", head.name.name));
         let lowered = lower::method(&head, &code, bytes, &mut pool, &mut variables, workspace);
-        class.methods.push(lowered.map_err(in_method)?);
+        let mut lowered = lowered.map_err(in_method)?;
+        let own = declaration::read(method.access_flags(), method.attributes(), &mut pool)?;
+        lowered.declaration = own.wrapping_add(of_class);
+        class.methods.push(lowered);
     }
     class.methods.shrink_to_fit();
     Ok(class)

@@ -12,6 +12,7 @@
 mod archive;
 mod blocks;
 mod class;
+mod declaration;
 mod descriptor;
 mod instruction;
 mod lines;

@@ -5,16 +5,20 @@ use serde_json::Value;
 use super::Resolver;
 use super::actions::Effect;
 use super::grants::{Grant, Grants};
+use super::handler::{digest_code, imports};
 use super::include::is_local;
 use super::stack::{Resource, Stack, members};
 use super::tables::Tables;
+use crate::definition::digest;
 use crate::{Op, Position};
 
-const EXTENSIONS: [&str; 6] = ["py", "js", "mjs", "cjs", "ts", "rb"];
+pub(super) const EXTENSIONS: [&str; 6] = ["py", "js", "mjs", "cjs", "ts", "rb"];
 
 #[derive(Debug, Clone)]
 pub(super) struct Function {
     pub(super) id: String,
+    /// A digest of its settings and its code.
+    pub(super) definition: u64,
     /// Each names its table.
     pub(super) grants: Vec<Grant>,
     /// The tables whose streams trigger it.
@@ -35,6 +39,7 @@ impl Function {
             let calls = own.map(|(code, position)| (Effect::of_code(code), position.clone()));
             Self {
                 id: function.id.into(),
+                definition: definition(stack, function, source.as_ref(), resolver),
                 grants: grants(stack, tables, function),
                 streams: streams(stack, tables, function),
                 calls: calls.filter(|(effect, _)| !effect.possible.is_empty()),
@@ -126,6 +131,20 @@ fn streams(stack: &Stack, tables: &Tables, function: Resource<'_>) -> Vec<Grant>
         })
     });
     grants.collect()
+}
+
+/// A route's own event is left to the route, so that adding one changes no other.
+fn definition(
+    stack: &Stack,
+    function: Resource<'_>,
+    source: Option<&(String, Position)>,
+    resolver: Resolver<'_>,
+) -> u64 {
+    let events = members(&function.properties["Events"]).map(|(_, event)| event);
+    let triggers = events.filter(|it| it["Type"] != "Api" && it["Type"] != "HttpApi");
+    let code = source.map(|(code, at)| (digest_code(code), imports(code, &at.input, resolver)));
+    let settings = [function.properties, stack.globals()].map(|it| stack.digest(it, &["Events"]));
+    digest((settings, Vec::from_iter(triggers), code))
 }
 
 /// The code in the template, or else the file that the handler names.

@@ -4,6 +4,7 @@ mod actions;
 mod decide;
 mod functions;
 mod grants;
+mod handler;
 mod include;
 mod routes;
 mod stack;
@@ -135,10 +136,12 @@ impl CrudSource for Template {
             for route in &routes {
                 let labels = decide::for_function(function, Some(route), routes.len() > 1);
                 self.add_task(matrix, &route.task(), route.position.clone(), labels);
+                matrix.define_task(&route.task(), function.definition);
             }
             if routes.is_empty() || !function.streams.is_empty() {
                 let labels = decide::for_function(function, None, false);
                 self.add_task(matrix, &function.id, self.stack.position(&function.id), labels);
+                matrix.define_task(&function.id, function.definition);
             }
         }
         for route in &self.routes {
@@ -148,6 +151,12 @@ impl CrudSource for Template {
                 Target::Other => Vec::new(),
             };
             self.add_task(matrix, &route.task(), route.position.clone(), labels);
+        }
+        for route in &self.routes {
+            route.definitions.iter().for_each(|part| matrix.define_task(&route.task(), part));
+        }
+        for table in self.stack.resources().filter(|it| self.tables.ids().any(|id| id == it.id)) {
+            matrix.define_store(table.id, self.stack.digest(table.properties, &["Tags"]));
         }
         self.add_missing_creators(matrix);
         for resource in

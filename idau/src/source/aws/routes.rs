@@ -29,6 +29,8 @@ pub(super) struct Route {
     /// The path ends in something done to its parent, as `/cart/checkout` does.
     pub(super) is_action: bool,
     pub(super) target: Target,
+    /// A digest of each place that describes it.
+    pub(super) definitions: Vec<u64>,
     pub(super) position: Position,
 }
 
@@ -80,14 +82,19 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn add(&mut self, owner: &str, method: &str, path: &str, target: Target) {
+    fn add(&mut self, owner: &str, method: &str, path: &str, target: Target, parts: &[&Value]) {
         let method = method.to_uppercase().replace(&ANY_METHOD.to_uppercase(), "ANY");
         if method == "OPTIONS" {
             return;
         }
         let path = format!("/{}", path.trim_matches('/'));
-        let route =
-            Route { method, path, is_action: false, target, position: self.stack.position(owner) };
+        let position = self.stack.position(owner);
+        let definitions = parts.iter().map(|part| self.stack.digest(part, &["summary"])).collect();
+        let mut route = Route { method, path, is_action: false, target, definitions, position };
+        if let Some(known) = self.routes.iter_mut().find(|known| known.task() == route.task()) {
+            known.definitions.append(&mut route.definitions);
+            route.definitions.clone_from(&known.definitions);
+        }
         // SAM templates often give a route twice: in the definition, and as an event.
         match (self.routes.iter_mut().find(|known| known.task() == route.task()), &route.target) {
             (Some(_), Target::Other) => {}
@@ -104,7 +111,7 @@ impl Finder<'_> {
                 event.get(key).map_or(default.into(), |it| self.stack.text(it))
             };
             let (method, path) = (or("Method", "ANY"), or("Path", "$default"));
-            self.add(function.id, &method, &path, Target::Function(function.id.into()));
+            self.add(function.id, &method, &path, Target::Function(function.id.into()), &[event]);
         }
     }
 
@@ -131,6 +138,7 @@ impl Finder<'_> {
             &stack.text(&method.properties["HttpMethod"]),
             &parts.join("/"),
             target,
+            &[method.properties],
         );
         Ok(())
     }
@@ -141,7 +149,8 @@ impl Finder<'_> {
         let Some((method, path)) = key.split_once(' ') else { return };
         let integration = self.stack.referents(&route.properties["Target"]).first().copied();
         let target = integration.map_or(Target::Other, |it| self.target(it.id, it.properties));
-        self.add(route.id, method, path, target);
+        let integration = integration.map_or(&Value::Null, |it| it.properties);
+        self.add(route.id, method, path, target, &[route.properties, integration]);
     }
 
     fn add_definition(&mut self, api: Resource<'_>) {
@@ -156,7 +165,13 @@ impl Finder<'_> {
                 {
                     integration = definition.pointer(pointer).unwrap_or(integration);
                 }
-                self.add(api.id, method, path, self.target(api.id, integration));
+                self.add(
+                    api.id,
+                    method,
+                    path,
+                    self.target(api.id, integration),
+                    &[operation, integration],
+                );
             }
         }
     }

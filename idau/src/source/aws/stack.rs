@@ -1,7 +1,10 @@
 //! A template's resources, and its intrinsic functions as text.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
+use crate::definition::digest;
 use crate::{Position, SourceError};
 
 /// A substitution stops once its text is this long.
@@ -80,6 +83,14 @@ impl Stack {
         let resource =
             |id| self.root["Resources"].as_object()?.get_key_value(id).map(Resource::new);
         references(&self.text(value)).filter_map(resource).collect()
+    }
+
+    /// A digest of a value, with the defaults of its parameters and without its description.
+    pub(super) fn digest(&self, value: &Value, left_out: &[&str]) -> u64 {
+        let counts =
+            |key: &str| !key.eq_ignore_ascii_case("description") && !left_out.contains(&key);
+        let members = members(value).filter(|(key, _)| counts(key));
+        digest(BTreeMap::from_iter(members.map(|(key, it)| (key, (it, self.text(it))))))
     }
 
     pub(super) fn refers_to(&self, value: &Value, id: &str) -> bool {

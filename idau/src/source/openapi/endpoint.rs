@@ -16,6 +16,7 @@ const MAX_WRAPPERS: usize = 4;
 
 #[derive(Debug)]
 pub(super) struct Endpoint<'a> {
+    pub(super) operation: Operation<'a>,
     pub(super) task: String,
     pub(super) place: String,
     /// In lower case.
@@ -54,6 +55,7 @@ impl<'a> Endpoint<'a> {
             schema = schema.or_else(|| schema_name(body, MAX_WRAPPERS));
         }
         Ok(Self {
+            operation: *operation,
             task: operation.name(),
             place: format!("paths.{path}.{method}"),
             method,

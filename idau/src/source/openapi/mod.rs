@@ -1,5 +1,6 @@
 //! Matrices from OpenAPI documents.
 
+mod contract;
 mod endpoint;
 mod label;
 mod resources;
@@ -8,6 +9,7 @@ use std::io::Read;
 
 use regkit_openapi::Document;
 
+use self::contract::Contracts;
 use self::endpoint::Endpoint;
 use self::resources::Resources;
 use super::{CrudSource, SourceError, read_all};
@@ -55,10 +57,11 @@ impl CrudSource for OpenApi {
             .map_err(|error| SourceError::in_input(&self.name, error))?;
         let resources = Resources::new(&endpoints);
         matrix.add_base_path(&self.document.base_path());
+        let mut contracts = Contracts::new(&self.document);
         for endpoint in &endpoints {
             let position = Position::new(&self.name, &endpoint.place);
             let labels = label::labels(endpoint, &resources);
-            matrix.add_task(&endpoint.task);
+            matrix.define_task(&endpoint.task, contracts.of(&endpoint.operation));
             if labels.is_empty() {
                 matrix.add_unclassified(&endpoint.task, "it names no resource", position.clone());
             }

@@ -15,6 +15,7 @@ pub(super) use self::mybatis::is_mapper;
 use self::scan::Findings;
 use self::schema::Schema;
 use super::{CrudSource, SourceError, read_all};
+use crate::definition::digest;
 use crate::{Evidence, Matrix, Position};
 
 /// SQL files, sqlc query files and MyBatis mappers. Tables are the stores.
@@ -98,21 +99,31 @@ impl CrudSource for Sql {
         for script in self.scripts.iter().chain(&statements) {
             let tokens = tokens::read(&script.text)
                 .map_err(|(line, problem)| SourceError::new(script.position(line), problem))?;
-            scanned.push((script, Findings::of(&tokens, &mut schema)));
+            // The line that names a sqlc block also says what it returns.
+            let heading = script.text.lines().next().filter(|line| block_name(line).is_some());
+            let heading = Vec::from_iter(heading.into_iter().flat_map(str::split_whitespace));
+            let definition =
+                digest((tokens::spelling(&tokens), tokens::asides(&script.text), heading));
+            scanned.push((script, definition, Findings::of(&tokens, &mut schema)));
         }
-        scanned.retain(|(_, found)| !(found.uses.is_empty() && found.doubts.is_empty()));
-        let tasks = names::distinct(&Vec::from_iter(scanned.iter().map(|&(script, _)| script)));
-        for (task, (script, Findings { uses, doubts })) in tasks.iter().zip(scanned) {
+        scanned.retain(|(.., found)| !(found.uses.is_empty() && found.doubts.is_empty()));
+        let tasks = names::distinct(&Vec::from_iter(scanned.iter().map(|&(script, ..)| script)));
+        for (task, (script, definition, Findings { uses, doubts })) in tasks.iter().zip(scanned) {
+            matrix.define_task(task, definition);
             for used in uses.into_iter().flat_map(|used| schema.consequences(used)) {
+                if let Some(view) = schema.view(&used.table) {
+                    matrix.define_task(task, view);
+                    continue;
+                }
                 let evidence = Evidence::inferred(used.op, used.reason, script.position(used.line));
                 matrix.add(task, &used.table, evidence);
             }
             for (line, doubt) in doubts {
-                matrix.add_task(task);
                 matrix.add_unclassified(task, doubt, script.position(line));
             }
         }
         schema.tables().for_each(|table| matrix.add_store(table));
+        schema.definitions().for_each(|(table, part)| matrix.define_store(table, part));
         Ok(())
     }
 }

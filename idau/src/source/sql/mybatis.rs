@@ -7,6 +7,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use super::Script;
 use super::tokens::HOLE;
+use crate::definition::digest;
 use crate::{Position, SourceError};
 
 const STATEMENTS: [&str; 4] = ["select", "insert", "update", "delete"];
@@ -36,6 +37,8 @@ pub(super) struct Mappers {
     fragments: BTreeMap<String, Fragment>,
     /// The result maps and the further selects that each statement or result map uses.
     loads: BTreeMap<String, Vec<String>>,
+    /// The [`hint`] of each result map.
+    result_maps: BTreeMap<String, String>,
 }
 
 /// Whether an XML file's first element is a mapper. MyBatis's configuration has `<mapper>` too.
@@ -62,6 +65,19 @@ fn loads(element: Node<'_, '_>, namespace: &str) -> Vec<String> {
     named.collect()
 }
 
+/// Markup, such as the condition of an `<if>`, as a comment that counts when versions are compared.
+fn hint(element: Node<'_, '_>) -> String {
+    let markup = element.descendants().filter(Node::is_element).map(|node| {
+        let attributes = node.attributes().map(|it| (it.name(), it.value()));
+        // How much text it holds shows what moves into it or out of it.
+        let texts = node.children().filter(|it| it.is_text() && node != element);
+        let letters =
+            texts.filter_map(|it| it.text()).flat_map(str::split_whitespace).map(str::len);
+        (node.tag_name().name(), BTreeMap::from_iter(attributes), letters.sum::<usize>())
+    });
+    format!("/*+{}*/", digest(Vec::from_iter(markup)))
+}
+
 impl Mappers {
     pub(super) fn add(&mut self, input: &str, xml: &str) -> Result<(), SourceError> {
         let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
@@ -80,7 +96,8 @@ impl Mappers {
             let Some(id) = element.attribute("id") else { continue };
             let start = element.range().start.max(counted);
             line += xml[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u64;
-            let mut fragment = Fragment { namespace: namespace.into(), parts: Vec::new() };
+            let mut fragment =
+                Fragment { namespace: namespace.into(), parts: vec![Part::Text(hint(element))] };
             flatten(element, MAX_DEPTH, &mut fragment.parts).ok_or_else(|| {
                 SourceError::new(
                     Position::new(input, format!("line {line}")),
@@ -89,6 +106,9 @@ impl Mappers {
             })?;
             let (kind, loads) = (element.tag_name().name(), loads(element, namespace));
             self.loads.insert(key(kind, namespace, id), loads.clone());
+            if kind == "resultMap" {
+                self.result_maps.insert(key(kind, namespace, id), hint(element));
+            }
             if kind == "select" {
                 self.fragments.insert(key(kind, namespace, id), fragment.clone());
             }
@@ -110,7 +130,10 @@ impl Mappers {
     pub(super) fn scripts(&self) -> Result<Vec<Script>, SourceError> {
         let expand = |(script, fragment, loads): &(Script, Fragment, Vec<String>)| {
             let mut fragment = fragment.clone();
-            for select in self.nested_selects(loads) {
+            let reached = self.reached(loads);
+            let maps = reached.iter().filter_map(|&key| self.result_maps.get(key));
+            fragment.parts.extend(maps.cloned().map(Part::Text));
+            for select in reached.into_iter().filter(|key| key.starts_with("select ")) {
                 fragment
                     .parts
                     .extend([Part::Text(";".into()), Part::Include(select.clone(), Vec::new())]);
@@ -123,14 +146,14 @@ impl Mappers {
         self.statements.iter().map(expand).collect()
     }
 
-    /// The selects that result maps run for a statement. A tree's map leads back to itself.
-    fn nested_selects<'a>(&'a self, loads: &'a [String]) -> impl Iterator<Item = &'a String> {
+    /// A statement's result maps, and the selects that they run. A tree's map leads back to itself.
+    fn reached<'a>(&'a self, loads: &'a [String]) -> IndexSet<&'a String> {
         let (mut reached, mut next) = (IndexSet::<_>::from_iter(loads), 0);
         while let Some(&key) = reached.get_index(next) {
             reached.extend(self.loads.get(key).into_iter().flatten());
             next += 1;
         }
-        reached.into_iter().filter(|key| key.starts_with("select "))
+        reached
     }
 
     fn expand(&self, fragment: &Fragment, depth: usize, bytes_left: &mut usize) -> Option<String> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::scan::{Findings, Use};
-use super::tokens::{Token, skip, table_name};
+use super::tokens::{Token, skip, spelling, table_name};
 use crate::Op;
 
 #[derive(Debug, Default)]
@@ -13,6 +13,8 @@ pub(super) struct Schema {
     tables: Vec<String>,
     /// The tables that each view selects from.
     views: BTreeMap<String, Vec<String>>,
+    /// The spelling of each statement about a table or view: its own, an index, a trigger, a policy.
+    definitions: BTreeMap<String, Vec<u64>>,
     /// For each table, the tables that a delete from it reaches, and what happens to them.
     dependants: BTreeMap<String, Vec<(String, Op)>>,
 }
@@ -20,6 +22,21 @@ pub(super) struct Schema {
 impl Schema {
     pub(super) fn tables(&self) -> impl Iterator<Item = &str> {
         self.tables.iter().map(String::as_str)
+    }
+
+    pub(super) fn definitions(&self) -> impl Iterator<Item = (&str, &[u64])> {
+        self.definitions.iter().map(|(name, parts)| (name.as_str(), parts.as_slice()))
+    }
+
+    /// The definition of a name, if that is a view's.
+    pub(super) fn view(&self, name: &str) -> Option<&Vec<u64>> {
+        self.definitions.get(name).filter(|_| self.views.contains_key(name))
+    }
+
+    fn note(&mut self, name: Option<(&str, &[Token])>, statement: &[Token]) {
+        if let Some((name, _)) = name {
+            self.definitions.entry(name.into()).or_default().push(spelling(statement));
+        }
     }
 
     /// Takes in a statement if it defines something, and says whether it does. A routine's body
@@ -38,10 +55,18 @@ impl Schema {
         }
         // After `ON` stand the names of an index or a policy, which may be any word.
         let mut head = statement.iter().take_while(|it| it.word() != "on");
+        let on = statement.iter().position(|it| it.word() == "on");
+        let host = on.and_then(|on| table_name(skip(&statement[on + 1..], &["only"])));
         let Some(at) = head.position(|it| KINDS.contains(&it.word())) else {
+            self.note(host, statement);
             return true;
         };
         let named = table_name(skip(&statement[at + 1..], &["exists", "if", "not", "only"]));
+        match statement[at].word() {
+            "table" | "view" => self.note(named, statement),
+            "trigger" => self.note(host, statement),
+            _ => {}
+        }
         match (statement[at].word(), named) {
             ("table", Some((table, rest))) => {
                 self.tables.extend((!table.starts_with('#')).then(|| table.into()));
@@ -83,7 +108,7 @@ impl Schema {
         }
     }
 
-    /// A use and all that it leads to, with views replaced by their tables.
+    /// A use and all that it leads to: the tables behind views, and the cascades of a delete.
     pub(super) fn consequences(&self, first: Use) -> Vec<Use> {
         let mut seen = HashSet::from_iter([(first.table.clone(), first.op)]);
         let (mut uses, mut next) = (vec![first], 0);
@@ -105,7 +130,6 @@ impl Schema {
             }
             next += 1;
         }
-        uses.retain(|used| !self.views.contains_key(&used.table));
         uses
     }
 }

@@ -3,6 +3,8 @@
 use sqlparser::dialect::{GenericDialect, MySqlDialect};
 use sqlparser::tokenizer::{Token as Lexeme, Tokenizer};
 
+use crate::definition::digest;
+
 const MAX_DEPTH: usize = 100;
 /// Stands for a parameter, or for text that is filled in at run time.
 pub(super) const HOLE: &str = "__hole__";
@@ -12,6 +14,8 @@ pub(super) struct Token {
     pub(super) kind: Kind,
     /// Counted from 1.
     pub(super) line: u64,
+    /// A digest of how it is written, apart from the letter case of a plain word.
+    spelling: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,6 +31,15 @@ pub(super) enum Kind {
 }
 
 impl Token {
+    fn new(kind: Kind, line: u64, lexeme: &Lexeme) -> Self {
+        let spelling = match (&kind, lexeme) {
+            (Kind::Group(tokens), _) => spelling(tokens),
+            (Kind::Word(name), _) | (Kind::Quoted(name), Lexeme::LBracket) => digest(name),
+            _ => digest(lexeme),
+        };
+        Self { kind, line, spelling }
+    }
+
     /// The word, or `""` for any other token.
     pub(super) fn word(&self) -> &str {
         if let Kind::Word(word) = &self.kind { word } else { "" }
@@ -43,6 +56,21 @@ impl Token {
     pub(super) fn is(&self, sign: char) -> bool {
         self.kind == Kind::Sign(sign)
     }
+}
+
+/// Differs after any edit but one to layout, comments or a final semicolon.
+pub(super) fn spelling(tokens: &[Token]) -> u64 {
+    let end = tokens.iter().rposition(|token| !token.is(';')).map_or(0, |last| last + 1);
+    digest(Vec::from_iter(tokens[..end].iter().map(|token| token.spelling)))
+}
+
+/// What has an effect and is no token: placeholders, hints, and MySQL's executable comments.
+pub(super) fn asides(sql: &str) -> Vec<&str> {
+    let kinds = [("#{", "}"), ("${", "}"), ("/*+", "*/"), ("/*!", "*/")];
+    let parts = kinds.into_iter().flat_map(|(opener, closer)| {
+        sql.split(opener).skip(1).filter_map(move |rest| Some(rest.split_once(closer)?.0.trim()))
+    });
+    parts.collect()
 }
 
 /// Splits off a name such as `shop.orders`, and returns its last part.
@@ -83,7 +111,7 @@ fn read_below(lines_above: u64, sql: &str) -> Result<Vec<Token>, (u64, String)> 
     let mut ended_line = 0;
     while let Some((line, lexeme)) = lexemes.next() {
         let starts_line = line > ended_line;
-        let kind = match lexeme {
+        let kind = match &lexeme {
             Lexeme::Whitespace(_) => continue,
             Lexeme::Word(word) if starts_line && word.value == "#" => {
                 lexemes.find(|(_, lexeme)| lexeme.to_string().ends_with('\n'));
@@ -123,12 +151,12 @@ fn read_below(lines_above: u64, sql: &str) -> Result<Vec<Token>, (u64, String)> 
             _ => Kind::Other,
         };
         ended_line = line;
-        tokens.push(Token { kind, line });
+        tokens.push(Token::new(kind, line, &lexeme));
     }
     // The branches of dynamic SQL need not balance.
     while let Some(outer) = open.pop() {
         let kind = Kind::Group(std::mem::replace(&mut tokens, outer));
-        tokens.push(Token { kind, line: ended_line });
+        tokens.push(Token::new(kind, ended_line, &Lexeme::RParen));
     }
     Ok(tokens)
 }

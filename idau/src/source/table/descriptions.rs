@@ -33,7 +33,7 @@ pub(super) fn read(grid: &Grid<'_>, default_store: Option<&str>, writer: &mut Wr
         let noun =
             noun.map(|noun| nouns.entry(words::stem(noun)).or_insert(noun.to_owned()).as_str());
         let stated = store_column.map(|column| grid.text(row, column)).filter(|it| !it.is_empty());
-        writer.add_task(task);
+        writer.describe_task(task, description);
         match (phrases().next(), stated.or(default_store).or(noun)) {
             (Some(Phrase { verb, op, .. }), Some(store)) => {
                 writer.add(

@@ -33,6 +33,11 @@ impl<'a> Writer<'a> {
         }
     }
 
+    pub(super) fn describe_task(&mut self, task: &str, description: &str) {
+        let task = self.matrix.find_task(task).map_or_else(|| self.tasks.first(task), Into::into);
+        self.matrix.define_task(&task, Vec::from_iter(description.split_whitespace()));
+    }
+
     pub(super) fn add_store(&mut self, store: &str) {
         self.matrix.add_store(&self.stores.first(store));
     }

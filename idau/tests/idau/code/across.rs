@@ -84,3 +84,33 @@ fn each_kind_of_edit_is_found_and_leads_to_cases() {
     let wanted = "Base.total: Cart.add(int) (U), then Cart.show():java.lang.String (R)";
     assert!(impact.cases().any(|case| case.to_string() == wanted));
 }
+
+#[test]
+#[ignore = "needs javac"]
+fn an_edited_modifier_or_annotation_is_a_change() {
+    let source = "import java.lang.annotation.*;
+        @Retention(RetentionPolicy.RUNTIME) @interface Tag { int[] value(); }
+        @Tag(1) class A { @Tag({2, 3}) synchronized void a() {} void b(@Tag(4) int n) {} }";
+    let old = compile(source, "-g");
+    for (from, to, expected) in [
+        ("synchronized", "", "A.a()"),
+        ("{2, 3}", "{3, 2}", "A.a()"),
+        ("@Tag(4)", "", "A.b(int)"),
+        ("@Tag(1)", "@Tag(5)", "A.<init>() A.a() A.b(int)"),
+        ("void b", "@Deprecated void b", ""),
+    ] {
+        let change = compile(&source.replace(from, to), "-g").changed_since(&old);
+        assert_eq!(Vec::from_iter(change.tasks).join(" "), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs javac"]
+fn a_method_that_only_computes_passes_its_change_to_the_first_caller_that_writes() {
+    let source = "class A { int total; int tax() { return 1; } int price() { return tax(); }
+        void add() { total = price(); } void run() { add(); } }";
+    let program = compile(source, "-g");
+    let changed = |depth| program.fields(depth).with_callers(Change::tasks(["A.tax():int"])).tasks;
+    assert_eq!(Vec::from_iter(changed(usize::MAX)), ["A.add()", "A.price():int", "A.tax():int"]);
+    assert_eq!([0, 1].map(|depth| changed(depth).len()), [1, 2]);
+}

@@ -7,23 +7,31 @@ use crate::{ReadError, TestCase, TestReport, Verdict};
 
 pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> {
     let (mut report, mut times) = (TestReport::default(), Vec::new());
-    let mut suites: Vec<(usize, String)> = Vec::new();
+    let mut suites: Vec<Suite> = Vec::new();
     while let Some(element) = document.next()? {
-        while suites.pop_if(|(depth, _)| *depth >= document.depth()).is_some() {}
+        while let Some(suite) = suites.pop_if(|suite| suite.depth >= document.depth()) {
+            suite.close(&mut report);
+        }
+        let suite = || suites.last().map(|suite| suite.name.clone()).unwrap_or_default();
         match element.name() {
-            "testsuites" => report.note_start(&element.get("timestamp")),
-            "testsuite" => {
+            "testsuites" | "testsuite" => {
                 report.note_start(&element.get("timestamp"));
-                suites.push((document.depth(), element.get("name").into()));
+                suites.push(Suite::open(&element, document.depth(), &report));
             }
             "testcase" => {
-                let suite = suites.last().map(|(_, name)| name.clone()).unwrap_or_default();
-                report.cases.push(TestCase { suite, ..read_case(&element, &mut document)? });
+                let case = read_case(&element, &mut document)?;
+                report.cases.push(TestCase { suite: suite(), ..case });
                 times.push(element.get("time").into_owned());
+            }
+            "error" | "failure" => {
+                let said = [element.get("message").into_owned(), document.text()?];
+                let said = said.iter().find_map(|it| it.lines().next()).unwrap_or("no message");
+                report.run_errors.push(format!("the suite {:?} failed: {said}", suite()));
             }
             _ => {}
         }
     }
+    suites.into_iter().rev().for_each(|suite| suite.close(&mut report));
     // Some runners format times in the machine's locale. Where nothing shows what the comma in
     // `1,234` is, it is a decimal mark, as runners give fractions of a second.
     let mark = DecimalMark::infer(times.iter().map(String::as_str));
@@ -34,12 +42,58 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
     Ok(report)
 }
 
+/// An open suite, and what its header claims. Headers often miscount, so only a claim of which
+/// the cases show nothing at all is an error.
+struct Suite {
+    depth: usize,
+    name: String,
+    first_case: usize,
+    first_error: usize,
+    claims_failures: bool,
+    claims_tests: bool,
+}
+
+impl Suite {
+    fn open(element: &Element<'_>, depth: usize, report: &TestReport) -> Self {
+        let count = |names: &[&str]| -> u64 {
+            names.iter().filter_map(|name| element.number::<u32>(name)).map(u64::from).sum()
+        };
+        let is_root = element.name() == "testsuites";
+        Self {
+            depth,
+            name: if is_root { String::new() } else { element.get("name").into() },
+            first_case: report.cases.len(),
+            first_error: report.run_errors.len(),
+            claims_failures: count(&["failures", "errors"]) > 0,
+            claims_tests: count(&["tests"]) > count(&["skipped", "skips", "disabled", "ignored"]),
+        }
+    }
+
+    fn close(self, report: &mut TestReport) {
+        let unlisted = match self {
+            _ if report.run_errors.len() > self.first_error => return,
+            _ if self.claims_failures && !report.has_failure_from(self.first_case) => "failures",
+            _ if self.claims_tests && report.cases.len() == self.first_case => "tests",
+            _ => return,
+        };
+        let name = self.name;
+        report
+            .run_errors
+            .push(format!("the suite {name:?} counts {unlisted} that it does not list"));
+    }
+}
+
 fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<TestCase, ReadError> {
     let stated = match element.get("status").to_ascii_lowercase().as_str() {
         "disabled" | "notrun" | "skipped" | "skip" | "ignored" | "pending" | "untested" => {
             Some(Verdict::Skipped)
         }
-        "fail" | "failed" | "failure" | "error" | "errored" => Some(Verdict::Failed),
+        "fail" | "failed" | "failure" | "error" | "errored" | "crashed" | "aborted" | "timeout" => {
+            Some(Verdict::Failed)
+        }
+        _ if ["interrupted", "cancelled"].contains(&&*element.get("result")) => {
+            Some(Verdict::Failed)
+        }
         _ => (element.get("result") == "skipped").then_some(Verdict::Skipped),
     };
     let name = without_addresses(&element.get("name"));
@@ -58,6 +112,11 @@ fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<TestC
         }
     }
     case.verdict = found.max(stated).unwrap_or(Verdict::Passed);
+    // CTest fails a test that it cannot start, yet writes it as it writes one that asks for a skip.
+    let is_ctest = element.get("status") == "notrun" && case.class == case.name;
+    if is_ctest && !case.message.is_empty() && !case.message.starts_with("SKIP_") {
+        case.verdict = Verdict::Failed;
+    }
     Ok(case)
 }
 

@@ -71,7 +71,7 @@ pub fn read_runs(input: impl Read, words: &VerdictWords) -> Result<Vec<TestRepor
             }
             let place = *places.entry(stamp).or_insert_with(|| {
                 let started = results.date(row);
-                runs.push(TestReport { stamp: stamp.into(), started, cases: Vec::new() });
+                runs.push(TestReport { stamp: stamp.into(), started, ..TestReport::default() });
                 runs.len() - 1
             });
             runs[place].cases.push(case);

@@ -8,8 +8,10 @@ use crate::{ReadError, TestCase, TestReport, Verdict};
 pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> {
     let mut report = TestReport::default();
     let (mut suite, mut class, mut retried) = (String::new(), String::new(), HashSet::new());
+    let mut claims_failures = false;
     while let Some(element) = document.next()? {
         match element.name() {
+            "testng-results" => claims_failures = element.number::<u64>("failed") > Some(0),
             "suite" => report.note_start(&element.get("started-at")),
             "test" => suite = element.get("name").into(),
             "class" => class = element.get("name").into(),
@@ -20,8 +22,19 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
                 }
                 report.cases.push(TestCase { suite: suite.clone(), ..case });
             }
+            "test-method" if element.get("status") == "FAIL" => {
+                let method = element.get("name");
+                report.run_errors.push(format!("the configuration method {class}#{method} failed"));
+            }
             _ => {}
         }
+    }
+    if claims_failures
+        && report.run_errors.is_empty()
+        && !report.has_failure_from(0)
+        && retried.is_empty()
+    {
+        report.run_errors.push("the report counts failures that it does not list".into());
     }
     // A failed attempt that was retried stands in the report as a skip.
     for case in &mut report.cases {

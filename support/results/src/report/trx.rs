@@ -10,13 +10,14 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
     let mut report = TestReport::default();
     // Results name their tests by an id, which a definition before or after them explains.
     let (mut test_ids, mut methods, mut defining) = (Vec::new(), HashMap::new(), String::new());
-    let mut result_depth = None;
+    let (mut result_depth, mut summary) = (None, Summary::default());
     while let Some(element) = document.next()? {
         result_depth.take_if(|depth| *depth >= document.depth());
         let open_case = result_depth.and(report.cases.last_mut());
         match (element.name(), open_case) {
             ("Times", _) => report.note_start(&element.get("start")),
             ("UnitTestResult" | "WebTestResult" | "TestResult" | "TestResultAggregation", _) => {
+                summary.note_outcome(&element.get("outcome"));
                 let verdict = verdict(&element.get("outcome"));
                 let mut case = TestCase::new("", element.get("testName"), verdict);
                 case.seconds = clock_seconds(&element.get("duration"));
@@ -28,6 +29,18 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
             ("InnerResults", Some(case)) => case.seconds = None,
             ("Message", Some(case)) => case.message = document.text()?,
             ("StackTrace", Some(case)) => case.detail = document.text()?,
+            ("ResultSummary", _) => summary.outcome = element.get("outcome").into(),
+            ("Counters", _) => {
+                let is_counted = |name| element.number::<u64>(name) > Some(0);
+                summary.claims_failures =
+                    ["failed", "error", "timeout", "aborted"].into_iter().any(is_counted);
+            }
+            ("RunInfo", _)
+                if ["Error", "Aborted", "Timeout"].contains(&&*element.get("outcome")) =>
+            {
+                let has_text = document.next_within(document.depth())?.is_some();
+                summary.errors.push(if has_text { document.text()? } else { String::new() });
+            }
             ("UnitTest", _) => defining = element.get("id").into(),
             ("TestMethod", _) => {
                 let names = ["className", "name"].map(|name| element.get(name).into_owned());
@@ -41,7 +54,41 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
             name_after_method(case, class, method);
         }
     }
+    report.run_errors.extend(summary.run_error(report.has_failure_from(0)));
     Ok(report)
+}
+
+/// What a report says about the run as a whole.
+#[derive(Default)]
+struct Summary {
+    outcome: String,
+    claims_failures: bool,
+    is_cut_short: bool,
+    errors: Vec<String>,
+}
+
+impl Summary {
+    fn note_outcome(&mut self, outcome: &str) {
+        self.is_cut_short |=
+            ["PassedButRunAborted", "InProgress", "Disconnected"].contains(&outcome);
+    }
+
+    fn run_error(mut self, has_failed_case: bool) -> Option<String> {
+        // xUnit repeats each failed test as an error of the run.
+        self.errors.retain(|text| !(has_failed_case && text.ends_with("[FAIL]")));
+        let has_ended_badly = match &*self.outcome {
+            "" | "Completed" | "Passed" | "Warning" | "Inconclusive" | "NotExecuted" => false,
+            "Failed" => !has_failed_case,
+            _ => true,
+        };
+        let has_unlisted = self.claims_failures && !has_failed_case;
+        (has_ended_badly || has_unlisted || self.is_cut_short || !self.errors.is_empty()).then(
+            || {
+                let said = self.errors.iter().find_map(|text| text.lines().next());
+                format!("the run did not complete: {}", said.unwrap_or("no result says why"))
+            },
+        )
+    }
 }
 
 fn verdict(outcome: &str) -> Verdict {

@@ -139,3 +139,64 @@ proptest! {
         prop_assert_eq!(read(str::from_utf8(&xml)?)?.cases, cases);
     }
 }
+
+#[test]
+fn a_run_that_went_wrong_outside_its_cases_says_so_in_every_format() {
+    let junit = |head: &str, more: &str| {
+        format!(
+            r#"<testsuites><testsuite name="a" {head}>{more}</testsuite><testsuite><testcase name="t"/></testsuite></testsuites>"#
+        )
+    };
+    let testng = |head: &str, status: &str| {
+        format!(
+            r#"<testng-results {head}><test-method name="up" is-config="true" status="{status}"/><test-method name="t" status="SKIP"/></testng-results>"#
+        )
+    };
+    let trx = |result: &str, outcome: &str, more: &str| {
+        format!(
+            r#"<TestRun><UnitTestResult outcome="{result}"/><ResultSummary outcome="{outcome}">{more}</ResultSummary></TestRun>"#
+        )
+    };
+    let info = |outcome: &str, text: &str| {
+        format!(
+            r#"<RunInfos><RunInfo outcome="{outcome}"><Text>{text}</Text></RunInfo></RunInfos>"#
+        )
+    };
+    for (report, words) in [
+        (junit("errors='1'", "<error message='no class'/>"), "\"a\" failed: no class"),
+        (junit("", "<failure>hook\nat</failure>"), "failed: hook"),
+        (junit("failures='1'", "<testcase name='u'/>"), "counts failures"),
+        (junit("tests='3'", ""), "counts tests"),
+        ("<testsuites errors='1'><testcase name='t'/></testsuites>".into(), "counts failures"),
+        (junit("tests='3' skipped='3'", ""), ""),
+        (junit("failures='2'", "<testcase name='u'><flakyFailure/></testcase>"), ""),
+        (testng("", "FAIL"), "up failed"),
+        (testng("failed='1'", "PASS"), "counts failures"),
+        (testng("failed='0'", "SKIP"), ""),
+        (trx("Passed", "Failed", &info("Error", "host crashed")), "host crashed"),
+        (trx("Failed", "Failed", &info("Error", "host crashed")), "host crashed"),
+        (trx("Passed", "Failed", ""), "did not complete"),
+        (trx("Passed", "Aborted", ""), "did not complete"),
+        (trx("Passed", "Completed", "<Counters timeout='1'/>"), "did not complete"),
+        (trx("PassedButRunAborted", "Completed", ""), "did not complete"),
+        (trx("Failed", "Failed", &info("Error", "t [FAIL]")), ""),
+        (trx("Passed", "Completed", &info("Warning", "slow")), ""),
+    ] {
+        let errors = read(&report).unwrap().run_errors;
+        assert_eq!(errors.len(), usize::from(!words.is_empty()), "{report}: {errors:?}");
+        assert!(errors.concat().contains(words), "{report}: {errors:?}");
+    }
+}
+
+#[test]
+fn a_test_that_could_not_start_or_end_has_failed() {
+    for (head, body, verdict) in [
+        ("status='notrun'", "<skipped message='Unable to find executable'/>", Failed),
+        ("status='notrun'", "<skipped message='SKIP_RETURN_CODE=77'/>", Skipped),
+        ("status='run' result='interrupted'", "", Failed),
+        ("status='crashed'", "", Failed),
+    ] {
+        let report = read(&format!("<testcase name='t' classname='t' {head}>{body}</testcase>"));
+        assert_eq!(report.unwrap().cases[0].verdict, verdict, "{head} {body}");
+    }
+}

@@ -1,6 +1,22 @@
-//! Writing for a POSIX shell.
+//! Reading and writing for a POSIX shell.
 
-use crate::task::Task;
+mod strict;
+mod tokens;
+
+pub(crate) use self::strict::strict;
+pub(crate) use self::tokens::ends_unexpanded;
+use crate::task::{Task, Tasks};
+
+/// Whether a script holds nothing but blank lines and comments.
+pub(crate) fn is_blank(script: &str) -> bool {
+    script.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'))
+}
+
+/// Whether there are tasks, and yet nothing to run, so that a pass would mean nothing.
+pub(crate) fn lack_commands(tasks: &Tasks) -> bool {
+    !tasks.tasks.is_empty()
+        && tasks.tasks.iter().all(|it| it.command.as_deref().is_none_or(is_blank))
+}
 
 /// One word that stands for exactly this text. It holds no CR LF, which `sbatch` refuses.
 pub(crate) fn quote(text: &str) -> String {

@@ -1,13 +1,14 @@
 //! `record` and `import`.
 
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use clap::Args;
 use common::ProgressBar;
-use hoeffding::prioritize::results::read_report;
-use hoeffding::prioritize::{HistoryStore, Run, Verdict, read_tests};
+use hoeffding::prioritize::results::{TestReport, read_report};
+use hoeffding::prioritize::{HistoryStore, ReportFile, Run, Verdict, read_tests};
 use serde::Serialize;
 
 use crate::input::{self, Words};
@@ -38,6 +39,8 @@ pub(crate) struct Recorded {
     skipped: usize,
     /// What the reports say went wrong outside any test.
     run_errors: Vec<String>,
+    /// How many reports were left out, since earlier runs had left them.
+    left_over: usize,
     tests: usize,
     run: String,
     /// False if the history had this run already.
@@ -51,13 +54,21 @@ impl Record {
         let reports =
             files.iter().map(|path| input::read(path, |input| read_report(input, &words)));
         let reports = reports.collect::<Result<Vec<_>>>()?;
-        let mut run = Run::from_reports(&reports);
-        run.id = self.run.unwrap_or(run.id);
-        if let Some(path) = &self.tests {
-            run.describe(&input::read(path, read_tests)?);
-        }
-        let (recorded, runs) = input::with_history(&self.history, |history| {
-            Ok((history.record(&run)?, input::ranker(history)?.runs()))
+        let known = self.tests.as_deref().map(|path| input::read(path, read_tests)).transpose()?;
+        let files = files.iter().zip(&reports).map(|(path, report)| on_disk(path, report));
+        let files: Vec<_> = files.collect();
+        let (reports, run, recorded, runs) = input::with_history(&self.history, |history| {
+            let all = files.iter().cloned().zip(reports).zip(history.left_over(&files)?);
+            let (files, reports): (Vec<_>, Vec<_>) =
+                all.filter_map(|(report, is_left_over)| (!is_left_over).then_some(report)).unzip();
+            let mut run = Run::from_reports(&reports);
+            run.id = self.run.unwrap_or(run.id);
+            known.iter().for_each(|tests| run.describe(tests));
+            let recorded = history.record(&run)?;
+            if recorded {
+                history.note_files(&files, &run.id)?;
+            }
+            Ok((reports, run, recorded, input::ranker(history)?.runs()))
         })?;
         let count = |verdict| reports.iter().map(|report| report.count(verdict)).sum();
         Ok(Recorded {
@@ -66,11 +77,23 @@ impl Record {
             flaky: count(Verdict::Flaky),
             skipped: count(Verdict::Skipped),
             run_errors: reports.iter().flat_map(|report| report.run_errors.clone()).collect(),
+            left_over: files.len() - reports.len(),
             tests: run.results().len(),
             run: run.id,
             recorded,
             runs,
         })
+    }
+}
+
+fn on_disk(path: &Path, report: &TestReport) -> ReportFile {
+    // Standard input has no time of its own, and is always new.
+    let written =
+        path.metadata().and_then(|it| it.modified()).unwrap_or_else(|_| SystemTime::now());
+    let written = written.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+    ReportFile {
+        path: path::absolute(path).unwrap_or_else(|_| path.into()).to_string_lossy().into(),
+        state: format!("{written} {}", Run::from_reports(std::slice::from_ref(report)).id),
     }
 }
 
@@ -93,6 +116,9 @@ impl Display for Recorded {
             common::counted(cases, "case"),
             common::counted(tests, "test")
         )?;
+        if self.left_over > 0 {
+            writeln!(f, "Left out {} of earlier runs", common::counted(self.left_over, "report"))?;
+        }
         for error in &self.run_errors {
             writeln!(f, "Outside the tests, {}", common::one_line(error))?;
         }

@@ -40,9 +40,9 @@ mod select;
 
 pub use code::{CodeFacts, GitError};
 pub use export::{ExportError, Runner};
-#[cfg(feature = "sqlite")]
-pub use history::SqliteStore;
 pub use history::{HistoryError, HistoryStore, MemoryStore};
+#[cfg(feature = "sqlite")]
+pub use history::{ReportFile, SqliteStore};
 pub use list::{ListError, read_tests};
 pub use rank::{Features, Objective, RankError, Ranked, Ranker};
 /// The readers of test and coverage reports.

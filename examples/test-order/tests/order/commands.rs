@@ -100,3 +100,18 @@ fn the_judge_answers_each_request_to_rank() {
         serde_json::from_slice(&judge.wait_with_output().unwrap().stdout).unwrap();
     assert!(scores.len() == 3 && scores.is_sorted_by(|a, b| a < b), "{scores:?}");
 }
+
+#[test]
+fn a_report_that_an_earlier_run_left_behind_counts_once() {
+    let project = Project::new();
+    let report = |name: &str, body: &str| format!("<testcase name='{name}'>{body}</testcase>");
+    project.write("TEST-gone.xml", report("gone", "<failure/>"));
+    for run in 1..=3 {
+        project.write("TEST-live.xml", report(&format!("live {run}"), ""));
+        for is_new in [true, false] {
+            let recorded = project.ask("record . --history h.db");
+            assert_eq!(recorded["failed"], u8::from(run == 1));
+            assert_eq!((&recorded["recorded"], &recorded["runs"]), (&is_new.into(), &run.into()));
+        }
+    }
+}

@@ -1,6 +1,8 @@
 //! Keeping the raw results of past runs.
 
 #[cfg(feature = "sqlite")]
+mod leftovers;
+#[cfg(feature = "sqlite")]
 mod packed;
 #[cfg(feature = "sqlite")]
 mod sqlite;
@@ -9,7 +11,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 #[cfg(feature = "sqlite")]
-pub use sqlite::SqliteStore;
+pub use {leftovers::ReportFile, sqlite::SqliteStore};
 
 use super::Run;
 

@@ -37,7 +37,7 @@ const FULL_CHECK_BYTES: u64 = 64 << 20;
 /// file stands alone, so a CI cache needs nothing else. It must be on a local disk.
 #[derive(Debug)]
 pub struct SqliteStore {
-    connection: Connection,
+    pub(super) connection: Connection,
     /// The first rows of the tables of these names, which only ever grow.
     tests: Names,
     columns: Names,

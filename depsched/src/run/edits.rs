@@ -1,15 +1,16 @@
 //! Whether the files that a task reads were edited since it ran.
 
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
 use super::files::in_folder;
-use super::folder::REPORTS;
+use super::folder::{LOGS, REPORTS};
 use super::footprint::{Finder, Footprint, real};
 use super::{Run, TaskRun};
-use crate::sources::{self, JOURNAL};
+use crate::sources::{self, JOURNAL, WORK};
 use crate::task::Tasks;
 
 /// A folder with more files than this counts as edited, rather than hold up the run.
@@ -45,8 +46,11 @@ impl<'r> Edits<'r> {
             accounted.extend(declared.chain(tasks.file.clone()));
             accounted.extend(footprints.iter().flat_map(|it| &it.outputs).cloned());
             // The run's folder may be the tasks' own, and its caller may keep hidden files there.
-            let is_the_runs =
-                |name: &str| name.starts_with('.') || name == JOURNAL || REPORTS.contains(&name);
+            let is_the_runs = |name: &str| {
+                name.starts_with('.')
+                    || [JOURNAL, LOGS, WORK].contains(&name)
+                    || REPORTS.contains(&name)
+            };
             let beside = earlier.folder.read_dir().into_iter().flatten().flatten();
             let own = beside.filter(|it| is_the_runs(&it.file_name().to_string_lossy()));
             accounted.extend(own.map(|it| it.path()));
@@ -67,19 +71,36 @@ impl<'r> Edits<'r> {
                 && (self.finder.is_script(path) || !was_written_by(before, path))
         });
         has_edited_file
-            || now.is_remote && self.has_passed
+            || now.is_opaque && self.has_passed
             || !self.has_live_jobs && now.folders.iter().any(|folder| self.has_stray_edit(folder))
     }
 
     fn has_stray_edit(&mut self, folder: &Path) -> bool {
-        let is_stray = |path: &Path| {
-            // An empty file is a flag, or the log of this very call.
-            path.metadata().is_ok_and(|it| it.len() > 0 && changed_at(&it) > self.earlier.updated)
-                && !path.ancestors().any(|it| self.accounted.contains(it))
+        let is_newer = |about: &Metadata| changed_at(about) > self.earlier.updated;
+        let is_accounted = |path: &Path| path.ancestors().any(|it| self.accounted.contains(it));
+        // An empty file is a flag, or the log of this very call.
+        let is_edited = |file: &Path| file.metadata().is_ok_and(|it| it.len() > 0 && is_newer(&it));
+        let run_folder = real(&self.earlier.folder);
+        // A folder that has changed, although nothing in it has, has lost a file.
+        let has_lost = |folder: &Path| {
+            let entries = || {
+                folder
+                    .read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .filter(|it| it.path() != run_folder)
+            };
+            folder.metadata().is_ok_and(|it| is_newer(&it))
+                && !entries().any(|entry| entry.metadata().is_ok_and(|it| is_newer(&it)))
         };
         *self.folders.entry(folder.into()).or_insert_with(|| {
+            let mut folders = HashSet::from_iter([folder.to_owned()]);
             let mut files = sources::contents(folder).flatten().enumerate();
-            files.any(|(count, path)| count == MOST_FILES || is_stray(&path))
+            files.any(|(count, file)| {
+                folders.extend(file.parent().map(Path::to_owned));
+                count == MOST_FILES || is_edited(&file) && !is_accounted(&file)
+            }) || folders.iter().any(|folder| has_lost(folder) && !is_accounted(folder))
         })
     }
 }
@@ -92,6 +113,6 @@ fn was_written_by(task: &TaskRun, path: &Path) -> bool {
 }
 
 /// Unlike the time of modification, this moves on when an older file is put in place.
-fn changed_at(about: &std::fs::Metadata) -> f64 {
+fn changed_at(about: &Metadata) -> f64 {
     about.ctime() as f64 + about.ctime_nsec() as f64 / 1e9
 }

@@ -32,8 +32,9 @@ pub(super) struct Footprint {
     pub(super) folders: BTreeSet<PathBuf>,
     /// Where it redirects output to.
     pub(super) outputs: BTreeSet<PathBuf>,
-    /// Whether it names a URL, whose content cannot be watched.
-    pub(super) is_remote: bool,
+    /// Whether it names what cannot be watched: a URL, or an inherited variable, whose value may be
+    /// a secret and so is not stored.
+    pub(super) is_opaque: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -71,9 +72,12 @@ impl Finder {
         let mut pending = vec![(None::<PathBuf>, Rc::from(text))];
         while let Some((script, text)) = pending.pop() {
             for word in words(&text) {
-                let name = expand(word.text, task);
-                found.is_remote |= script.is_none() && is_url(&name);
+                let (name, inherits) = expand(word.text, task);
                 let paths = self.candidates(&name, &word, &folders, script.as_deref());
+                let is_path = || paths.iter().any(|path| path.exists());
+                found.is_opaque |= script.is_none()
+                    && !word.is_output
+                    && (is_url(&name) || inherits && !is_path());
                 for path in paths {
                     match self.entry(&path) {
                         _ if word.is_output => _ = found.outputs.insert(real(&path)),
@@ -208,17 +212,22 @@ fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
     bare.chain(spaced.map(|text| Word { text, is_program: false, is_output: false }))
 }
 
-/// The word without quotes, and with the values of its variables.
-fn expand(word: &str, task: &Task) -> String {
+/// The word without quotes, and with the values of its variables; and whether any is inherited.
+fn expand(word: &str, task: &Task) -> (String, bool) {
     static VARIABLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{(\w+)[^}]*\}|\$(\w+)").expect("the pattern is valid"));
     let word = word.replace(['"', '\''], "");
     if !word.contains('$') {
-        return word;
+        return (word, false);
     }
+    let mut inherits = false;
     let value = |found: &Captures<'_>| {
         let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
-        task.env.get(name).cloned().or_else(|| env::var(name).ok()).unwrap_or_default()
+        match task.env.get(name) {
+            Some(own) => own.clone(),
+            None if name == "PWD" => ".".into(),
+            None => env::var(name).inspect(|_| inherits = true).unwrap_or_default(),
+        }
     };
-    VARIABLE.replace_all(&word, value).into()
+    (VARIABLE.replace_all(&word, value).into(), inherits)
 }

@@ -68,6 +68,7 @@ fn a_stage_runs_again_after_an_edit_to_the_projects_or_its_components_files() {
             .iter()
             .for_each(|it| place.write(it, "exit 0"));
         place.text("run p --out out", 0);
+        place.write("beside the project", "text");
         assert!(place.text("run p --out out", 0).contains("3 tasks were taken over"));
         place.write(edited, "exit 1");
         place.text("run p --out out", 1);
@@ -84,4 +85,20 @@ fn an_edited_report_is_neither_replaced_nor_cleaned_away() {
         assert!(place.text(command, 2).contains("was edited"));
     }
     assert_eq!(place.read("runs/one/report.html"), "with my notes");
+}
+
+#[test]
+fn a_pass_does_not_outlast_a_deleted_file_or_what_cannot_be_watched() {
+    for command in ["cat f?und", "test \"$MODE\" = old", "echo https://example.test/repo.git"] {
+        let mut place = Place::new();
+        place.write("found", "text");
+        place.write("tasks.json", json!({"tasks": [{"id": "a", "command": command}]}));
+        place.variables = vec![("MODE", "old".into())];
+        place.text("run tasks.json --out out", 0);
+        if command.starts_with("cat") {
+            std::fs::remove_file(place.path("found")).unwrap();
+        }
+        let run = place.command("run tasks.json --out out").output().unwrap();
+        assert!(!String::from_utf8_lossy(&run.stdout).contains("taken over"), "{command}");
+    }
 }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use trace_core::distance::{Comparer, Distance, Measure, collapse, nearest};
+use trace_core::distance::{Comparer, Distance, MAX_STEPS, Measure, collapse, nearest};
 use trace_core::{Activity, VariantSet};
 
 use crate::{Level, Levels};
@@ -88,6 +88,14 @@ impl<'a> Usage<'a> {
         row.par_chunks_mut(PIECE)
             .enumerate()
             .for_each(|(piece, out)| self.comparer.compare(steps, piece * PIECE, out));
+        // Steps that were not compared count as different.
+        let longer = |variant: usize| self.steps(variant).len().max(steps.len());
+        let pairs = self.by_length.iter().zip(&mut row).rev();
+        for (&variant, distance) in pairs.take_while(|&(&variant, _)| longer(variant) > MAX_STEPS) {
+            if self.steps(variant) != steps {
+                *distance = 1.0 - (1.0 - *distance) * MAX_STEPS as f32 / longer(variant) as f32;
+            }
+        }
         let least = nearest(&row).map_or(1.0, |(_, distance)| distance);
         (self.by_length.iter().copied().zip(row), least)
     }

@@ -42,8 +42,8 @@ impl fmt::Display for ReadError {
     }
 }
 
-/// What kept a log from being read.
-#[derive(Debug, thiserror::Error)]
+/// What kept a log from being read. `Debug` shows the message, in which recorded text is masked.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Problem {
     /// The file cannot be opened or read.
@@ -129,7 +129,7 @@ pub enum Problem {
     #[error("gives no session ({0}); check the filter, the fields and the session key")]
     NoSessions(String),
     /// The dates read both ways.
-    #[error("{0:?} can be read with the day or the month first; set the day order")]
+    #[error("{:?} can be read with the day or the month first; set the day order", crate::mask::excerpt(.0))]
     AmbiguousDate(String),
     /// A setting is invalid.
     #[error("{0}")]
@@ -145,6 +145,12 @@ pub enum Problem {
     Cancelled,
 }
 
+impl fmt::Debug for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
 impl From<io::Error> for Problem {
     fn from(error: io::Error) -> Self {
         // Decompressors fail without an error number.
@@ -157,6 +163,6 @@ impl From<io::Error> for Problem {
 
 fn list(names: &[String]) -> String {
     const SHOWN: usize = 20;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| crate::values::excerpt(name)).collect();
+    let shown: Vec<_> = crate::mask::field_names(names).take(SHOWN).collect();
     shown.join(", ") + if names.len() > SHOWN { ", …" } else { "" }
 }

@@ -37,6 +37,7 @@ mod error;
 mod event;
 pub mod http;
 mod log;
+mod mask;
 mod reader;
 mod route;
 mod session;
@@ -53,7 +54,9 @@ pub use event::{ActivityNamer, Event, Filter, LeftOut, Lookup, Role};
 pub use log::{Log, SessionId};
 pub use reader::Reader;
 pub use route::same_operation;
-pub use session::{BadLine, Key, LogSummary, Recording, SessionKey, Step, Summary, split_refusal};
+pub use session::{
+    BadLine, Key, LogSummary, Recording, SessionKey, Step, Summary, Visitor, split_refusal,
+};
 pub use settings::{RouteSettings, SessionSettings, Settings, SourceSettings, TestSettings};
 pub use source::Input;
 pub use variant::{Activity, Variant, VariantError, VariantId, VariantSet};

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use crate::event::Parts;
+use crate::mask::mask_activities;
 use crate::route::Routes;
 use crate::session::{Counter, Side, mark_refusals};
 use crate::survey::{Part, Survey};
@@ -37,7 +38,7 @@ impl Reader {
         Self { key: Some(Arc::new(key)), ..self }
     }
 
-    /// Lets your code name each activity.
+    /// Lets your code name each activity. Of its names only the routes are masked.
     #[must_use]
     pub fn activity_namer(self, namer: impl ActivityNamer + 'static) -> Self {
         Self { namer: Some(Arc::new(namer)), ..self }
@@ -63,15 +64,18 @@ impl Reader {
 
     /// Only surveys the logs, and returns the settings that reading them would use.
     pub fn survey(&self, usage: &[Input], tests: &[Input]) -> Result<Settings, ReadError> {
-        Survey::run(&self.settings, usage, tests, self.key.is_none()).map(|survey| survey.settings)
+        Survey::run(&self.settings, usage, tests, self.key.as_deref()).map(|survey| survey.settings)
     }
 
     /// Reads logs as one. A session may reach from one into the next.
     pub fn read(&self, logs: impl AsRef<[Input]>) -> Result<Log, ReadError> {
         let Survey { settings, usage, .. } =
-            Survey::run(&self.settings, logs.as_ref(), &[], self.key.is_none())?;
+            Survey::run(&self.settings, logs.as_ref(), &[], self.key.as_deref())?;
         let logged = logged_in(&usage);
-        self.count(&settings, usage, (Side::Alone, logged), (0, logs.as_ref().len()))
+        let mut log =
+            self.count(&settings, usage, (Side::Alone, logged), (0, logs.as_ref().len()))?;
+        self.mask(&mut log, None);
+        Ok(log)
     }
 
     /// Reads usage and test logs with one table of routes, so that their activities compare.
@@ -89,13 +93,21 @@ impl Reader {
             return Err(ReadError::setting("there is no test log to read; give at least one"));
         }
         let Survey { settings, usage, tests } =
-            Survey::run(&self.settings, usage.as_ref(), tests.as_ref(), self.key.is_none())?;
+            Survey::run(&self.settings, usage.as_ref(), tests.as_ref(), self.key.as_deref())?;
         let (before_tests, all) = (usage.len(), usage.len() + tests.len());
         let logged = logged_in(&usage);
         let mut usage = self.count(&settings, usage, (Side::Usage, logged), (0, all))?;
         let mut tests = self.count(&settings, tests, (Side::Tests, logged), (before_tests, all))?;
+        self.mask(&mut usage, Some(&mut tests));
         mark_refusals(&mut usage, &mut tests);
         Ok((usage, tests))
+    }
+
+    /// Raw names are asked for as they were logged, and a caller's namer answers for its own.
+    fn mask(&self, usage: &mut Log, tests: Option<&mut Log>) {
+        if !self.settings.routes.raw && self.namer.is_none() {
+            mask_activities(usage, tests);
+        }
     }
 
     fn count(

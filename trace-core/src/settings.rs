@@ -98,7 +98,8 @@ pub struct SessionSettings {
 /// How paths become routes.
 ///
 /// In a template `{name}` stands for one segment, `{name:opaque}` for one that is not a plain word,
-/// and `{*name}` for all the rest. Repeated and trailing slashes are ignored.
+/// `{name:uncommon}` for one that is not made of common words, and `{*name}` for all the rest.
+/// Fixed segments are shown as they stand here. Repeated and trailing slashes are ignored.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

@@ -203,6 +203,7 @@ impl VariantSet {
             sum.checked_add(variant.sessions.checked_mul(variant.steps.len() as u64)?)
         });
         events.filter(|&events| events < 1 << 53).ok_or(VariantError::Damaged)?;
+        crate::mask::reveal_shared(&mut names);
         // Equal names become one activity first, so that equal sequences meet.
         let (sorted, renumbered) = sort_names(names);
         variants

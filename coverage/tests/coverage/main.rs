@@ -10,6 +10,11 @@ mod refusals;
 mod report;
 
 use coverage::trace_core::VariantSet;
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
 
 /// Each session is its steps, separated by commas.
 fn set<S: AsRef<str>>(sessions: impl IntoIterator<Item = S>) -> VariantSet {

@@ -126,6 +126,43 @@ fn a_step_that_a_table_or_newman_shows_as_skipped_covers_nothing() {
 }
 
 #[test]
+fn the_end_of_one_run_and_the_start_of_the_next_are_no_edge() {
+    let table = |text: &str| Input::bytes("log", text.to_owned());
+    for tests in [
+        "test,build,activity\nt,1,open\nt,1,pay\nt,2,open\nt,2,pay\n",
+        "test,time,activity\nt,2026-01-01,open\nt,2026-01-01,pay\nt,2026-01-02,open\n",
+    ] {
+        assert_eq!(
+            covered(table("session,activity\ns,pay\ns,open\n"), table(tests)),
+            [2, 0],
+            "{tests}"
+        );
+    }
+}
+
+#[test]
+fn long_sessions_are_not_similar_by_their_start_alone() {
+    let long =
+        |last: &str| crate::set([["a"; 10_000].join(",") + &format!(",{last}").repeat(3000)]);
+    let similar =
+        |tests| Coverage::new(&long("b"), &long(tests)).levels()[Level::SimilarSessions].covered;
+    assert_eq!([similar("b"), similar("c")], [1, 0]);
+}
+
+#[test]
+fn a_journey_means_the_routes_that_users_take_with_any_of_their_operations() {
+    let usage = crate::set(["POST /rpc add,POST /pay", "POST /rpc list"]);
+    let journey = json!({"journeys": [{"name": "Buy", "steps": ["POST /rpc", "POST /pay"]}]});
+    for (test, failures) in [("POST /rpc list,POST /pay", 0), ("POST /rpc add,POST /admin/pay", 1)]
+    {
+        let tests = crate::set([test]);
+        let coverage =
+            Coverage::new(&usage, &tests).with_config(crate::config(journey.clone())).unwrap();
+        assert_eq!(coverage.failures().len(), failures, "{test}");
+    }
+}
+
+#[test]
 fn the_report_names_what_was_refused_and_blames_no_mismatch() {
     let (usage, tests) = read(log(&["GET /a 200, GET /b 200"]), log(&["GET /a 401, GET /b 401"]));
     let coverage = Coverage::new(usage.variants(), tests.variants());
@@ -144,7 +181,7 @@ fn sessions() -> impl Strategy<Value = Vec<String>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 100, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded(100))]
 
     #[test]
     fn tests_that_do_what_users_do_cover_everything(usage in sessions()) {

@@ -91,7 +91,7 @@ fn run(arguments: Arguments) -> Result<Outcome> {
         common::print_json(&json!({
             "levels": coverage.levels(), "gaps": coverage.gaps(), "failures": failures, "mismatch": coverage.mismatch(),
             "selected": selected, "levels_after": selection.after(), "remaining_gaps": selection.remaining_gaps,
-            "changes": changes, "idle_operations": idle_operations, "plan": plan,
+            "refusals": coverage.refusals(), "changes": changes, "idle_operations": idle_operations, "plan": plan,
             "usage": usage.summary(), "tests": tests.summary(),
         }))?;
     } else {

@@ -13,7 +13,8 @@ use crate::Activity;
 
 const LANES: usize = 32;
 const WORD_BITS: usize = 16;
-const MAX_STEPS: usize = 10_000;
+/// Edit distances compare this many steps at the start of each sequence.
+pub const MAX_STEPS: usize = 10_000;
 /// Activities below this are looked up in a list, and others by hashing.
 const LISTED: usize = 1024;
 

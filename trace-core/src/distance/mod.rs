@@ -5,6 +5,7 @@ mod sets;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::edit::MAX_STEPS;
 use crate::Activity;
 
 /// Compares one sequence with many, so that vector code survives `dyn`.

@@ -1,17 +1,22 @@
 //! Turns paths into routes.
 //!
 //! The first layer that knows a path decides: the user's templates, the route that the server
-//! logged, the learned table, and last the shape of each segment.
+//! logged, the learned table, and last the shape of each segment. A segment that none of them shows
+//! to be harmless is masked.
 
+mod evidence;
 mod learn;
 mod names;
+mod position;
 mod table;
 
 use std::ops::Range;
 
-pub(crate) use learn::Evidence;
+pub(crate) use evidence::Evidence;
+use foldhash::HashSet;
 use table::{Part, Table};
 
+use crate::mask;
 use crate::short::find;
 use crate::values::{self, Shape};
 use crate::{ReadError, RouteSettings};
@@ -20,12 +25,14 @@ use crate::{ReadError, RouteSettings};
 const FORMATS: [&str; 5] = [".json", ".xml", ".csv", ".html", ".pdf"];
 
 /// Whether two activities are the same operation, whatever their parameters' names and base paths.
+/// A masked word is the same as the word that it hides.
 ///
 /// ```
 /// assert!(trace_core::same_operation("GET /api/v3/pets/{id}", "GET /pets/{petId}"));
 /// assert!(!trace_core::same_operation("GET /owners/{id}/pets", "GET /pets"));
 /// ```
 pub fn same_operation(one: &str, other: &str) -> bool {
+    let (one, other) = (mask::reveal_by(one, other), mask::reveal_by(other, one));
     let (Some((method, path)), Some((other_method, other_path))) =
         (one.split_once(" /"), other.split_once(" /"))
     else {
@@ -65,7 +72,24 @@ pub(crate) fn is_api_prefix(segment: &str) -> bool {
     matches!(segment, "api" | "apis" | "rest") || values::is_version(segment)
 }
 
-/// The route settings, ready for use.
+/// Whether a word stands beside identifiers as a route of its own.
+fn is_action(segment: &str) -> bool {
+    let word = segment.split_once('.').map_or(segment, |_| split_format(segment).0);
+    matches!(word, "me" | "self" | "current" | "new" | "edit" | "create" | "search" | "count")
+        || matches!(word, "all" | "list" | "latest" | "batch" | "bulk" | "export" | "import")
+        || matches!(
+            word,
+            "login" | "logout" | "register" | "signup" | "stats" | "index" | "featured"
+        )
+}
+
+/// Whether the spelling shows that a segment is harmless where it stands.
+fn is_harmless_after(parent: &str, segment: &str) -> bool {
+    mask::is_plain(segment)
+        && !(names::is_for_people(parent) && mask::is_persons_name(&segment.to_ascii_lowercase()))
+}
+
+/// The route settings, ready for use. The default knows no route, and masks nothing.
 #[derive(Default)]
 pub(crate) struct Routes {
     raw: bool,
@@ -73,6 +97,9 @@ pub(crate) struct Routes {
     base_paths: Vec<String>,
     given: Table,
     learned: Table,
+    /// The fixed segments of both tables, which are harmless in any place.
+    declared: HashSet<String>,
+    masks: bool,
 }
 
 impl Routes {
@@ -80,7 +107,7 @@ impl Routes {
         let mut base_paths: Vec<String> =
             settings.base_paths.iter().map(|base| format!("/{}", base.trim_matches('/'))).collect();
         base_paths.sort_by_key(|base| std::cmp::Reverse(base.len()));
-        let mut routes = Self { raw: settings.raw, base_paths, ..Self::default() };
+        let mut routes = Self { raw: settings.raw, base_paths, masks: true, ..Self::default() };
         for template in &settings.templates {
             // Users also paste an activity, with its method.
             let path = crate::http::split_request_line(template)
@@ -89,6 +116,10 @@ impl Routes {
             routes.given.add(path)?;
         }
         settings.learned.iter().flatten().try_for_each(|template| routes.learned.add(template))?;
+        let templates = settings.templates.iter().chain(settings.learned.iter().flatten());
+        let fixed =
+            templates.flat_map(|template| segments(template)).filter(|part| !part.contains('{'));
+        routes.declared = fixed.map(String::from).collect();
         Ok(routes)
     }
 
@@ -105,23 +136,47 @@ impl Routes {
         let (start, path) = (out.len(), self.significant(path));
         let logged = logged.map(|route| self.split_base(route).1);
         if !self.given.append_whole(path, out)
-            && !logged.is_some_and(|route| table::append_if_fits(route, path, out))
+            && !logged.is_some_and(|route| self.append_logged(route, path, out))
         {
             let (mut previous, unknown) = self.learned.append_start(path, out);
             for segment in segments(unknown) {
                 out.push('/');
                 if let Some(list) = keyed_list(segment) {
-                    out.extend([list, "({id})"]);
+                    self.append_literal(previous, list, out);
+                    out.push_str("({id})");
                 } else if let Some(format) = format_of_identifier(segment, previous) {
                     out.extend(["{id}", format]);
                 } else {
-                    out.push_str(segment);
+                    self.append_literal(previous, segment, out);
                 }
                 previous = segment;
             }
         }
         if out.len() == start {
             out.push('/');
+        }
+    }
+
+    /// Some servers log the path itself where they know no route, so only a route with a parameter
+    /// is taken for the server's own words.
+    fn append_logged(&self, route: &str, path: &str, out: &mut String) -> bool {
+        if table::has_parameter(route) {
+            return table::append_if_fits(route, path, out);
+        }
+        let fits = segments(route).eq(segments(path));
+        let mut previous = "";
+        for segment in segments(path).filter(|_| fits) {
+            out.push('/');
+            self.append_literal(std::mem::replace(&mut previous, segment), segment, out);
+        }
+        fits
+    }
+
+    fn append_literal(&self, parent: &str, segment: &str, out: &mut String) {
+        if !self.masks || self.declared.contains(segment) || is_harmless_after(parent, segment) {
+            out.push_str(segment);
+        } else {
+            out.push_str(&mask::hidden_segment(segment));
         }
     }
 
@@ -200,7 +255,7 @@ mod tests {
             ("/a/x/c/7.json;jsessionid=1", None, "/a/{id}/c/{id}.json"),
             ("/cart/item7", None, "/cart/{id}"),
             ("/cart/empty", None, "/cart/empty"),
-            ("/stagingx/api/2/hello.world", None, "/stagingx/api/2/hello.world"),
+            ("/staging2/api/2/hello.world", None, "/staging2/api/2/hello.world"),
             ("//", None, "/"),
         ] {
             assert_eq!(route(&settings, path, logged), expected, "{path}");

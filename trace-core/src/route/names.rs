@@ -2,7 +2,7 @@
 
 use crate::http::Exchange;
 use crate::values::{
-    Carrier, Place, account_names, is_identifier_name, of_request, of_response, of_url,
+    Carrier, Place, Value, account_names, is_identifier_name, of_request, of_response, of_url,
 };
 
 /// Accounts for testing are often named after a role, and so are the routes for that role.
@@ -10,8 +10,13 @@ const ROLES: &str = "admin administrator agent anonymous api app author buyer cl
     employee guest manager member merchant moderator operator owner partner public root sales seller shop \
     staff student support system teacher test user vendor viewer";
 
+/// Words that people's names follow, in the singular.
+const PEOPLE: &str = "account author by contact customer employee friend member owner patient people person \
+    profile staff student u user";
+
 /// The texts by which a response names resources, and which may therefore stand in later paths.
-pub(super) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
+/// Each comes with whether it is an account's name.
+pub(super) fn issued(exchange: &Exchange) -> impl Iterator<Item = (String, bool)> {
     let creates = exchange.method != "GET" && exchange.status.is_none_or(|status| status < 300);
     // In other answers, a path of several segments may well be a route.
     let is_own = |path: &str| {
@@ -30,7 +35,11 @@ pub(super) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
                     of_url(&value.text).into_iter().rfind(|part| part.carrier == Carrier::Path);
                 let is_new =
                     |text: &String| exchange.status == Some(201) || was_typed(exchange, text);
-                last.map(|last| last.text).filter(is_new).into_iter().collect()
+                last.map(|last| last.text)
+                    .filter(is_new)
+                    .map(|text| (text, false))
+                    .into_iter()
+                    .collect()
             }
             // A listing's names are often those of routes, so only a new resource's own name counts.
             Place::Json(pointer)
@@ -41,11 +50,25 @@ pub(super) fn issued(exchange: &Exchange) -> impl Iterator<Item = String> {
                         && pointer.matches('/').count() <= 2
                         && is_own(&value.text) =>
             {
-                value.text.split('/').map(String::from).collect()
+                let is_account = matches!(name, "login" | "username");
+                value.text.split('/').map(|text| (text.into(), is_account)).collect()
             }
             _ => Vec::new(),
         }
     })
+}
+
+/// The ids and names in a request that the server accepted.
+pub(super) fn chosen<'a>(exchange: &Exchange, sent: &'a [Value]) -> impl Iterator<Item = &'a str> {
+    let is_accepted = exchange.status.is_some_and(|status| status < 400);
+    let is_name = move |value: &&Value| {
+        let name = value.place.name();
+        is_accepted
+            && value.carrier == Carrier::Body
+            && value.place.names().count() <= 2
+            && (name == "name" || is_identifier_name(name))
+    };
+    sent.iter().filter(is_name).map(|value| value.text.as_str())
 }
 
 /// A form that creates something redirects to it, by the name that it was given.
@@ -65,14 +88,18 @@ pub(super) fn holder(segment: &str) -> &str {
     }
 }
 
-/// Whether an account's name, after this segment, may as well be a route's.
-pub(super) fn may_be_route(account: &str, parent: &str) -> bool {
+pub(super) fn is_role(account: &str) -> bool {
     ROLES.split(' ').any(|role| account.eq_ignore_ascii_case(role))
-        && !matches!(parent, "users" | "accounts" | "profiles" | "members")
+}
+
+/// Whether people's names are likely to follow this segment.
+pub(super) fn is_for_people(parent: &str) -> bool {
+    let word = parent.strip_suffix('s').unwrap_or(parent);
+    PEOPLE.split(' ').any(|noun| word.eq_ignore_ascii_case(noun))
 }
 
 /// The account that a request logs in to.
-pub(super) fn account(exchange: &Exchange) -> Option<String> {
+pub(super) fn account<'a>(exchange: &Exchange, sent: &'a [Value]) -> Option<&'a str> {
     let is_page = || exchange.response.media_type().is_some_and(|kind| kind.ends_with("html"));
     let is_accepted = match (&*exchange.method, exchange.status?) {
         // A page answers a wrong password with 200 and the same form.
@@ -83,5 +110,5 @@ pub(super) fn account(exchange: &Exchange) -> Option<String> {
     if !is_accepted {
         return None;
     }
-    Some(account_names(&of_request(exchange)).first()?.text.clone())
+    Some(&account_names(sent).first()?.text)
 }

@@ -1,7 +1,8 @@
 //! A tree of templates that paths are matched against.
 
-use super::{next_segment, segments};
+use super::{is_action, next_segment, segments};
 use crate::ReadError;
+use crate::mask::{has_hidden, hidden_segment, is_plain};
 use crate::short::TextMap;
 use crate::values::{Shape, shape};
 
@@ -27,6 +28,7 @@ pub(super) struct Parameter {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
     Opaque,
+    Uncommon,
     Segment,
     Rest,
 }
@@ -56,6 +58,7 @@ impl Part {
             _ if name.starts_with('*') || name.ends_with('+') => Reach::Rest,
             "path" => Reach::Rest,
             "opaque" => Reach::Opaque,
+            "uncommon" => Reach::Uncommon,
             _ => Reach::Segment,
         };
         let (star, name) =
@@ -93,8 +96,10 @@ impl Parameter {
                 segment.strip_prefix(&self.prefix).and_then(|rest| rest.strip_suffix(&self.suffix))
             }
         };
-        inside.is_some_and(|inside| {
-            !inside.is_empty() && (self.reach != Reach::Opaque || shape(inside) != Shape::Word)
+        inside.filter(|inside| !inside.is_empty()).is_some_and(|inside| match self.reach {
+            Reach::Opaque => shape(inside) != Shape::Word,
+            Reach::Uncommon => shape(inside) != Shape::Word || !is_plain(inside),
+            Reach::Segment | Reach::Rest => true,
         })
     }
 }
@@ -102,6 +107,8 @@ impl Parameter {
 #[derive(Default)]
 pub(super) struct Table {
     literals: TextMap<Table>,
+    /// Whether some of them are masks, which match what they hide.
+    has_masks: bool,
     parameters: Vec<(Parameter, Table)>,
     /// The route that ends here.
     route: Option<String>,
@@ -131,7 +138,10 @@ impl Table {
 
     fn child_mut(&mut self, part: Part) -> &mut Self {
         let parameter = match part {
-            Part::Literal(text) => return self.literals.get_or_insert_with(&text, Self::default),
+            Part::Literal(text) => {
+                self.has_masks |= has_hidden(&text);
+                return self.literals.get_or_insert_with(&text, Self::default);
+            }
             Part::Parameter(parameter) => parameter,
         };
         // The most particular parameter is tried first.
@@ -184,8 +194,14 @@ impl Table {
                     known = span.clone();
                 }
                 (table, known.end) = (below, span.end);
+            } else if let Some(mask) = table.has_masks.then(|| hidden_segment(segment))
+                && let Some(below) = table.literals.get(&mask)
+            {
+                out.extend([&path[known], "/", &mask]);
+                (table, known) = (below, span.end..span.end);
             } else if let Some((parameter, below)) =
                 table.parameters.iter().find(|(parameter, _)| parameter.accepts(segment))
+                && !(parameter.reach == Reach::Segment && is_action(segment))
             {
                 out.push_str(&path[known]);
                 out.push('/');
@@ -200,6 +216,10 @@ impl Table {
         out.push_str(&path[known.clone()]);
         (previous, &path[known.end..])
     }
+}
+
+pub(super) fn has_parameter(route: &str) -> bool {
+    route.contains(['{', '<']) || route.contains("/:") || route.contains("/*")
 }
 
 /// Appends a logged route, unless it describes only a part of the path, as a mounted router's does.

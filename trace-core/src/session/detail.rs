@@ -11,7 +11,7 @@ use crate::settings::LogSettings;
 use crate::source::{Batch, parallel};
 use crate::survey::Part;
 use crate::values::{self, Place};
-use crate::{Event, Key, Lookup, Problem, ReadError, VariantId, VariantSet};
+use crate::{Event, Key, Lookup, Problem, ReadError, VariantId, VariantSet, Visitor};
 
 /// A sequence of recorded steps, such as a session.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -23,6 +23,8 @@ pub struct Recording {
     pub steps: Vec<Step>,
     /// The header or baggage member by which the client marked its session.
     pub marker: Option<Place>,
+    /// Whose session it is, where the log shows users or addresses.
+    pub visitor: Option<Visitor>,
 }
 
 impl Recording {
@@ -108,7 +110,11 @@ pub(crate) fn fetch(
         );
         let names = variants.names(&variants.variants()[sessions.variant(session)]);
         let steps = names.map(|name| Step { activity: name.into(), ..Step::default() }).collect();
-        recordings.push(Recording { name: sessions.name(session).cloned(), steps, marker: None });
+        recordings.push(Recording {
+            name: sessions.name(session).cloned(),
+            steps,
+            ..Recording::default()
+        });
     }
     wanted.sort_unstable();
     for (part, starts) in parts.iter().zip(&sessions.batch_starts) {
@@ -155,27 +161,33 @@ fn fill(
             fields: fields.collect(),
         }
     };
-    let map = |number: usize, batch: &dyn Batch| {
-        let Some(&[start, end]) = starts.get(number..number + 2) else { return Vec::new() };
-        let (wanted, mut record_number, mut found) =
-            (within(wanted, start, end), start, Vec::new());
-        if !wanted.is_empty() {
-            batch.read(&mut |_, record| {
-                for place in within(wanted, record_number, record_number.saturating_add(1)) {
-                    found.extend(record.iter().map(|values| (*place, step(&schema.event(values)))));
-                }
-                record_number = record_number.saturating_add(1);
-            });
-        }
-        found
-    };
+    let has_addresses = Visitor::has_addresses(settings);
+    let map =
+        |number: usize, batch: &dyn Batch| {
+            let Some(&[start, end]) = starts.get(number..number + 2) else { return Vec::new() };
+            let (wanted, mut record_number, mut found) =
+                (within(wanted, start, end), start, Vec::new());
+            if !wanted.is_empty() {
+                batch.read(&mut |_, record| {
+                    for place in within(wanted, record_number, record_number.saturating_add(1)) {
+                        let events = record.iter().map(|values| schema.event(values));
+                        found.extend(events.map(|event| {
+                            (*place, step(&event), Visitor::of(&event, has_addresses))
+                        }));
+                    }
+                    record_number = record_number.saturating_add(1);
+                });
+            }
+            found
+        };
     let (marker, mut missing) = (marker(settings), wanted.len());
     parallel::scan(log, &schema.fields, &map, &mut |found| {
-        for ((_, recording, index), step) in found {
+        for ((_, recording, index), step, visitor) in found {
             let recording = &mut recordings[recording];
             recording.steps[index] =
                 Step { activity: std::mem::take(&mut recording.steps[index].activity), ..step };
             recording.marker.clone_from(&marker);
+            recording.visitor = visitor.or(recording.visitor);
             missing -= 1;
         }
         if missing == 0 { Break(()) } else { Continue(()) }

@@ -40,6 +40,13 @@ impl Key {
         Self { alternatives: vec![parts.into_iter().collect()] }
     }
 
+    /// The same key within each value of a field, unless it has alternatives.
+    pub(crate) fn within(&mut self, field: &str) {
+        if let ([parts], false) = (&self.alternatives[..], self.reads(field)) {
+            *self = Self::all_of(parts.iter().cloned().chain([Lookup::Field(field.into())]));
+        }
+    }
+
     pub(crate) fn any_of(places: impl IntoIterator<Item = Lookup>) -> Self {
         Self { alternatives: places.into_iter().map(|place| vec![place]).collect() }
     }
@@ -119,7 +126,7 @@ impl Key {
 }
 
 /// The first of a forwarded-for list, without the port that load balancers add.
-fn address(client: &str) -> &str {
+pub(super) fn address(client: &str) -> &str {
     let first = client.split(',').next().unwrap_or(client).trim_ascii();
     first
         .rsplit_once(':')
@@ -172,7 +179,7 @@ impl fmt::Display for Key {
 }
 
 /// The keys of one log, which turn an event into hashes. No key is kept as it was logged.
-pub(super) struct Keying<'a> {
+pub(crate) struct Keying<'a> {
     keys: Vec<Seeded<'a>>,
     fallback: Option<Seeded<'a>>,
     custom: Option<(&'a dyn SessionKey, u64)>,
@@ -189,7 +196,7 @@ struct Seeded<'a> {
 
 impl<'a> Keying<'a> {
     /// With `separate`, no session reaches from this log, whose number is `log`, into another.
-    pub(super) fn new(
+    pub(crate) fn new(
         settings: &'a LogSettings,
         custom: Option<&'a dyn SessionKey>,
         log: u64,
@@ -211,7 +218,10 @@ impl<'a> Keying<'a> {
                 seed: xxh3_64(key.first().to_string().as_bytes())
                     .wrapping_add(scope(key.is_per_file())),
                 client,
-                gap_seconds: session.gap_seconds.or(client.map(|_| DEFAULT_GAP_SECONDS)),
+                // A test that goes on after so long is its next run.
+                gap_seconds: session
+                    .gap_seconds
+                    .or((separate || client.is_some()).then_some(DEFAULT_GAP_SECONDS)),
             }
         };
         let (keys, fallback) =
@@ -225,7 +235,7 @@ impl<'a> Keying<'a> {
     }
 
     /// Replaces `hashes` with the event's, and returns the pause in seconds that ends its session.
-    pub(super) fn hashes(&self, event: &Event<'_>, hashes: &mut Vec<u64>) -> Option<f64> {
+    pub(crate) fn hashes(&self, event: &Event<'_>, hashes: &mut Vec<u64>) -> Option<f64> {
         hashes.clear();
         let mut gap = self.gap_seconds;
         if let Some((custom, seed)) = self.custom {

@@ -7,13 +7,15 @@ mod key;
 mod refusal;
 mod summary;
 mod tally;
+mod visitor;
 
 pub(crate) use count::{Counter, Side};
 pub(crate) use detail::fetch;
 pub use detail::{Recording, Step};
 pub(crate) use group::Sessions;
-pub(crate) use key::is_blank;
 pub use key::{Key, SessionKey};
+pub(crate) use key::{Keying, is_blank};
 pub(crate) use refusal::mark_refusals;
 pub use refusal::split_refusal;
 pub use summary::{BadLine, LogSummary, Summary};
+pub use visitor::Visitor;

@@ -52,7 +52,7 @@ pub struct BadLine {
     pub position: Position,
     /// What is wrong with it.
     pub reason: String,
-    /// Its start, with anything secret or personal masked.
+    /// Its start, reduced to its shape: `x` and `X` for letters, and `0` for digits.
     pub excerpt: String,
 }
 

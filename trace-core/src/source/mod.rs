@@ -79,13 +79,13 @@ pub type Record<'a> = Result<&'a [Option<Cow<'a, str>>], BadRecord<'a>>;
 pub struct BadRecord<'a> {
     /// What is wrong, as in "is not JSON".
     pub reason: &'a str,
-    /// The record as it stands in the log. It is redacted before anyone sees it.
+    /// The record as it stands in the log. Only its shape is ever shown.
     pub text: &'a str,
 }
 
 impl fmt::Debug for BadRecord<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.reason, crate::values::excerpt(self.text))
+        write!(f, "{}: {}", self.reason, crate::mask::excerpt(self.text))
     }
 }
 

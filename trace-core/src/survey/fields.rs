@@ -18,8 +18,16 @@ const ACTIVITY_NAMES: &str = "activity activityname conceptname eventname action
 const CONTAINERS: [Role; 4] =
     [Role::RequestHeaders, Role::RequestBody, Role::ResponseHeaders, Role::ResponseBody];
 
-pub(super) fn is_activity_name(field: &str) -> bool {
+pub(crate) fn is_activity_name(field: &str) -> bool {
     rank(ACTIVITY_NAMES, field).is_some()
+}
+
+/// The field that tells the runs in a test log apart.
+pub(super) fn build_field(names: &[String]) -> Option<&String> {
+    const NAMES: &str = "buildid buildnumber build runid runnumber run pipelineid";
+    names
+        .iter()
+        .find(|name| Key::can_name(name) && rank(NAMES, name).is_some_and(|(_, depth)| depth == 0))
 }
 
 /// Whether a field holds headers or a body, or is a part of one that does.

@@ -9,13 +9,15 @@ mod series;
 
 use std::sync::Arc;
 
-use requests::Findings;
+pub(crate) use fields::is_activity_name;
+use requests::Senders;
 
 use crate::route::Routes;
 use crate::settings::LogSettings;
 use crate::source::{EventSource, Format, Opened};
 use crate::{
-    Filter, Input, Problem, ReadError, Role, SessionSettings, Settings, SourceSettings, values,
+    Filter, Input, Problem, ReadError, Role, SessionKey, SessionSettings, Settings, SourceSettings,
+    values,
 };
 
 /// A log with every choice made.
@@ -32,28 +34,27 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    /// `find_keys` is false if the caller brings a session key of their own.
+    /// `own_key` is the caller's session key, beside which none is looked for.
     pub(crate) fn run(
         given: &Settings,
         usage: &[Input],
         tests: &[Input],
-        find_keys: bool,
+        own_key: Option<&dyn SessionKey>,
     ) -> Result<Self, ReadError> {
         if usage.is_empty() {
             return Err(ReadError::setting("there is no log to read; give at least one"));
         }
         let routes = Routes::new(&given.routes)?;
-        let mut surveyor = Surveyor { given, find_keys, chosen: Vec::new() };
+        let mut surveyor = Surveyor { given, find_keys: own_key.is_none(), chosen: Vec::new() };
         let usage = series::survey(usage, given, |opened| surveyor.usage(opened))?;
         let tests: Vec<Part> =
             tests.iter().map(|input| surveyor.test(input)).collect::<Result<_, _>>()?;
 
         let mut settings = given.clone();
         if settings.routes.learned.is_none() && !settings.routes.raw && !given.complete {
-            let mut findings = Findings::default();
-            findings.gather(&usage, &routes)?;
-            findings.gather(&tests, &routes)?;
-            settings.routes.learned = Some(findings.evidence.learn());
+            let mut evidence = requests::sample(&usage, &routes, Senders::Users(own_key))?;
+            evidence.merge(requests::sample(&tests, &routes, Senders::Tests)?);
+            settings.routes.learned = Some(evidence.learn(&routes));
         }
         record(&mut settings, &usage, &tests);
         Ok(Self { settings, usage, tests })
@@ -63,7 +64,7 @@ impl Survey {
 /// Whether a column of this name would be put to use.
 pub(crate) fn is_known_name(name: &str) -> bool {
     Role::ALL.iter().any(|role| role.is_named(name))
-        || fields::is_activity_name(name)
+        || is_activity_name(name)
         || values::is_session_name(name)
 }
 
@@ -125,18 +126,24 @@ impl Surveyor<'_> {
             None => {
                 let timed = part.settings.source.field(Role::Time).is_some();
                 let gap_seconds = session.gap_seconds.filter(|_| timed);
-                self.settle_session(
-                    part.clone(),
-                    &SessionSettings { gap_seconds, ..session.clone() },
-                    false,
-                )
-                .or_else(|_| {
-                    self.settle_session(
-                        part,
-                        &SessionSettings { gap_seconds, ..SessionSettings::default() },
+                let mut part = self
+                    .settle_session(
+                        part.clone(),
+                        &SessionSettings { gap_seconds, ..session.clone() },
                         false,
                     )
-                })
+                    .or_else(|_| {
+                        self.settle_session(
+                            part,
+                            &SessionSettings { gap_seconds, ..SessionSettings::default() },
+                            false,
+                        )
+                    })?;
+                // A test that ran in two builds is two sessions, with no edge between them.
+                if let Some(build) = fields::build_field(&part.source.fields()?) {
+                    part.settings.session.keys.iter_mut().for_each(|key| key.within(build));
+                }
+                Ok(part)
             }
         }
     }

@@ -3,11 +3,12 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::Part;
-use crate::event::{Schema, Sieve};
+use crate::event::{Event, Schema, Sieve};
 use crate::http::{Exchange, basic_login};
 use crate::route::{Evidence, Routes};
+use crate::session::{Keying, is_blank};
 use crate::source::{Batch, parallel};
-use crate::{ReadError, Role};
+use crate::{ReadError, Role, SessionKey, Visitor};
 
 /// Routes are learned from this many records of each log, or from this many bytes of responses.
 const PATHS: usize = 30_000;
@@ -17,73 +18,87 @@ const WHOLE_SHARES: usize = 5;
 /// Of more logs than this, some are passed over at even distances.
 const LOGS: usize = 100;
 
-/// What the requests at the start of the logs show.
-#[derive(Default)]
-pub(super) struct Findings {
-    pub(super) evidence: Evidence,
+/// Whose requests logs hold.
+#[derive(Clone, Copy)]
+pub(super) enum Senders<'a> {
+    /// With the caller's session key.
+    Users(Option<&'a dyn SessionKey>),
+    Tests,
 }
 
-impl Findings {
-    pub(super) fn gather(&mut self, parts: &[Part], routes: &Routes) -> Result<(), ReadError> {
-        let mut chosen = parts.iter().step_by(parts.len().div_ceil(LOGS).max(1));
-        let divisor = chosen.len().div_ceil(WHOLE_SHARES);
-        chosen.try_for_each(|part| self.sample(part, routes, divisor))
-    }
-
-    fn sample(&mut self, part: &Part, routes: &Routes, divisor: usize) -> Result<(), ReadError> {
-        let mut schema = Schema::new();
+/// What the requests at the start of the logs show.
+pub(super) fn sample(
+    parts: &[Part],
+    routes: &Routes,
+    senders: Senders<'_>,
+) -> Result<Evidence, ReadError> {
+    let chosen = parts.iter().enumerate().step_by(parts.len().div_ceil(LOGS).max(1));
+    let (divisor, mut evidence) = (chosen.len().div_ceil(WHOLE_SHARES), Evidence::default());
+    for (number, part) in chosen {
         let source = &part.settings.source;
-        if source.field(Role::Url).or(source.field(Role::Request)).is_none() {
-            return Ok(());
+        if source.field(Role::Url).or(source.field(Role::Request)).is_some() {
+            Sampler::new(part, number, routes, senders)?.scan(part, divisor, &mut evidence)?;
         }
+    }
+    Ok(evidence)
+}
+
+struct Sampler<'a> {
+    routes: &'a Routes,
+    schema: Schema,
+    sieve: Sieve<'a>,
+    /// `None` for tests.
+    keying: Option<Keying<'a>>,
+    has_addresses: bool,
+}
+
+impl<'a> Sampler<'a> {
+    fn new(
+        part: &'a Part,
+        number: usize,
+        routes: &'a Routes,
+        senders: Senders<'a>,
+    ) -> Result<Self, ReadError> {
+        let (settings, mut schema) = (&part.settings, Schema::new());
+        let source = &settings.source;
         schema.ask_roles(
             source,
-            &[
-                Role::Status,
-                Role::User,
-                Role::RequestBody,
-                Role::ResponseHeaders,
-                Role::ResponseBody,
-                Role::ResponseEncoding,
-            ],
+            &[Role::Status, Role::User, Role::Client, Role::Route, Role::RequestBody],
+        );
+        schema.ask_roles(
+            source,
+            &[Role::ResponseHeaders, Role::ResponseBody, Role::ResponseEncoding],
         );
         schema.ask_header(source, "authorization");
-        let sieve = Sieve::new(&part.settings.filter, source, false, &mut schema)?;
+        let sieve = Sieve::new(&settings.filter, source, false, &mut schema)?;
+        let keying = match senders {
+            Senders::Users(key) => {
+                Some(Keying::new(settings, key, number as u64, false, &mut schema))
+            }
+            Senders::Tests => None,
+        };
+        Ok(Self { routes, schema, sieve, keying, has_addresses: Visitor::has_addresses(settings) })
+    }
+
+    fn scan(&self, part: &Part, divisor: usize, evidence: &mut Evidence) -> Result<(), ReadError> {
         let (mut records, mut bytes) = (0, 0);
         let map = |_, batch: &dyn Batch| {
-            let (mut found, mut sieve, mut size) = (Self::default(), sieve.clone(), (0, 0));
+            let (mut found, mut sieve, mut size) =
+                (Evidence::default(), self.sieve.clone(), (0, 0));
+            let mut hashes = Vec::new();
             batch.read(&mut |_, record| {
                 size.0 += 1;
-                let Ok(event) = record.map(|values| schema.event(values)) else { return };
-                let Some(url) =
-                    event.url().filter(|url| sieve.rejects(&event, Some(url)).is_none())
-                else {
-                    return;
-                };
-                let path = routes.significant(url.path);
-                // What scanners ask for says nothing about the routes.
-                if !routes.is_given(path) && event.status() != Some(404) {
-                    found.evidence.add_path(path);
-                    let login = event.header("authorization").and_then(|text| basic_login(&text));
-                    let users = [event.role(Role::User), login.as_ref().map(|(user, _)| &**user)];
-                    users
-                        .into_iter()
-                        .flatten()
-                        .for_each(|user| found.evidence.add_user(user, path));
-                }
-                if let Some(body) =
-                    event.role(Role::ResponseBody).or(event.role(Role::ResponseHeaders))
+                if let Ok(event) = record.map(|values| self.schema.event(values))
+                    && let Some(url) = event.url()
+                    && sieve.rejects(&event, Some(&url)).is_none()
                 {
-                    size.1 += body.len();
-                    Exchange::of(&event, routes)
-                        .iter()
-                        .for_each(|exchange| found.evidence.add_exchange(exchange));
+                    size.1 += self.add(&event, url.path, &mut hashes, &mut found);
                 }
             });
             (found, size)
         };
-        parallel::scan(part.source.as_ref(), &schema.fields, &map, &mut |(found, size)| {
-            self.evidence.merge(found.evidence);
+        parallel::scan(part.source.as_ref(), &self.schema.fields, &map, &mut |(found, size)| {
+            evidence.merge(found);
             (records, bytes) = (records + size.0, bytes + size.1);
             if records < PATHS / divisor && bytes < RESPONSE_BYTES / divisor {
                 Continue(())
@@ -92,5 +107,42 @@ impl Findings {
             }
         })
         .map(drop)
+    }
+
+    /// Returns the size of the response.
+    fn add(
+        &self,
+        event: &Event<'_>,
+        path: &str,
+        hashes: &mut Vec<u64>,
+        evidence: &mut Evidence,
+    ) -> usize {
+        let login = event.header("authorization").and_then(|text| basic_login(&text));
+        let user = event.role(Role::User).filter(|user| !is_blank(user));
+        user.into_iter().for_each(|user| evidence.add_account(user, None));
+        login.iter().for_each(|(user, password)| evidence.add_account(user, Some(password)));
+        let person = login
+            .map(|(user, _)| Visitor::named(&user))
+            .or_else(|| Visitor::of(event, self.has_addresses));
+        let visitor = match (&self.keying, person) {
+            (None, _) => Visitor::TESTS,
+            (Some(_), Some(person)) => person,
+            (Some(keying), None) => {
+                keying.hashes(event, hashes);
+                hashes.first().map_or(Visitor::named(""), |&key| Visitor(key))
+            }
+        };
+
+        let path = self.routes.significant(path);
+        // What scanners ask for says nothing about the routes.
+        if !self.routes.is_given(path) && event.status() != Some(404) {
+            evidence.add_path(path, visitor);
+            event.role(Role::Route).into_iter().for_each(|route| evidence.add_route(route));
+        }
+        let response = event.role(Role::ResponseBody).or(event.role(Role::ResponseHeaders));
+        if let Some(exchange) = response.and_then(|_| Exchange::of(event, &Routes::default())) {
+            evidence.add_exchange(&exchange, visitor);
+        }
+        response.map_or(0, str::len)
     }
 }

@@ -47,7 +47,7 @@ fn each_unusable_log_says_why() {
         (
             "",
             "time,session,activity\n01/02/2026 10:00,s,a\n",
-            r#"log, line 2: "01/02/2026 10:00" can be read with the day or the month first"#,
+            r#"log, line 2: "00/00/0000 00:00" can be read with the day or the month first"#,
         ),
         (
             "",

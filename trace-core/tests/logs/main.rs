@@ -7,6 +7,7 @@ mod elasticsearch;
 mod formats;
 mod operations;
 mod recordings;
+mod routes;
 mod scale;
 mod sessions;
 

@@ -156,12 +156,12 @@ fn noise_is_left_out_and_counted() {
 #[test]
 fn filters_choose_by_time_host_user_and_type() {
     let text = "time,session,user,type,url\n\
-        2026-01-01,s,ann,view,https://a.example/1st\n2026-01-02,s,ann,click,https://a.example:8443/2nd\n2026-01-03,s,ben,view,https://b.example/3rd\n";
+        2026-01-01,s,ann,view,https://a.example/first\n2026-01-02,s,ann,click,https://a.example:8443/second\n2026-01-03,s,ben,view,https://b.example/third\n";
     for (filter, expected) in [
-        ("from = '2 Jan 2026'\nuntil = '2026-01-03'", "/2nd"),
-        ("hosts = ['A.example']", "/1st, /2nd"),
-        ("users = ['b*']", "/3rd"),
-        ("only.Type = ['view']\nexcept.user = ['ben']", "/1st"),
+        ("from = '2 Jan 2026'\nuntil = '2026-01-03'", "/second"),
+        ("hosts = ['A.example']", "/first, /second"),
+        ("users = ['b*']", "/third"),
+        ("only.Type = ['view']\nexcept.user = ['ben']", "/first"),
     ] {
         assert_eq!(
             sessions(&read_with(&format!("[filter]\n{filter}"), text).unwrap()),

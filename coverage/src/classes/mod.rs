@@ -1,18 +1,21 @@
 //! Groups the values of each parameter into equivalence classes.
 
+mod numbers;
+mod people;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use smartcore::cluster::kmeans::{KMeans, KMeansParameters};
-use smartcore::linalg::basic::matrix::DenseMatrix;
 use trace_core::values::{self, Place, Sensitivity, Shape, Syntax};
 use trace_core::{Recording, Step};
 
+use self::numbers::{Range, quantity};
+use self::people::People;
+
 /// A parameter with more distinct values than this is free text or a quantity, not a choice.
 const MAX_CHOICES: usize = 12;
-/// A value is shown only if this many sessions send it, so that it cannot point to one person.
-const MIN_SESSIONS: usize = 3;
-const MAX_RANGES: usize = 4;
+/// What this many users send points to none of them.
+const SEVERAL: usize = 3;
 const LONG_TEXT: usize = 100;
 
 /// Values of one parameter that a server probably treats alike.
@@ -25,7 +28,8 @@ pub struct ValueClass {
     pub parameter: String,
     /// The class in words, such as `zero`, `2 to 9` or `text beyond ASCII`.
     pub class: String,
-    /// A value of the class that is safe to store. Identifiers have none.
+    /// A value of the class that is safe to store. Identifiers have none, nor have numbers that
+    /// only one or two users send, unless they are small.
     pub representative: Option<String>,
     /// How many of the given sessions send such a value.
     pub sessions: usize,
@@ -37,11 +41,16 @@ pub struct ValueClass {
 
 /// The classes of values that users send, by activity and parameter. Credentials and personal
 /// values are left out.
+///
+/// A class names a text only if three sessions send it and it is no login or password. Unless it
+/// is a common word, they must be three users', and it must not look random. The ends of a range
+/// are rounded outwards, unless they are small numbers.
 pub fn value_classes(usage: &[Recording], tests: &[Recording]) -> Vec<ValueClass> {
-    let (used, tested) = (gather(usage), gather(tests));
+    let people = People::of(usage, tests);
+    let (used, tested) = (gather(usage, &people), gather(tests, &people));
     let mut found = Vec::new();
     for (key @ (activity, parameter), uses) in &used {
-        let classifier = Classifier::fit(parameter, uses);
+        let classifier = Classifier::fit(parameter, uses, &people);
         let tested: BTreeSet<String> = tested
             .get(key)
             .into_iter()
@@ -75,7 +84,10 @@ fn sessions<'a>(uses: impl Iterator<Item = &'a Sent>) -> usize {
     uses.map(|sent| sent.session).collect::<BTreeSet<_>>().len()
 }
 
-fn gather(recordings: &[Recording]) -> BTreeMap<(&str, String), Vec<Sent>> {
+fn gather<'a>(
+    recordings: &'a [Recording],
+    people: &People,
+) -> BTreeMap<(&'a str, String), Vec<Sent>> {
     let mut parameters = BTreeMap::<_, Vec<Sent>>::new();
     for (session, recording) in recordings.iter().enumerate() {
         for step in &recording.steps {
@@ -86,7 +98,7 @@ fn gather(recordings: &[Recording]) -> BTreeMap<(&str, String), Vec<Sent>> {
                 .is_none_or(|status| status < 400);
             for (parameter, text) in parameters_of(step) {
                 parameters
-                    .entry((step.activity.as_str(), values::redact(&parameter).into()))
+                    .entry((step.activity.as_str(), people.shown_name(&parameter)))
                     .or_default()
                     .push(Sent { text, session, accepted });
             }
@@ -118,37 +130,43 @@ fn parameters_of(step: &Step) -> impl Iterator<Item = (String, String)> {
 struct Classifier {
     is_identifier: bool,
     choices: BTreeSet<String>,
-    /// Clusters of positive numbers, each sorted and each above the one before.
-    ranges: Vec<Vec<f64>>,
+    /// Clusters of positive numbers, each above the one before.
+    ranges: Vec<Range>,
 }
 
 impl Classifier {
-    fn fit(parameter: &str, uses: &[Sent]) -> Self {
+    fn fit(parameter: &str, uses: &[Sent], people: &People) -> Self {
         let mut by_text = BTreeMap::<&str, Vec<&Sent>>::new();
         uses.iter().for_each(|sent| by_text.entry(&sent.text).or_default().push(sent));
+        let is_shared = |text: &str, uses: &[&Sent]| {
+            !values::looks_random(text)
+                && !text.contains('@')
+                && people.count(uses.iter().map(|sent| sent.session)) >= SEVERAL
+        };
         let is_choice = |text: &str, uses: &[&Sent]| {
             text.len() <= 30
                 && !text.contains(' ')
-                && values::shape(text) != Shape::Identifier
-                && sessions(uses.iter().copied()) >= MIN_SESSIONS
+                && !people.is_credential(text)
+                && sessions(uses.iter().copied()) >= SEVERAL
+                && (values::is_harmless(text) || is_shared(text, uses))
         };
         let choices = by_text
             .iter()
             .filter(|(text, uses)| by_text.len() <= MAX_CHOICES && is_choice(text, uses));
-        let mut numbers: Vec<f64> = uses
+        let mut numbers: Vec<(f64, usize)> = uses
             .iter()
-            .filter_map(|sent| quantity(&sent.text))
-            .filter(|&number| number > 0.0)
+            .filter_map(|sent| Some((quantity(&sent.text)?, sent.session)))
+            .filter(|&(number, _)| number > 0.0)
             .collect();
-        numbers.sort_by(f64::total_cmp);
+        numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
         // A number that is never sent twice counts things off.
         let is_counter = numbers.len() >= 20
             && by_text.len() == uses.len()
-            && numbers.iter().all(|number| number.fract() == 0.0);
+            && numbers.iter().all(|(number, _)| number.fract() == 0.0);
         let is_identifier = values::is_identifier_name(parameter) || is_counter;
         Self {
             choices: choices.map(|(text, _)| (*text).into()).collect(),
-            ranges: if is_identifier { Vec::new() } else { ranges(&numbers) },
+            ranges: if is_identifier { Vec::new() } else { Range::all(&numbers, people) },
             is_identifier,
         }
     }
@@ -161,7 +179,7 @@ impl Classifier {
             Some(0.0) => ("zero", "0"),
             Some(..0.0) => ("negative", "-1"),
             _ if self.is_identifier => return ("an identifier".into(), None),
-            Some(number) => return self.range_of(number),
+            Some(number) => return Range::class_of(&self.ranges, number),
             None if self.choices.contains(text) => {
                 return (format!("\"{text}\""), Some(text.into()));
             }
@@ -182,52 +200,4 @@ impl Classifier {
         };
         (class.into(), Some(representative.into()))
     }
-
-    /// A number between two ranges belongs to the nearer, by ratio.
-    fn range_of(&self, number: f64) -> (String, Option<String>) {
-        let ends = |range: &[f64]| (range[0], range[range.len() - 1]);
-        let apart = |range: &&Vec<f64>| (ends(range).0 / number).max(number / ends(range).1);
-        let Some(range) = self.ranges.iter().min_by(|a, b| apart(a).total_cmp(&apart(b))) else {
-            return ("positive".into(), None);
-        };
-        let (low, high) = ends(range);
-        let class = if low == high { low.to_string() } else { format!("{low} to {high}") };
-        (class, Some(range[range.len() / 2].to_string()))
-    }
-}
-
-/// Numbers of seven digits or more are ids, times or telephone numbers.
-fn quantity(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.abs() < 1e6)
-}
-
-/// k-means on logarithms, with the fewest clusters that leave none wide.
-fn ranges(sorted: &[f64]) -> Vec<Vec<f64>> {
-    let logs: Vec<f64> = sorted.iter().map(|number| number.ln()).collect();
-    let distinct = logs.chunk_by(|a, b| a == b).count();
-    let mut ranges: Vec<Vec<f64>> =
-        sorted.chunks(sorted.len().max(1)).map(<[f64]>::to_vec).collect();
-    // Within a factor of five, numbers rarely take different paths through a server.
-    let is_wide = |range: &Vec<f64>| range[range.len() - 1] > 5.0 * range[0];
-    for k in 2..=MAX_RANGES.min(distinct) {
-        let Some(labels) = ranges.iter().any(is_wide).then(|| k_means(&logs, k)).flatten() else {
-            break;
-        };
-        let labelled: Vec<(f64, u8)> = sorted.iter().copied().zip(labels).collect();
-        ranges = labelled
-            .chunk_by(|a, b| a.1 == b.1)
-            .map(|range| range.iter().map(|&(number, _)| number).collect())
-            .collect();
-    }
-    ranges
-}
-
-fn k_means(points: &[f64], k: usize) -> Option<Vec<u8>> {
-    let matrix = DenseMatrix::new(points.len(), 1, points.to_vec(), true).ok()?;
-    let model = KMeans::<f64, u8, _, Vec<u8>>::fit(
-        &matrix,
-        KMeansParameters { k, seed: Some(1), ..KMeansParameters::default() },
-    )
-    .ok()?;
-    model.predict(&matrix).ok()
 }

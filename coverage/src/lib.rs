@@ -14,6 +14,7 @@
 //! ```
 //!
 //! Logs become variant sets through [`Reader::read_with_tests`](trace_core::Reader::read_with_tests).
+//! Read so, a step that a test skipped or was refused at covers nothing.
 //!
 //! # Limits
 //!

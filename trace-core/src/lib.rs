@@ -25,6 +25,9 @@
 //!
 //! Plug in your own [`EventSource`](source::EventSource), [`SessionKey`] or [`ActivityNamer`].
 //!
+//! Activities can be shown to anyone. A recorded word stands in one only if it is common, is in a
+//! route's template, or is sent by several users. Others become a parameter or a mask.
+//!
 //! # Limits
 //!
 //! A record may take 256 MiB, and one run reads 4 billion records. JSON may nest to any depth: fields

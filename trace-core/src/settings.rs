@@ -42,7 +42,8 @@ pub struct Settings {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SourceSettings {
-    /// The values that name an event, joined by spaces. Empty means the method and the route.
+    /// The values that name an event, joined by spaces. Empty means the method, the route and the
+    /// operation.
     #[serde(skip_serializing_if = "is_default")]
     pub activity: Vec<Lookup>,
     /// Whether `01/02/2026` is in February. Needed only if no date in the log shows it.
@@ -91,7 +92,8 @@ pub struct SessionSettings {
     pub keys: Vec<Key>,
     /// The key for events that have none of `keys`. Without it they are left out, and counted.
     pub fallback: Option<Key>,
-    /// A longer pause starts a new session. By default 1,800 where the key is a client's address.
+    /// A longer pause starts a new session. By default 1,800 in test logs, and where the key is a
+    /// client's address.
     pub gap_seconds: Option<f64>,
 }
 
@@ -104,7 +106,7 @@ pub struct SessionSettings {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct RouteSettings {
-    /// Take method and path as logged, without the query, and leave out no noise.
+    /// Take method and path as logged, without the query, and leave out no noise. Nothing is masked.
     #[serde(skip_serializing_if = "is_default")]
     pub raw: bool,
     /// Prefixes to drop, such as `/staging`, so that logs of different deployments agree.

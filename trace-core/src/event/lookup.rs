@@ -34,7 +34,7 @@ pub enum Lookup {
     Body(String),
     /// `response:PATH`, a dotted path in the response's JSON.
     Response(String),
-    /// `@route`, in an activity: the method and the route.
+    /// `@route`, in an activity: the method, the route and the operation.
     Route,
     /// `@file`, in a session key: the log itself.
     File,

@@ -22,7 +22,7 @@ pub struct LogFlags {
     /// What names an event; repeatable [default: the method and the route]
     #[arg(long, value_name = "FIELD")]
     activity: Vec<Lookup>,
-    /// A longer pause starts a new session [default: 1800 where the key is a client's address]
+    /// A longer pause starts a new session [default: 1800 in tests, and for a client's address]
     #[arg(long, value_name = "SECONDS")]
     gap: Option<f64>,
     /// A template such as /products/{id}, which wins over inferred routes; repeatable
@@ -34,7 +34,7 @@ pub struct LogFlags {
     /// A prefix that some logs have before their paths; repeatable
     #[arg(long, value_name = "PATH")]
     base_path: Vec<String>,
-    /// Take method and path as logged, and leave nothing out
+    /// Take method and path as logged, and leave out or mask nothing
     #[arg(long, conflicts_with_all = ["route", "base_path"])]
     raw_paths: bool,
     /// Read text lines: named groups are fields, and one named json is opened as JSON

@@ -24,15 +24,29 @@ pub fn of_request(exchange: &Exchange) -> Vec<Value> {
     Lister::new(&exchange.path, Carrier::Path, &mut values).path(&exchange.path);
     let query = exchange.query.as_deref().unwrap_or("");
     Lister::of_request(query, Carrier::Query, &mut values).pairs(query, Place::Query);
-    of_message(&exchange.request, true, &mut values);
+    list_message(&exchange.request, true, &mut values);
     values
 }
 
 /// The values of a response.
 pub fn of_response(exchange: &Exchange) -> Vec<Value> {
+    of_message(&exchange.response)
+}
+
+/// The same for a response's headers and body alone.
+pub fn of_message(response: &Message) -> Vec<Value> {
     let mut values = Vec::new();
-    of_message(&exchange.response, false, &mut values);
+    list_message(response, false, &mut values);
     values
+}
+
+/// The addresses in a `Link` header that have a relation, each with it.
+pub fn links(header: &str) -> impl Iterator<Item = (&str, &str)> {
+    header.split('<').filter_map(|link| {
+        let (url, attributes) = link.split_once('>')?;
+        let relation = attributes.split_once("rel=")?.1.trim_start_matches('"');
+        Some((url, relation.split(['"', ',', ';']).next()?))
+    })
 }
 
 /// The segments and query parameters of a URL or path. Their spans are within `url`.
@@ -47,7 +61,7 @@ pub fn of_url(url: &str) -> Vec<Value> {
     values
 }
 
-fn of_message(message: &Message, is_request: bool, values: &mut Vec<Value>) {
+fn list_message(message: &Message, is_request: bool, values: &mut Vec<Value>) {
     for (index, (name, text)) in message.headers.iter().enumerate() {
         Lister::new(text, Carrier::Header(index), values).header(name.to_ascii_lowercase());
     }

@@ -1,10 +1,13 @@
 //! Choices about planning.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use trace_core::same_operation;
 use trace_core::values::Place;
+
+use crate::WordList;
 
 /// Choices about planning.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +34,8 @@ pub struct Config {
     /// Values that may stand in shared files as they were recorded, such as the choices that the
     /// API's description lists. A known credential stays secret all the same.
     pub public: Vec<String>,
+    /// Words to add to those that the rules know, such as `removing = ["nuke"]`.
+    pub words: BTreeMap<WordList, Vec<String>>,
 }
 
 impl Default for Config {
@@ -45,6 +50,7 @@ impl Default for Config {
             unique: Vec::new(),
             keep: Vec::new(),
             public: Vec::new(),
+            words: BTreeMap::new(),
         }
     }
 }
@@ -70,7 +76,7 @@ pub struct LinkSpec {
 /// A place in an activity's requests or responses, written as `POST /orders json:/id`.
 ///
 /// The activity may be `*`, and so may an index into a JSON list.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct End {
     /// The activity.
@@ -109,5 +115,22 @@ impl From<End> for String {
 impl fmt::Display for End {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.activity, self.place)
+    }
+}
+
+/// Values to try for one parameter, such as one from each equivalence class.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Column {
+    /// The activity that has the parameter.
+    pub activity: String,
+    /// Such as `query:page` or `json:/items/*/count`.
+    pub parameter: String,
+    /// The values.
+    pub values: Vec<String>,
+}
+
+impl Column {
+    pub(crate) fn name(&self) -> String {
+        format!("{} {}", self.activity, self.parameter)
     }
 }

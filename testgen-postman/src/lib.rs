@@ -16,36 +16,57 @@
 //!
 //! # Method
 //!
-//! The [`Planner`] links each value that the server issued to its later uses, makes the names that
-//! the client chose unique for each run, keeps times relative to now, and turns credentials and
-//! whatever else may be private into variables. A test changes only what it created. The [`Plan`](plan::Plan) knows nothing of Postman; an
-//! [`Emitter`] writes it out. Plug in your own [`LinkRule`] or emitter.
+//! The [`Planner`] takes each session through these stages. Each uses only those before it.
+//!
+//! | Stage | Does |
+//! |---|---|
+//! | `normalise` | Keeps the requests to the server under test, and makes up for what a browser hides |
+//! | `correlate` | Links each value that the server issued to its uses, and finds the names that the client chose |
+//! | `assemble` | Completes the requests of an access log from recordings of the same routes |
+//! | `protect` | Adds set-up, and lets a test change only what it created |
+//! | `parameterise` | Decides what takes each value's place, so that nothing private is shared |
+//! | `assert` | Chooses what each response must be |
+//! | `lower` | Writes the test in the terms of [`regkit_suite`] |
+//!
+//! The [`Plan`](plan::Plan) has that suite, and a [`Decision`](plan::Decision) for each choice. It
+//! knows nothing of Postman; an [`Emitter`] writes it out. Plug in your own [`LinkRule`] or emitter.
 //!
 //! # Limits
 //!
 //! A value that the client computes, such as a signature or a hash of a nonce, cannot be linked. It
 //! becomes a variable.
 
-mod check;
+mod assemble;
+mod assert;
 mod config;
-mod draft;
-mod link;
+mod correlate;
+mod decision;
+mod lower;
+mod normalise;
+mod parameterise;
 pub mod plan;
 mod planner;
 mod postman;
 mod privacy;
-mod target;
+mod protect;
 mod trace;
+mod vocabulary;
 
-pub use config::{Config, End, LinkSpec};
-pub use link::{LinkRule, Proposal};
-pub use planner::{Case, Column, Example, PlanError, Planner};
+pub use config::{Column, Config, End, LinkSpec};
+pub use correlate::{LinkRule, Proposal};
+pub use planner::{Case, Example, PlanError, Planner};
 pub use postman::Postman;
 pub use postman::merge::{MergeError, merge_environment, merge_secrets};
-pub use trace_core;
+pub use vocabulary::WordList;
+pub use {regkit_suite, trace_core};
 
 /// Writes a plan for a test runner.
 pub trait Emitter {
     /// The files, as names and contents. None holds a credential.
     fn emit(&self, plan: &plan::Plan) -> Vec<(String, String)>;
+
+    /// What those files leave out of the plan, in a sentence each.
+    fn omissions(&self, _plan: &plan::Plan) -> Vec<String> {
+        Vec::new()
+    }
 }

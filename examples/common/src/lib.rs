@@ -5,6 +5,8 @@ mod files;
 pub mod logs;
 #[cfg(feature = "postman")]
 pub mod postman;
+#[cfg(feature = "server")]
+pub mod server;
 mod terminal;
 
 pub use files::{Files, Readers, open};

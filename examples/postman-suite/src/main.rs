@@ -5,19 +5,22 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use common::Outcome;
 use common::logs::{ClusterFlags, ClusterSettings, LogFlags, Setup, explain, inputs};
-use common::postman::{Suite, SuiteFlags, sample};
+use common::postman::{Suite, SuiteFlags, emit_again, sample};
+use common::{Files, Outcome};
 
-/// Turns recorded sessions into a Postman collection, with one folder for each.
+/// Turns recorded sessions into a suite of tests and a Postman collection, with one test for each.
 #[derive(Parser)]
 struct Arguments {
     /// Log files or folders, plain or compressed, or - for standard input
-    #[arg(required = true, value_name = "LOG")]
+    #[arg(required_unless_present = "from_suite", value_name = "LOG")]
     logs: Vec<PathBuf>,
-    /// The folder for collection.json, environment.json and todo.md
+    /// The folder for suite/, collection.json, environment.json and todo.md
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Read no log, and only write the collection again from DIR/suite as you edited it
+    #[arg(long, conflicts_with = "logs")]
+    from_suite: bool,
     /// A recording that lends bodies, logins and links to logs that have none; repeatable
     #[arg(long, value_name = "LOG")]
     donor: Vec<PathBuf>,
@@ -43,6 +46,17 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<Outcome> {
+    if arguments.from_suite {
+        let mut files = Files::reading([arguments.out.join("suite")]);
+        let generated = emit_again(&arguments.suite, &arguments.out, &mut files)?;
+        files.commit()?;
+        if arguments.json {
+            common::print_json(&generated.json())?
+        } else {
+            common::print(generated)?
+        }
+        return Ok(Outcome::Done);
+    }
     let mut setup = Setup::new(arguments.reading)?;
     let clusterer = ClusterSettings::new(arguments.clustering, &mut setup)?;
     let (logs, donors) = (inputs(&arguments.logs)?, inputs(&arguments.donor)?);
@@ -69,6 +83,7 @@ fn run(arguments: Arguments) -> Result<Outcome> {
         (clusterer.cluster(log.variants())?, coverage::value_classes(&context, &[]));
     let suite = Suite {
         sessions: recordings.iter().zip(variants).collect(),
+        by_variant: arguments.variants,
         clustering: &clustering,
         context: &context,
         donors: &donors,
@@ -78,20 +93,17 @@ fn run(arguments: Arguments) -> Result<Outcome> {
         .files(&arguments.logs)
         .and_reading(&arguments.donor)
         .and_reading(arguments.suite.inputs());
-    let summary = suite.stage(&arguments.suite, &setup, &arguments.out, &mut files)?;
+    let generated = suite.stage(&arguments.suite, &setup, &arguments.out, &mut files)?;
     setup.save(log.settings(), &mut files)?;
     files.commit()?;
+    generated.write()?;
 
     if arguments.json {
-        common::print_json(
-            &serde_json::json!({"plan": summary, "automatic_share": summary.automatic_share(), "reading": log.summary()}),
-        )?;
+        let mut result = generated.json();
+        result.insert("reading".into(), serde_json::json!(log.summary()));
+        common::print_json(&result)?;
     } else {
-        common::print(format!(
-            "{}\n\n{summary}.\nStart with {}.",
-            log.summary(),
-            arguments.out.join("todo.md").display()
-        ))?;
+        common::print(format!("{}\n\n{generated}", log.summary()))?;
     }
     Ok(Outcome::Done)
 }

@@ -35,7 +35,7 @@ const TESTS: &[u8] = include_bytes!("../../usage-coverage/recordings/kinto-tests
 
 /// Starts Kinto, tests what a change puts at risk, and exits with 1 if a test fails.
 ///
-/// It needs `kinto` (PyPI) and `newman` (npm) on PATH.
+/// It needs `kinto` (PyPI) on PATH.
 #[derive(Parser)]
 struct Arguments {
     /// The changed component
@@ -115,6 +115,9 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         coverage::Report::new(&coverage, &selection).html(),
     )?;
     files.commit()?;
+    regkit_suite::Folder::open(arguments.out.join("suite"))?
+        .update(plan.suite.clone(), true)?
+        .write()?;
 
     // 5. hoeffding: which go first, within the budget?
     let mut history = SqliteStore::open(arguments.out.join("history.db"))?;
@@ -131,7 +134,7 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         .tests
         .iter()
         .filter(|test| run.task(&test.id).is_some_and(|task| !task.state.has_passed()))
-        .map(|test| test.name.as_str())
+        .map(|test| test.id.as_str())
         .collect();
     if arguments.json {
         common::print_json(

@@ -42,7 +42,7 @@ pub(crate) fn index(
         let chance = Html::text(format!("{:.0}%", 100.0 * ranked.probability));
         tests.row([
             result,
-            Html::code(&test.name),
+            Html::code(&test.id),
             Html::text(test.group.as_deref().unwrap_or("")),
             chance,
             Html::text(&ranked.reason),

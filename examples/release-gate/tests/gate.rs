@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 
 #[test]
-#[ignore = "needs Kinto and newman"]
+#[ignore = "needs Kinto"]
 fn it_passes_an_unchanged_server_and_names_the_tests_that_a_change_breaks() {
     let out = tempfile::tempdir().unwrap();
     let gate = |flags: &[&str]| {

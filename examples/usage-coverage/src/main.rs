@@ -10,7 +10,7 @@ use arguments::Arguments;
 use clap::Parser;
 use common::Outcome;
 use common::logs::{ClusterSettings, Setup, explain, inputs};
-use common::postman::{Suite, sample};
+use common::postman::{Generated, Suite, sample};
 use coverage::{Config, Coverage, Mismatch, Report, Snapshot};
 use serde_json::json;
 
@@ -65,12 +65,13 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     let sessions = chosen.iter().zip(selection.variants.iter().copied()).collect();
     let suite = Suite {
         sessions,
+        by_variant: true,
         clustering: &clustering,
         context: &context,
         donors: &donors,
         classes: &classes,
     };
-    let plan = usage
+    let generated = usage
         .has_requests()
         .then(|| suite.stage(&arguments.suite, &setup, out, &mut files))
         .transpose()?;
@@ -84,16 +85,19 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     files.add(out.join("coverage.json"), serde_json::to_string_pretty(&coverage.snapshot())?)?;
     setup.save(usage.settings(), &mut files)?;
     files.commit()?;
+    generated.iter().try_for_each(Generated::write)?;
 
     let failures = coverage.failures();
     if arguments.json {
         let selected: Vec<_> = chosen.iter().map(|session| session.variant_id()).collect();
-        common::print_json(&json!({
+        let mut result = json!({
             "levels": coverage.levels(), "gaps": coverage.gaps(), "failures": failures, "mismatch": coverage.mismatch(),
             "selected": selected, "levels_after": selection.after(), "remaining_gaps": selection.remaining_gaps,
-            "refusals": coverage.refusals(), "changes": changes, "idle_operations": idle_operations, "plan": plan,
+            "refusals": coverage.refusals(), "changes": changes, "idle_operations": idle_operations, "plan": null,
             "usage": usage.summary(), "tests": tests.summary(),
-        }))?;
+        });
+        generated.iter().flat_map(Generated::json).for_each(|(key, value)| result[key] = value);
+        common::print_json(&result)?;
     } else {
         common::print(format!(
             "{}\n{}\n\n{report}\n\nReport: {}",
@@ -101,13 +105,7 @@ fn run(arguments: Arguments) -> Result<Outcome> {
             tests.summary(),
             out.join("report.html").display()
         ))?;
-        plan.map(|plan| {
-            common::print(format!(
-                "Postman: {plan}.\nStart with {}.",
-                out.join("todo.md").display()
-            ))
-        })
-        .transpose()?;
+        generated.iter().try_for_each(|generated| common::print(format!("Tests: {generated}")))?;
     }
     Ok(if failures.is_empty() { Outcome::Done } else { Outcome::Failed })
 }

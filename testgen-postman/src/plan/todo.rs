@@ -1,12 +1,12 @@
-//! What is left for a person to do.
+//! What is left for a person to do, and what the planner decided.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use regkit_page::{code_span, counted};
 use serde::Serialize;
 
-use super::{Definition, Need, Plan, Test, Variable};
+use super::{Choice, Definition, Need, Plan, Test, Variable};
 
 /// For each need, the heading of its list and the advice below it.
 const SECTIONS: [(Need, &str, &str); 5] = [
@@ -27,9 +27,8 @@ const SECTIONS: [(Need, &str, &str); 5] = [
     (Need::Body, "Write these bodies, which the log lacks", ""),
     (
         Need::Private,
-        "Check these values, which may be private",
-        "The secrets file has them as recorded. Without it, short ones start as stand-ins of the same shape, \
-         and keys and documents are blank. List a harmless one under `public` in the settings.",
+        "Fill in these keys and documents, which may be private",
+        "The secrets file has them as recorded. List a harmless one under `public` in the settings.",
     ),
 ];
 
@@ -65,20 +64,19 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tests, requests, variables, left_out, .. } = self;
         let percent = (100.0 * self.automatic_share()).floor();
-        let (tests, requests) = (counted(tests, "test"), counted(requests, "request"));
+        let (tests, requests) = (counted(self.tests, "test"), counted(self.requests, "request"));
+        let variables = counted(self.variables, "variable");
         write!(
             f,
-            "{tests} with {requests}; {percent}% of the changing values are automatic, leaving {} for a person",
-            counted(variables, "variable")
+            "{tests} with {requests}; {percent}% of the changing values are automatic, leaving {variables} for a person"
         )?;
         if self.awaiting_targets > 0 {
             let tests = counted(self.awaiting_targets, "test");
             write!(f, "; {tests} would change existing data, and cannot run until you name it")?;
         }
-        if *left_out > 0 {
-            write!(f, "; left out {} to other hosts", counted(left_out, "request"))?;
+        if self.left_out > 0 {
+            write!(f, "; left out {} to other hosts", counted(self.left_out, "request"))?;
         }
         Ok(())
     }
@@ -89,24 +87,19 @@ impl Plan {
     pub fn summary(&self) -> Summary {
         let steps = self.tests.iter().flat_map(|test| &test.steps);
         let definitions = self.tests.iter().flat_map(|test| test.definitions.values());
-        let generated = definitions
-            .filter(|definition| {
-                !matches!(definition, Definition::Variable | Definition::Basic(..))
-            })
-            .count();
-        let needed = || self.variables.iter().filter(|variable| !variable.has_stand_in());
-        let targets: BTreeSet<&String> = needed()
-            .filter(|variable| variable.need == Need::Target)
-            .map(|one| &one.name)
-            .collect();
-        let awaits_target =
-            |test: &&Test| test.definitions.keys().any(|name| targets.contains(name));
+        let generated =
+            definitions.filter(|it| !matches!(it, Definition::Variable | Definition::Basic(..)));
+        let targets =
+            self.variables.iter().filter(|it| it.need == Need::Target && it.default.is_empty());
+        let targets: foldhash::HashSet<&str> = targets.map(|variable| &*variable.name).collect();
+        let awaits_target = |test: &&Test| test.variables().any(|name| targets.contains(name));
         Summary {
             tests: self.tests.len(),
             requests: steps.clone().count(),
-            automatic_values: generated + steps.map(|step| step.captures.len()).sum::<usize>(),
-            manual_values: needed().map(|variable| variable.tests).sum(),
-            variables: needed().count(),
+            automatic_values: generated.count()
+                + steps.map(|step| step.captures.len()).sum::<usize>(),
+            manual_values: self.tests.iter().flat_map(Test::variables).count(),
+            variables: self.variables.len(),
             awaiting_targets: self.tests.iter().filter(awaits_target).count(),
             left_out: self.other_hosts.values().sum(),
         }
@@ -118,33 +111,58 @@ impl Plan {
             "# To do\n\n{}.\n\n- [ ] Set `baseUrl` to a server for testing, with its base path if it has one.\n",
             self.summary()
         );
+        let mut users = foldhash::HashMap::<&str, usize>::default();
+        self.tests
+            .iter()
+            .flat_map(Test::variables)
+            .for_each(|name| *users.entry(name).or_default() += 1);
         for (need, heading, advice) in SECTIONS {
             let mut by_place = BTreeMap::<&str, Vec<&Variable>>::new();
             for variable in self.variables.iter().filter(|variable| variable.need == need) {
-                by_place.entry(&variable.first_use).or_default().push(variable);
+                let place = Some(&*variable.first_use).filter(|place| !place.is_empty());
+                by_place.entry(place.unwrap_or("your own tests")).or_default().push(variable);
             }
-            let item = |(place, variables): (&str, Vec<&Variable>)| {
+            let item = |(place, variables): (&&str, &Vec<&Variable>)| {
                 let named = variables.iter().map(|variable| {
-                    format!("{} ({})", code_span(&variable.name), counted(variable.tests, "test"))
+                    let tests = counted(users.get(&*variable.name).copied().unwrap_or(0), "test");
+                    format!("{} ({tests})", code_span(&variable.name))
                 });
                 format!("{}: {}", code_span(place), named.collect::<Vec<_>>().join(", "))
             };
-            let has_advice = !by_place.is_empty() && !advice.is_empty();
-            list(&mut text, heading, by_place.into_iter().map(item));
-            if has_advice {
+            list(&mut text, heading, by_place.iter().map(item));
+            if !by_place.is_empty() && !advice.is_empty() {
                 let _ = writeln!(text, "\n{advice}");
             }
         }
-        list(
-            &mut text,
-            "Look at these",
-            self.notes.iter().map(|(note, times)| format!("{} ({times}×)", code_span(note))),
+        let times = |(what, times): (&String, &usize)| format!("{} ({times}×)", code_span(what));
+        list(&mut text, "Look at these", self.notes.iter().map(times));
+        list(&mut text, "Requests to these hosts are left out", self.other_hosts.iter().map(times));
+        text
+    }
+
+    /// The decisions about requests as Markdown, by activity.
+    pub fn explanation(&self) -> String {
+        let of_requests =
+            self.decisions.iter().filter(|it| it.choice != Choice::Assert && !it.uses.is_empty());
+        let mut decisions = Vec::from_iter(of_requests);
+        decisions.sort_by_cached_key(|decision| decision.id());
+        let mut text = String::from(
+            "# Decisions\n\nEach line has a place, what became of its value, the rule that chose, and what lost. \
+             To choose otherwise, name the place in the settings.\n",
         );
-        list(
-            &mut text,
-            "Requests to these hosts are left out",
-            self.other_hosts.iter().map(|(host, times)| format!("{} ({times}×)", code_span(host))),
-        );
+        for group in decisions.chunk_by(|a, b| a.subject.activity == b.subject.activity) {
+            let _ = writeln!(text, "\n## {}\n", code_span(&group[0].subject.activity));
+            for decision in group {
+                let (place, choice) = (
+                    code_span(&decision.subject.place.to_string()),
+                    code_span(&decision.choice.to_string()),
+                );
+                let _ = write!(text, "- {place} is {choice} ({})", decision.rule);
+                let lost = decision.alternatives.iter().filter(|it| **it != Choice::Recorded);
+                text.extend(lost.map(|other| format!("; not {}", code_span(&other.to_string()))));
+                text.push('\n');
+            }
+        }
         text
     }
 }

@@ -1,26 +1,26 @@
 //! From recordings to a plan.
 
-mod browser;
-mod hosts;
-mod workshop;
+mod stages;
 
 use std::fmt;
 use std::ops::ControlFlow;
 
 use foldhash::{HashMap, HashSet};
-use hosts::{Hosts, exchanges};
 use rayon::prelude::*;
+use stages::Stages;
 use trace_core::http::Body;
 use trace_core::{Recording, Step};
-use workshop::Workshop;
 
-use crate::check::Norms;
-use crate::link::{Creations, Donors, Linker};
+use crate::assemble::Donors;
+use crate::assert::Responses;
+use crate::correlate::Linker;
+use crate::normalise::{self, Normaliser, exchanges};
 use crate::plan::Plan;
 use crate::privacy::{Privacy, Secrets};
-use crate::target::Fixtures;
+use crate::protect::{Creations, Fixtures};
 use crate::trace::Trace;
-use crate::{Config, End, LinkRule};
+use crate::vocabulary::Vocabulary;
+use crate::{Column, Config, End, LinkRule};
 
 /// Votes, constants and set-up steps come from this many of the recordings.
 const EVIDENCE: usize = 2000;
@@ -35,8 +35,11 @@ pub enum PlanError {
     #[error("the sessions hold no HTTP request; give a log that has a method and a URL")]
     NoRequests,
     /// A path is longer than servers accept.
-    #[error("a request has a path of more than 16 KiB; filter it out")]
-    PathTooLong,
+    #[error("a request of {activity} has a path of more than 16 KiB; filter it out")]
+    PathTooLong {
+        /// The request's activity.
+        activity: String,
+    },
     /// The calibration runs are of other tests.
     #[error(
         "no folder of the calibration run is one of these tests; run this plan's collection with `newman -r json`"
@@ -75,23 +78,6 @@ pub struct Example {
     pub response: String,
 }
 
-/// Values to try for one parameter, such as one from each equivalence class.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Column {
-    /// The activity that has the parameter.
-    pub activity: String,
-    /// Such as `query:page` or `json:/items/*/count`.
-    pub parameter: String,
-    /// The values.
-    pub values: Vec<String>,
-}
-
-impl Column {
-    pub(crate) fn name(&self) -> String {
-        format!("{} {}", self.activity, self.parameter)
-    }
-}
-
 type Progress<'a> = dyn Fn(u64, u64) -> ControlFlow<()> + Send + Sync + 'a;
 
 /// Plans tests. Everything but the sequences themselves is optional.
@@ -103,6 +89,7 @@ pub struct Planner<'a> {
     examples: Vec<Step>,
     calibration: &'a [Recording],
     table: &'a [Column],
+    by_variant: bool,
     rules: Vec<Box<dyn LinkRule + 'a>>,
     progress: Option<Box<Progress<'a>>>,
 }
@@ -152,6 +139,13 @@ impl<'a> Planner<'a> {
         Self { table, ..self }
     }
 
+    /// Says that each sequence stands for its variant. A test then keeps its id when another
+    /// session of that variant takes its place. Otherwise the id is its own session's.
+    #[must_use]
+    pub fn by_variant(self, by_variant: bool) -> Self {
+        Self { by_variant, ..self }
+    }
+
     /// Asks your rule about each link. The first rule that has an opinion decides.
     #[must_use]
     pub fn rule(mut self, rule: impl LinkRule + 'a) -> Self {
@@ -169,6 +163,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans one test for each sequence that has a request. The same input gives the same plan.
+    ///
+    /// # Errors
+    ///
+    /// If no sequence has a request, one cannot be sent, or the progress callback cancels.
     pub fn plan<'c>(
         &self,
         cases: impl IntoIterator<Item = impl Into<Case<'c>>>,
@@ -179,11 +177,17 @@ impl<'a> Planner<'a> {
         if !cases.is_empty() && exchanges(&usage[..cases.len()]).next().is_none() {
             return Err(PlanError::NoRequests);
         }
-        let hosts = Hosts::new(&self.config, &usage);
+        let words = Vocabulary::new(&self.config.words);
+        let normaliser = Normaliser::new(&self.config.origins, &usage, &words);
         let examples = Recording::new(self.examples.clone());
         let everything: Vec<&Recording> = usage.iter().copied().chain(self.donors).collect();
-        if exchanges(&everything).any(|exchange| exchange.path.len() > MAX_PATH_BYTES) {
-            return Err(PlanError::PathTooLong);
+        let is_too_long =
+            |step: &&Step| step.exchange.as_ref().is_some_and(|it| it.path.len() > MAX_PATH_BYTES);
+        if let Some(step) =
+            everything.iter().flat_map(|recording| &recording.steps).find(is_too_long)
+        {
+            let activity = trace_core::values::redact(&step.activity).chars().take(80).collect();
+            return Err(PlanError::PathTooLong { activity });
         }
         let secrets = Secrets::find(&exchanges(&everything).collect::<Vec<_>>());
 
@@ -198,34 +202,34 @@ impl<'a> Planner<'a> {
         let lenders = self.donors.len().min(EVIDENCE);
         let mut pool: Vec<Trace<'_>> = self.donors[..lenders]
             .par_iter()
-            .map(|donor| Hosts::new(&Config::default(), &[donor]).trace(donor))
-            .chain(witnesses.par_iter().map(|witness| hosts.trace(witness)))
+            .map(|donor| Normaliser::new(&[], &[donor], &words).trace(donor))
+            .chain(witnesses.par_iter().map(|witness| normaliser.trace(witness)))
             .collect();
-        let examples = hosts.trace(&examples);
+        let examples = normaliser.trace(&examples);
         let described = examples.calls.iter().flat_map(|call| &call.sent).map(|value| &value.text);
         let privacy =
             Privacy::learn(secrets, &mut pool, described.chain(&self.config.public).cloned());
         let linker = Linker::learn(&self.config, &self.rules, &privacy, &mut pool);
         pool.push(examples);
         let of_usage = &pool[lenders..pool.len() - 1];
-        let (norms, creations) =
-            rayon::join(|| Norms::learn(of_usage), || Creations::find(of_usage));
-        let shop = Workshop {
+        let (responses, creations) =
+            rayon::join(|| Responses::learn(of_usage), || Creations::find(of_usage));
+        let stages = Stages {
             planner: self,
-            hosts: &hosts,
+            normaliser: &normaliser,
             linker,
             donors: Donors::new(&pool),
             creations,
-            norms,
+            responses,
             fixtures: Fixtures::find(&pool),
             privacy: &privacy,
             runs: self.runs(),
         };
 
-        let mut plan = shop.plan(&cases, self.table)?;
+        let mut plan = stages.plan(&cases, self.table)?;
         for origin in exchanges(&usage[..cases.len()])
-            .filter(|exchange| !hosts.serves(exchange))
-            .map(hosts::other_host)
+            .filter(|exchange| !normaliser.serves(exchange))
+            .map(normalise::other_host)
         {
             *plan.other_hosts.entry(origin).or_default() += 1;
         }
@@ -236,8 +240,8 @@ impl<'a> Planner<'a> {
         for end in self.config.places().filter(|end| !is_sent(end)) {
             plan.notes.insert(format!("the settings name {end}, which no request has"), 1);
         }
-        let is_calibrated = shop.runs.is_empty()
-            || plan.tests.iter().any(|test| shop.runs.contains_key(test.id.as_str()));
+        let is_calibrated = stages.runs.is_empty()
+            || plan.tests.iter().any(|test| stages.runs.contains_key(test.id.as_str()));
         if is_calibrated { Ok(plan) } else { Err(PlanError::ForeignCalibration) }
     }
 

@@ -4,13 +4,15 @@ pub(crate) mod merge;
 mod request;
 mod script;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
+use regkit_page::code_span;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use serde_json::ser::PrettyFormatter;
 
 use crate::Emitter;
-use crate::plan::{Need, Plan, Test, Variable};
+use crate::plan::{Choice, Definition, Need, Plan, Test};
 
 const BATCH: usize = 128;
 const SCHEMA: &str = "https://schema.getpostman.com/json/collection/v2.1.0/collection.json";
@@ -37,18 +39,34 @@ impl Postman {
 
     /// The collection: a folder for each group, and in it one for each test.
     pub fn collection(&self, plan: &Plan) -> String {
-        let mut entries = Vec::new();
-        for test in &plan.tests {
-            let Some(group) = test.group.as_deref() else {
-                entries.push(Entry::Test(test));
-                continue;
+        let mut notes = vec![Vec::new(); plan.tests.len()];
+        for decision in plan.decisions.iter().filter(|it| matches!(it.choice, Choice::Link(_))) {
+            let (place, choice) = (decision.subject.place.to_string(), decision.choice.to_string());
+            let note =
+                format!("- {} is {} ({})", code_span(&place), code_span(&choice), decision.rule);
+            decision.uses.iter().for_each(|&(test, step)| notes[test].push((step, note.clone())));
+        }
+        let (mut entries, mut repeats) = (Vec::new(), HashMap::default());
+        for (test, notes) in
+            plan.tests.iter().zip(notes).filter(|(test, _)| test.set_aside.is_none())
+        {
+            // `newman --folder` takes this id as well as the test's own.
+            let id = match (&test.variant, has_columns(test)) {
+                (None, _) => test.id.clone(),
+                (Some(variant), true) => format!("{variant}-table"),
+                (Some(variant), false) => {
+                    match *repeats.entry(variant).and_modify(|n| *n += 1).or_insert(1) {
+                        1 => variant.clone(),
+                        repeat => format!("{variant}-{repeat}"),
+                    }
+                }
             };
-            match entries
-                .iter_mut()
-                .find(|entry| matches!(entry, Entry::Group(name, _) if *name == group))
-            {
-                Some(Entry::Group(_, members)) => members.0.push(Entry::Test(test)),
-                _ => entries.push(Entry::Group(group, Entries(vec![Entry::Test(test)]))),
+            let entry = Entry::Test { id, test, notes };
+            let is_its = |other: &&mut Entry<'_>| matches!(other, Entry::Group(name, _) if Some(*name) == test.group.as_deref());
+            match (entries.iter_mut().find(is_its), &test.group) {
+                (Some(Entry::Group(_, members)), _) => members.0.push(entry),
+                (_, Some(group)) => entries.push(Entry::Group(group, Entries(vec![entry]))),
+                _ => entries.push(entry),
             }
         }
         pretty(&Collection {
@@ -67,24 +85,43 @@ impl Postman {
 
     /// The environment, with `baseUrl`, every credential and every target blank.
     pub fn environment(&self, plan: &Plan) -> String {
-        self.environment_with(plan, |variable| &variable.default)
+        self.environment_of(plan.variables.iter().map(|it| entry(&it.name, &it.default, it.need)))
     }
 
     /// The environment with the recorded credentials and private values. Keep it from other readers.
     pub fn secrets(&self, plan: &Plan) -> String {
-        self.environment_with(plan, Variable::recorded)
+        let variables = plan.variables.iter().map(|variable| {
+            entry(
+                &variable.name,
+                plan.recorded().get(&variable.name).unwrap_or(&variable.default),
+                variable.need,
+            )
+        });
+        let keys = plan
+            .tests
+            .iter()
+            .flat_map(|test| test.definitions.keys().map(|name| test.private_key(name)));
+        let private =
+            keys.filter_map(|key| Some(entry(&key, plan.recorded().get(&key)?, Need::Private)));
+        self.environment_of(variables.chain(private))
     }
 
-    fn environment_with(&self, plan: &Plan, value: fn(&Variable) -> &str) -> String {
-        let entry = |key: &str, value: &str, is_secret| json!({"key": key, "value": value, "type": if is_secret { "secret" } else { "default" }, "enabled": true});
-        let variables = plan.variables.iter().map(|variable| {
-            entry(&variable.name, value(variable), variable.need == Need::Credential)
-        });
-        let values: Vec<_> = [entry("baseUrl", "", false)].into_iter().chain(variables).collect();
+    fn environment_of(&self, entries: impl Iterator<Item = serde_json::Value>) -> String {
+        let values: Vec<_> =
+            [entry("baseUrl", "", Need::ExistingData)].into_iter().chain(entries).collect();
         pretty(
             &json!({"name": self.name, "values": values, "_postman_variable_scope": "environment"}),
         )
     }
+}
+
+fn entry(key: &str, value: &str, need: Need) -> serde_json::Value {
+    let kind = if need == Need::Credential { "secret" } else { "default" };
+    json!({"key": key, "value": value, "type": kind, "enabled": true})
+}
+
+fn has_columns(test: &Test) -> bool {
+    test.definitions.values().any(|value| matches!(value, Definition::Column(..)))
 }
 
 impl Emitter for Postman {
@@ -97,6 +134,25 @@ impl Emitter for Postman {
             ("todo.md", plan.todo()),
         ];
         files.into_iter().chain(table).map(|(name, contents)| (name.into(), contents)).collect()
+    }
+
+    fn omissions(&self, plan: &Plan) -> Vec<String> {
+        let mut omissions = Vec::new();
+        for test in &plan.tests {
+            let id = &test.id;
+            omissions.extend(
+                test.set_aside
+                    .as_ref()
+                    .map(|_| format!("{id} is set aside, so the collection lacks it")),
+            );
+            for (number, step) in (1..).zip(&test.steps) {
+                let lost = request::omissions(step);
+                omissions.extend(
+                    lost.map(|what| format!("{id}, step {number}: Postman cannot send {what}")),
+                );
+            }
+        }
+        omissions
     }
 }
 
@@ -114,7 +170,12 @@ struct Entries<'a>(Vec<Entry<'a>>);
 
 enum Entry<'a> {
     Group(&'a str, Entries<'a>),
-    Test(&'a Test),
+    /// With the folder's id, and notes on the steps by their numbers.
+    Test {
+        id: String,
+        test: &'a Test,
+        notes: Vec<(usize, String)>,
+    },
 }
 
 impl Serialize for Entries<'_> {
@@ -128,7 +189,7 @@ impl Entry<'_> {
     fn folder(&self) -> Folder<'_> {
         match self {
             Self::Group(name, item) => Folder::Group { name, item },
-            Self::Test(test) => folder(test),
+            Self::Test { id, test, notes } => folder(id, test, notes),
         }
     }
 }
@@ -137,7 +198,7 @@ impl Entry<'_> {
 #[serde(untagged)]
 enum Folder<'a> {
     Group { name: &'a str, item: &'a Entries<'a> },
-    Test { id: &'a str, name: &'a str, item: Vec<Item<'a>> },
+    Test { id: &'a str, name: &'a str, description: &'a str, item: Vec<Item<'a>> },
 }
 
 #[derive(Serialize)]
@@ -148,22 +209,19 @@ struct Item<'a> {
     event: [script::Event; 2],
 }
 
-fn folder(test: &Test) -> Folder<'_> {
+fn folder<'a>(id: &'a str, test: &'a Test, notes: &[(usize, String)]) -> Folder<'a> {
     let item = test.steps.iter().enumerate().map(|(index, step)| {
-        let (request, fills) = request::write(step);
+        let notes = notes.iter().filter(|(step, _)| *step == index).map(|(_, note)| &**note);
+        let (request, fills) = request::write(step, Vec::from_iter(notes).join("\n"));
+        let role = step.role.label().map(|role| format!("({role}) ")).unwrap_or_default();
         Item {
             id: format!("{}.{}", test.id, index + 1),
-            name: format!(
-                "{}. {}{}",
-                index + 1,
-                if step.is_set_up { "Set up: " } else { "" },
-                step.name
-            ),
+            name: format!("{}. {role}{}", index + 1, step.name),
             request,
             event: [script::before(test, index, &fills), script::after(step)],
         }
     });
-    Folder::Test { id: &test.id, name: &test.name, item: item.collect() }
+    Folder::Test { id, name: &test.id, description: &test.name, item: item.collect() }
 }
 
 /// With tabs, as Postman exports it.

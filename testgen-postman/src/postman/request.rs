@@ -4,12 +4,11 @@
 //! recorded braces are respelt where the syntax allows it, and elsewhere a script builds the text.
 
 use foldhash::{HashMap, HashSet};
-use regkit_page::code_span;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::script::parts;
-use crate::plan::{BodyKind, Part, Step, Text};
+use crate::plan::{BodyKind, Part, Role, Step, Text};
 
 #[derive(Serialize)]
 pub(super) struct Request<'a> {
@@ -50,9 +49,8 @@ impl Fills {
     /// A reference to a local variable that has this recipe.
     fn refer(&mut self, wish: &str, recipe: Value) -> String {
         let name = self.names.entry(recipe.to_string()).or_insert_with_key(|recipe| {
-            let stem = if wish.contains(' ') { "column" } else { wish };
-            let is_new = self.stems.insert(stem.into());
-            let name = if is_new { stem.into() } else { format!("{stem}.{}", self.recipes.len()) };
+            let is_new = self.stems.insert(wish.into());
+            let name = if is_new { wish.into() } else { format!("{wish}.{}", self.recipes.len()) };
             self.recipes.push((name.clone(), recipe.clone()));
             name
         });
@@ -60,7 +58,13 @@ impl Fills {
     }
 }
 
-pub(super) fn write(step: &Step) -> (Request<'_>, Fills) {
+/// What [`write`] leaves out of a step's request.
+pub(super) fn omissions(step: &Step) -> impl Iterator<Item = String> {
+    let names = step.request.headers.iter().map(|(name, _)| name);
+    names.filter(|name| name.contains('{')).map(|name| format!("the header {name:?}"))
+}
+
+pub(super) fn write(step: &Step, description: String) -> (Request<'_>, Fills) {
     let (request, mut fills) = (&step.request, Fills::default());
     let in_url = |text: &str| text.replace('{', "%7B").replace('}', "%7D");
     let path = template(&request.path, &in_url, &mut fills);
@@ -92,6 +96,9 @@ pub(super) fn write(step: &Step) -> (Request<'_>, Fills) {
         };
         header.push(Pair { key: name.clone(), value: Some(value) });
     }
+    header.extend(
+        step.role.label().map(|role| Pair { key: Role::HEADER.into(), value: Some(role.into()) }),
+    );
 
     // As JSON, Postman would strip what looks like a comment.
     let raw = |text: String| json!({"mode": "raw", "raw": text, "options": {"raw": {"language": "text"}}});
@@ -105,16 +112,6 @@ pub(super) fn write(step: &Step) -> (Request<'_>, Fills) {
         }
     });
 
-    let links = step.links.iter().map(|link| {
-        format!(
-            "- {} is {} of step {}: {}",
-            code_span(&link.to.to_string()),
-            code_span(&link.from.place.to_string()),
-            link.step + 1,
-            link.evidence
-        )
-    });
-    let description = links.collect::<Vec<_>>().join("\n");
     (Request { method: &request.method, url, header, body, description }, fills)
 }
 

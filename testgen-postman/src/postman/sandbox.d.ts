@@ -1,4 +1,4 @@
-// The part of Postman's script sandbox that helpers.js uses.
+// The part of Postman's script sandbox that the scripts use.
 
 interface Scope {
   get(name: string): unknown;
@@ -20,28 +20,29 @@ declare const Buffer: {
   from(text: string, charset?: string): { toString(encoding: string): string };
 };
 
-interface Found {
-  text(): string;
-  toArray(): Tag[];
-}
-
-interface Tag {
-  name: string;
-  type: string;
-  data?: string;
-  attribs: Record<string, string>;
-  children: Tag[];
-}
-
-declare function require(name: string): unknown;
-
-declare module "cheerio" {
-  export function load(text: string, options?: { xmlMode: boolean }): (what: string | Tag) => Found;
-}
-
 /** Literals, and lists of a value's name and its encodings. */
 type Parts = (string | string[])[];
 type Shape = string | [Shape, number?] | { [key: string]: Shape };
+
+interface QueryOptions {
+  skip?: number;
+  part?: unknown[];
+  /** The text to look for, and a field or a distance in tags. */
+  lookup?: [Parts, string | number];
+  optional?: boolean;
+}
+
+/** A response, as response.js reads it. */
+interface Answer {
+  cookies: string[][][];
+  mediaType: string | undefined;
+  text: string;
+  fields(pointer: string): string[];
+  departures(shape: Shape): string[];
+  find(place: string, options: QueryOptions, sought: string, jar: string[][]): string | undefined;
+}
+
+type ReadResponse = (text: string, headers: { key: string; value: string }[]) => Answer;
 
 /** What one test keeps between its requests. */
 interface State {

@@ -4,10 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::request::Fills;
-use crate::plan::{
-    Capture, Check, Definition, Extract, Landmark, Lookup, Part, Shape, Step, Test, Text,
-    TimeFormat,
-};
+use crate::plan::{Capture, Check, Definition, Extract, Part, Shape, Step, Test, Text, TimeFormat};
 
 const LOAD_HELPERS: &str = r#"const kit = eval(pm.collectionVariables.get("kit"))(pm);"#;
 
@@ -29,12 +26,17 @@ fn event(listen: &'static str, lines: impl IntoIterator<Item = String>) -> Event
     }
 }
 
-/// The helpers' source, without its comments.
+/// One function that gives the helpers, without their comments.
 pub(super) fn helpers() -> String {
-    let code = include_str!("helpers.js")
-        .lines()
-        .filter(|line| !["//", "/*", "*"].iter().any(|mark| line.trim_start().starts_with(mark)));
-    code.collect::<Vec<_>>().join("\n")
+    let function = |source: &str| {
+        let is_comment =
+            |line: &str| ["//", "/*", "*"].iter().any(|mark| line.trim_start().starts_with(mark));
+        let code = Vec::from_iter(source.lines().filter(|line| !is_comment(line))).join("\n");
+        code.trim_end_matches(';').to_owned()
+    };
+    let [helpers, response] =
+        [include_str!("helpers.js"), include_str!("response.js")].map(function);
+    format!("(pm) => ({helpers})(pm, {response})")
 }
 
 pub(super) fn before(test: &Test, step: usize, fills: &Fills) -> Event {
@@ -68,6 +70,7 @@ pub(super) fn after(step: &Step) -> Event {
             json!(pointer),
             text.as_literal().map_or_else(|| parts(text), Into::into)
         ),
+        _ => "kit.unknown();".into(),
     });
     event("test", checks.chain(step.captures.iter().map(capture)))
 }
@@ -90,6 +93,7 @@ pub(super) fn part(part: &Part) -> Value {
 fn definition(definition: &Definition) -> Value {
     match definition {
         Definition::Variable => json!(["variable"]),
+        Definition::Private(stand_in) => json!(["private", stand_in]),
         Definition::Origin => json!(["origin"]),
         Definition::RandomHex(digits) => json!(["random", digits, 16]),
         Definition::RandomNumber(digits) => json!(["random", digits, 10]),
@@ -99,7 +103,8 @@ fn definition(definition: &Definition) -> Value {
             json!(["time", offset, "clock", length])
         }
         Definition::Time(offset, format) => json!(["time", offset, format]),
-        Definition::Column(otherwise) => json!(["column", parts(otherwise)]),
+        Definition::Column(name, otherwise) => json!(["column", name, parts(otherwise)]),
+        _ => json!(["unknown"]),
     }
 }
 
@@ -115,33 +120,24 @@ fn shape(expected: &Shape) -> Value {
     }
 }
 
-fn capture(Capture { name, place, occurrence, extract, is_optional, lookup }: &Capture) -> String {
-    if *is_optional {
-        return format!(
-            "kit.cookieIfSet({}, {}, {});",
-            json!(name),
-            json!(place.name()),
-            json!(extract)
-        );
-    }
-    let extract = match extract {
-        Extract::Whole => String::new(),
-        Extract::Segment(from_end) => format!(", \"segment\", {from_end}"),
+fn capture(Capture { name, query, is_optional, .. }: &Capture) -> String {
+    let mut options = serde_json::Map::new();
+    let mut set = |key: &str, value: Value| options.insert(key.into(), value);
+    match &query.extract {
+        Extract::Whole => None,
+        Extract::Segment(following) => set("part", json!(["segment", following])),
         Extract::Parameter(parameter, relation) => {
-            format!(", \"parameter\", {}, {}", json!(parameter), json!(relation))
+            set("part", json!(["parameter", parameter, relation]))
         }
-        plain => format!(", {}", json!(plain)),
+        plain => set("part", json!([plain])),
     };
-    let place = place.to_string();
-    let place = match lookup {
-        Some(Lookup { text, landmark: Landmark::Field(field) }) => {
-            json!([place, 0, parts(text), field])
-        }
-        Some(Lookup { text, landmark: Landmark::Tags(tags) }) => {
-            json!([place, 0, parts(text), tags])
-        }
-        None if *occurrence == 0 => json!(place),
-        None => json!([place, occurrence]),
-    };
-    format!("kit.capture({}, {place}{extract});", json!(name))
+    (query.occurrence > 0).then(|| set("skip", query.occurrence.into()));
+    query
+        .lookup
+        .as_ref()
+        .map(|lookup| set("lookup", json!([parts(&lookup.text), lookup.landmark])));
+    is_optional.then(|| set("optional", true.into()));
+    let options =
+        if options.is_empty() { String::new() } else { format!(", {}", Value::from(options)) };
+    format!("kit.capture({}, {}{options});", json!(name), json!(query.place.to_string()))
 }

@@ -12,6 +12,7 @@ pub(crate) use secrets::Secrets;
 pub(crate) use stand_in::{stand_in, stand_in_name};
 use trace_core::values::{self, Carrier, Place, Sensitivity, Shape, Value};
 
+use crate::End;
 use crate::trace::{Call, Trace, is_index};
 
 /// A value that this many users send points to none of them.
@@ -127,6 +128,12 @@ impl Privacy {
             Place::Link(name) => mask(name).map(Place::Link),
             _ => None,
         }
+    }
+
+    /// A place in a call, as it may be shown.
+    pub(crate) fn end(&self, call: &Call<'_>, place: &Place) -> End {
+        let place = self.masked(place).unwrap_or_else(|| place.clone());
+        End { activity: values::redact(call.activity).into(), place }
     }
 
     /// A name for a variable, without the words that may come from data.

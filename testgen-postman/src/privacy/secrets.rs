@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use trace_core::http::Exchange;
 use trace_core::values::{self, Place, Sensitivity, Shape, Value, is_account_name};
 
-use crate::link::tokens;
+use crate::trace::slots::tokens;
 
 /// Secrets of these lengths are searched for anywhere. Longer ones are found as whole tokens.
 const SEARCHED: Range<usize> = 4..65;

@@ -32,7 +32,7 @@ pub(crate) fn stand_in(text: &str, field: &str, number: usize) -> String {
             // A country's or an area's code stays, since validation looks at it.
             let code = text.match_indices(|c: char| c.is_ascii_digit()).nth(3);
             let (code, rest) = text.split_at(code.map_or(0, |(at, _)| at));
-            format!("{code}{}", with_digits(rest, &format!("555{:04}", 100 + number)))
+            format!("{code}{}", with_digits(rest, &format!("555{:04}", 100 + number % 100)))
         }
         _ => match text.rsplit_once('.') {
             Some((stem, ending)) if is_file_ending(ending) => {

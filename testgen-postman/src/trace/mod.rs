@@ -1,7 +1,10 @@
 //! A sequence of requests with their values listed, as the planner works on it.
 
 mod header;
+mod label;
 mod offer;
+mod operation;
+pub(crate) mod slots;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -9,11 +12,15 @@ use std::ops::Range;
 
 pub(crate) use header::is_transport;
 use header::{describes_request, is_descriptive};
+pub(crate) use label::Label;
 pub(crate) use offer::Offer;
+pub(crate) use operation::{Effect, Operation, is_operation_field};
 use trace_core::http::{Body, Exchange};
 use trace_core::values::{self, Carrier, Place, Value};
 
+use crate::End;
 use crate::plan::{Evidence, Landmark};
+use crate::vocabulary::{Vocabulary, WordList, noun};
 
 #[derive(Clone, Default)]
 pub(crate) struct Trace<'a> {
@@ -52,6 +59,7 @@ impl<'a> Trace<'a> {
 /// One request and its response.
 #[derive(Clone)]
 pub(crate) struct Call<'a> {
+    pub(crate) words: &'a Vocabulary,
     pub(crate) activity: &'a str,
     pub(crate) time: Option<i64>,
     pub(crate) exchange: Cow<'a, Exchange>,
@@ -60,6 +68,8 @@ pub(crate) struct Call<'a> {
     pub(crate) offers: Vec<Offer>,
     /// In the order of `sent`.
     pub(crate) links: Vec<Link>,
+    /// For some of `sent`, a place that had the same text and was not linked.
+    pub(crate) unlinked: Vec<(usize, End)>,
     /// How the listed offers are found in a run.
     pub(crate) lookups: Vec<Lookup>,
     /// What a person must name before the request is sent.
@@ -128,7 +138,12 @@ pub(crate) enum Source {
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn new(activity: &'a str, time: Option<i64>, exchange: Cow<'a, Exchange>) -> Self {
+    pub(crate) fn new(
+        words: &'a Vocabulary,
+        activity: &'a str,
+        time: Option<i64>,
+        exchange: Cow<'a, Exchange>,
+    ) -> Self {
         let mut sent = values::of_request(&exchange);
         sent.retain(|value| !matches!(&value.place, Place::Header(name) if is_transport(name) || describes_request(name)));
         let mut offers = offer::offers_of(&exchange);
@@ -140,6 +155,7 @@ impl<'a> Call<'a> {
             offers.retain(|offer| !is_counter(&offer.place, &offer.text));
         }
         Self {
+            words,
             activity,
             time,
             has_ending: !exchange.ending().is_empty(),
@@ -147,6 +163,7 @@ impl<'a> Call<'a> {
             sent,
             offers,
             links: Vec::new(),
+            unlinked: Vec::new(),
             lookups: Vec::new(),
             targets: Vec::new(),
             standing: Standing::Recorded,
@@ -157,7 +174,12 @@ impl<'a> Call<'a> {
     pub(crate) fn change(&mut self, change: impl FnOnce(&mut Exchange)) {
         let mut exchange = std::mem::take(&mut self.exchange);
         change(exchange.to_mut());
-        *self = Self::new(self.activity, self.time, exchange);
+        *self = Self::new(self.words, self.activity, self.time, exchange);
+    }
+
+    /// The recorded response, as the evaluator sees it.
+    pub(crate) fn response(&self) -> regkit_suite::Response<'_> {
+        regkit_suite::Response::new(self.exchange.status.unwrap_or(200), &self.exchange.response)
     }
 
     pub(crate) fn succeeded(&self) -> bool {
@@ -221,6 +243,22 @@ impl<'a> Call<'a> {
         words.last().map(|(word, _)| noun(word)).unwrap_or_default()
     }
 
+    /// The last word of the whole route, in the singular.
+    pub(crate) fn subject(&self) -> String {
+        self.resource(usize::MAX)
+    }
+
+    /// Whether it opens a visit or searches, and so names nothing new.
+    pub(crate) fn is_sign_in(&self) -> bool {
+        let last = self.route().filter(|(_, is_parameter)| !is_parameter).last();
+        last.is_some_and(|(word, _)| {
+            let noun = noun(word);
+            self.words.has(WordList::Signing, &noun)
+                || matches!(&*noun, "password" | "search")
+                || values::words(word).concat() == "signin"
+        })
+    }
+
     /// The route up to the parameter in this segment, with each earlier one left empty.
     pub(crate) fn route_start(&self, segment: usize) -> String {
         let parts = self.exchange.route.split('/').filter(|part| !part.is_empty());
@@ -272,9 +310,4 @@ impl Slot {
 
 pub(crate) fn is_index(key: &str) -> bool {
     !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// The last word of a name, in the singular: `line_items` gives `item`.
-pub(crate) fn noun(name: &str) -> String {
-    values::words(name).last().map(|word| values::singular(word)).unwrap_or_default()
 }

@@ -5,19 +5,21 @@ use trace_core::http::Exchange;
 use trace_core::values::{self, Carrier, Place, Value};
 
 use super::{is_descriptive, is_index};
-use crate::plan::Extract;
+use crate::plan::{Extract, Lookup, Query};
 
 /// A value of a response, or a part of one.
 #[derive(Clone)]
 pub(crate) struct Offer {
     pub(crate) place: Place,
-    /// As in [`Capture`](crate::plan::Capture).
+    /// As in [`Query`].
     pub(crate) occurrence: usize,
     pub(crate) extract: Extract,
     pub(crate) text: String,
     /// For a segment of a URL, the one before it.
     pub(crate) after: String,
     pub(crate) is_string: bool,
+    /// Whether the recording lacks the response, so that this is only taken to be there.
+    pub(crate) is_assumed: bool,
 }
 
 impl Offer {
@@ -29,7 +31,30 @@ impl Offer {
             text,
             after: String::new(),
             is_string: true,
+            is_assumed: false,
         }
+    }
+
+    pub(crate) fn assumed(place: Place, text: String) -> Self {
+        Self { is_assumed: true, ..Self::whole(place, text) }
+    }
+
+    /// What it is called. A segment of a URL has no name.
+    pub(crate) fn name(&self) -> &str {
+        match &self.extract {
+            Extract::Parameter(name, _) => name,
+            Extract::Segment(_) => "",
+            _ => self.place.name(),
+        }
+    }
+
+    /// The query that captures it, by its position or by a lookup.
+    pub(crate) fn query(&self, lookup: Option<Lookup>) -> Query {
+        let mut query =
+            Query::from(if lookup.is_some() { self.place.pattern() } else { self.place.clone() });
+        query.occurrence = if lookup.is_some() { 0 } else { self.occurrence };
+        (query.extract, query.lookup) = (self.extract.clone(), lookup);
+        query
     }
 
     /// The JSON pointer, if this is a whole field of the body.
@@ -53,10 +78,8 @@ pub(super) fn offers_of(exchange: &Exchange) -> Vec<Offer> {
     let (mut offers, mut counts) = (Vec::new(), HashMap::default());
     for value in values::of_response(exchange) {
         let occurrence = match value.place {
-            Place::Element(_) | Place::Hidden(_) | Place::Script(_) | Place::Link(_) => {
-                *counts.entry(value.place.clone()).and_modify(|count| *count += 1).or_insert(0)
-            }
-            _ => 0,
+            Place::Json(_) | Place::Cookie(_) => 0,
+            _ => *counts.entry(value.place.clone()).and_modify(|count| *count += 1).or_insert(0),
         };
         let start = offers.len();
         add_offers(value, &mut offers);
@@ -69,18 +92,14 @@ fn add_offers(value: Value, offers: &mut Vec<Offer>) {
     let Value { place, text, syntax, .. } = value;
     match &place {
         Place::Header(name) if is_descriptive(name) => return,
-        Place::Key(_) => return,
+        Place::Key(_) | Place::BasicUser | Place::BasicPassword => return,
         _ => {}
     }
     let mut parts = Vec::new();
     match &place {
         Place::Header(name) if name == "link" => {
-            for (url, attributes) in text.split('<').filter_map(|link| link.split_once('>')) {
-                let relation = attributes.split_once("rel=").and_then(|(_, rest)| {
-                    rest.trim_start_matches('"').split(['"', ',', ';']).next()
-                });
-                url_parts(url, relation, &mut parts);
-            }
+            values::links(&text)
+                .for_each(|(url, relation)| url_parts(url, Some(relation), &mut parts));
         }
         _ if text.starts_with(['/', '?']) || text.starts_with("http") && text.contains("://") => {
             url_parts(&text, None, &mut parts)

@@ -46,7 +46,7 @@ fn an_access_log_borrows_login_bodies_and_links() {
             format!("DELETE /lists/<list_id>{signed}"),
         ]
     );
-    assert!(plan.tests[0].steps[0].is_set_up);
+    assert_eq!(plan.tests[0].steps[0].role.label(), Some("set-up"));
 }
 
 #[test]
@@ -192,7 +192,7 @@ fn a_name_from_a_lost_body_becomes_the_borrowed_one() {
     let logged =
         [session(["PUT /tags 200", "DELETE /tags/{blue} 200"].map(|line| routed(line).bare()))];
     let plan = crate::disposable().donors(&donors).plan(&logged).unwrap();
-    assert_eq!(Vec::from_iter(plan.variables.iter().map(|variable| variable.recorded())), ["red"]);
+    assert_eq!(Vec::from_iter(plan.recorded().iter().map(|(_, value)| value)), ["red"]);
 }
 
 #[test]

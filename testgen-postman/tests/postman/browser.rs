@@ -41,7 +41,7 @@ fn both_of_chromes_exports_replay_on_django_and_again() {
         let log = Reader::default().read(Input::paths(files).unwrap()).unwrap();
         let plan = plan(&log.recordings(&log.sample(2, 0)).unwrap());
         let variables: Vec<_> = plan.variables.iter().map(|variable| &variable.name).collect();
-        assert_eq!(variables, ["username", "password", "password_2", "date_joined"], "{export}");
+        assert_eq!(variables, ["username", "password", "password_2"], "{export}");
         assert_eq!(plan.todo().contains("with sensitive data"), export == "default");
 
         let run = newman(written(&plan).path(), &server.url, &["-n", "2"]).unwrap();
@@ -56,12 +56,12 @@ fn a_form_token_comes_from_the_page_that_was_forgotten_and_from_no_other() {
     let fragment = page("GET /part 200").header("Accept", "*/*");
     let forgotten =
         plan(&[session([page("GET /a 200"), page("GET /b 200"), fragment, form.clone()])]);
-    let link = &forgotten.tests[0].steps[3].links[0];
-    assert_eq!(link.from.to_string(), "GET /b html:authenticity_token");
+    let link = &crate::links(&forgotten, 0, 3)[0];
+    assert_eq!(link.0, "GET /b html:authenticity_token");
 
     let script = chrome("POST /ping 200").header("X-CSRF-Token", TOKEN);
     let both = plan(&[session([page("GET /a 200"), script, page("GET /b 200"), form.clone()])]);
-    let sources = [1, 3].map(|step| both.tests[0].steps[step].links[0].from.to_string());
+    let sources = [1, 3].map(|step| crate::links(&both, 0, step).remove(0).0);
     assert_eq!(sources, ["GET /a html:csrf-token", "GET /b html:authenticity_token"]);
 
     let kept = chrome("GET /b 200").answers_text("text/html", "<p>No form</p>");

@@ -41,7 +41,7 @@ fn echoes_are_checked_always_and_constants_once_three_sessions_agree() {
 fn calibration_pins_what_stayed_the_same() {
     let sessions = [order(1, 5), order(2, 6)];
     let mut run = order(1, 5);
-    run.name = Some(plan(&sessions).tests[0].name.clone());
+    run.name = Some(plan(&sessions).tests[0].id.clone());
     let runs = [run];
     let calibrated = Planner::default().calibration(&runs).plan(&sessions).unwrap();
     assert_eq!(
@@ -81,7 +81,7 @@ fn a_table_drives_a_copy_of_one_test() {
     }];
     let plan = Planner::default().table(&table).plan(&[order(1, 5)]).unwrap();
     assert!(plan.tests[1].id.ends_with("-table"));
-    assert_eq!(fields(&plan, 1, 0), ["/item=<POST /orders json:/item>"]);
+    assert_eq!(fields(&plan, 1, 0), ["/item=<item>"]);
     assert_eq!(
         json!(plan.table),
         Value::from_iter(["", "Größe"].map(|item| json!({"POST /orders json:/item": item})))
@@ -121,7 +121,9 @@ fn a_path_past_the_limit_is_refused() {
         Planner::default().plan(&[session([call(&format!("GET /{} 414", "a".repeat(bytes - 1)))])])
     };
     assert!(with_path(16 << 10).is_ok());
-    assert_eq!(with_path((16 << 10) + 1), Err(PlanError::PathTooLong));
+    assert!(
+        matches!(with_path((16 << 10) + 1), Err(PlanError::PathTooLong { activity }) if activity.starts_with("GET /"))
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Which values are linked, and which are left alone.
 
 use serde_json::json;
-use testgen_postman::plan::{Definition, Evidence, Need, TimeFormat};
+use testgen_postman::plan::{Definition, Need, TimeFormat};
 use testgen_postman::{Config, Planner, Postman, Proposal};
 
 use crate::{RECORDED_AT, call, plan, requests, session, session_at};
@@ -27,7 +27,7 @@ fn small_numbers_link_only_where_the_names_agree() {
         ]
     );
     assert_eq!(
-        (plan.variables.len(), plan.variables[0].need, plan.variables[0].recorded()),
+        (plan.variables.len(), plan.variables[0].need, &*plan.variables[0].default),
         (1, Need::ExistingData, "1")
     );
 }
@@ -42,14 +42,11 @@ fn a_vote_settles_between_an_id_and_a_number_and_under_unknown_names() {
         ])
     };
     let plan = plan(&[visit(1, 1), visit(2, 1), visit(3, 2), visit(4, 1), visit(5, 2)]);
-    let links = &plan.tests[0].steps[1].links;
+    let links = crate::links(&plan, 0, 1);
+    assert_eq!(links[0].clone(), ("POST /issues json:/number".into(), "names-agree"));
     assert_eq!(
-        (links[0].from.to_string(), links[0].evidence),
-        ("POST /issues json:/number".into(), Evidence::Names)
-    );
-    assert_eq!(
-        (links[1].from.to_string(), links[1].evidence),
-        ("POST /issues json:/queue/ticket".into(), Evidence::Vote(5, 5))
+        links[1].clone(),
+        ("POST /issues json:/queue/ticket".into(), "equal-in-most-sessions")
     );
 }
 
@@ -60,7 +57,7 @@ fn ids_that_each_parent_counts_afresh_stay_with_their_parent() {
         call("POST /projects/8/issues 201").answers(json!({"id": 1})),
         call("GET /projects/7/issues/1 200"),
     ])]);
-    assert_eq!(plan.tests[0].steps[2].links[0].step, 0);
+    assert_eq!(crate::capturing(&plan.tests[0]), [0]);
 }
 
 #[test]
@@ -71,7 +68,7 @@ fn a_stale_etag_stays_stale() {
         call("PUT /a 200").header("If-Match", "\"1\"").gives("ETag", "\"2\""),
         call("PUT /a 412").header("If-Match", "\"1\""),
     ])]);
-    assert_eq!([2, 3].map(|step| plan.tests[0].steps[step].links[0].step), [0, 0]);
+    assert_eq!(crate::capturing(&plan.tests[0]), [0]);
 }
 
 #[test]
@@ -86,7 +83,7 @@ fn times_near_the_recording_stay_relative() {
     assert_eq!(
         definitions,
         [
-            &Definition::Variable,
+            &Definition::Private("1990-01-01".into()),
             &Definition::Time(-600_000, TimeFormat::Seconds),
             &Definition::Time(3 * 86_400_000, TimeFormat::Date)
         ]
@@ -153,7 +150,7 @@ fn tests_have_unique_ids_and_the_same_bytes_on_any_number_of_threads() {
     assert_eq!(on(1), on(3));
     let id = sessions[0].variant_id();
     assert_eq!(
-        plan(&sessions[..2]).tests.iter().map(|test| test.name.clone()).collect::<Vec<_>>(),
+        plan(&sessions[..2]).tests.iter().map(|test| test.id.clone()).collect::<Vec<_>>(),
         [format!("{id} post a, get a"), format!("{id}-2 post a, get a")]
     );
 }
@@ -196,7 +193,7 @@ fn words_that_somebody_else_typed_into_a_list_are_not_linked() {
         call("POST /notes 200")
             .json(json!({"label": "release notes, part 1", "name": "release notes, part 1"})),
     ])]);
-    assert!(plan.tests[0].steps[1].links.is_empty());
+    assert!(crate::links(&plan, 0, 1).is_empty());
 }
 
 #[test]
@@ -277,7 +274,7 @@ fn an_id_comes_from_a_link_in_a_page_unless_a_write_gave_it() {
     let source = |steps: Vec<_>| {
         let plan =
             plan(&[session(steps.into_iter().chain([page.clone(), call("GET /news/3 200")]))]);
-        plan.tests[0].steps.last().unwrap().links[0].from.to_string()
+        crate::links(&plan, 0, plan.tests[0].steps.len() - 1).remove(0).0
     };
     assert_eq!(source(vec![]), "GET /home link:news");
     assert_eq!(
@@ -310,5 +307,5 @@ fn an_id_that_comes_back_inside_an_object_was_not_issued_there() {
         issue.clone(),
         issue,
     ])]);
-    assert_eq!(plan.tests[0].steps[2].links[0].step, 0);
+    assert_eq!(crate::capturing(&plan.tests[0]), [0]);
 }

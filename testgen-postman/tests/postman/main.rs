@@ -3,16 +3,19 @@
 mod assembly;
 mod browser;
 mod checks;
+mod conformance;
 mod json_server;
 mod linking;
+mod mock;
 mod naming;
 mod privacy;
+mod snapshots;
 mod targets;
 mod wire;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use testgen_postman::plan::{Part, Plan, Test, Text};
+use testgen_postman::plan::{Choice, Decision, Part, Plan, Test, Text};
 use testgen_postman::trace_core::http::{Body, Exchange};
 use testgen_postman::trace_core::{Recording, Step};
 use testgen_postman::{Config, Emitter, Planner, Postman};
@@ -124,6 +127,21 @@ fn requests(test: &Test) -> Vec<String> {
         line
     };
     test.steps.iter().map(line).collect()
+}
+
+/// Where a step's captured values come from, each with its rule.
+fn links(plan: &Plan, test: usize, step: usize) -> Vec<(String, &'static str)> {
+    let decisions = plan.decisions.iter().filter(|decision| decision.uses.contains(&(test, step)));
+    let link = |decision: &Decision| match &decision.choice {
+        Choice::Link(from) => Some((from.to_string(), decision.rule)),
+        _ => None,
+    };
+    decisions.filter_map(link).collect()
+}
+
+/// The steps that capture something.
+fn capturing(test: &Test) -> Vec<usize> {
+    (0..test.steps.len()).filter(|&step| !test.steps[step].captures.is_empty()).collect()
 }
 
 /// A folder that newman can run.

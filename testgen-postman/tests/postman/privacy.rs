@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
-use testgen_postman::plan::Plan;
+use testgen_postman::plan::{Definition, Plan};
 use testgen_postman::trace_core::{Input, Reader};
 use testgen_postman::{Config, Emitter, Planner, Postman};
 
@@ -98,11 +98,10 @@ fn personal_values_are_replaced_consistently() {
     ]);
     let sent = |number| {
         format!(
-            r#"POST /orders {{"card":"4242 4242 4242 4242","contact":"person{number}@example.com","lastName":"Gabapima","note":"write to person{number}@example.com.","phone":"+49 35 550104"}}"#
+            r#"POST /orders {{"card":"4242 4242 4242 4242","contact":"person{number}@example.com","lastName":"Nekiduzi","note":"write to person{number}@example.com.","phone":"+49 35 550181"}}"#
         )
     };
-    assert_eq!(requests(&plan.tests[0]), [sent(2), sent(5)]);
-    assert_eq!(requests(&plan.tests[1]), [sent(2)]);
+    assert_eq!(requests(&plan.tests[0]), [sent(4579), sent(4582)]);
     let collection = Postman::default().collection(&plan);
     assert!(
         ["mail.example", "4539", "Realname", "901820"]
@@ -176,7 +175,8 @@ fn a_login_name_is_a_credential_whatever_its_field_is_called() {
 
 fn shared_files(plan: &Plan) -> String {
     let files = Postman::default().emit(plan).into_iter().map(|(_, contents)| contents);
-    files.chain([format!("{plan:?}")]).collect()
+    let suite = plan.to_files().into_iter().map(|(_, contents)| contents);
+    files.chain(suite).chain([format!("{plan:?}"), plan.explanation()]).collect()
 }
 
 /// The places that can hold a value, none under a name that gives it away.
@@ -279,10 +279,12 @@ fn a_stand_in_has_the_recorded_shape() {
         };
         text.chars().map(class).collect()
     };
-    assert_eq!(plan.variables.len(), 4);
-    for variable in &plan.variables {
-        assert_ne!(variable.default, variable.recorded());
-        assert_eq!(shape(&variable.default), shape(variable.recorded()));
+    let test = &plan.tests[0];
+    assert_eq!(test.definitions.len(), 4);
+    for (name, definition) in &test.definitions {
+        let Definition::Private(stand_in) = definition else { panic!("{name} has no stand-in") };
+        let recorded = plan.recorded().get(&test.private_key(name)).unwrap();
+        assert!(stand_in != recorded && shape(stand_in) == shape(recorded), "{stand_in}");
     }
     let sent = requests(&plan.tests[0]).remove(0);
     let iban = &sent[sent.find("DE").unwrap()..][..22];

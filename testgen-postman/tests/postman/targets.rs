@@ -111,7 +111,11 @@ fn set_up_creates_a_thing_in_place_of_one_that_existed() {
         let plan = plan(&[session([call("GET /customers/72 200"), change]), shown.clone()]);
         let sent = requests(&plan.tests[0]);
         assert_eq!(sent[..2], ["POST /customers", "GET /customers/<customer_id>"], "{sent:?}");
-        assert!(sent[2].contains("<customer_id>") && plan.tests[0].steps[0].is_set_up, "{sent:?}");
+        assert!(
+            sent[2].contains("<customer_id>")
+                && plan.tests[0].steps[0].role.label() == Some("set-up"),
+            "{sent:?}"
+        );
     }
 }
 
@@ -203,7 +207,7 @@ fn a_listed_thing_is_found_by_a_text_that_only_this_run_wrote() {
         let plan = plan(&[session([write, listing, call("DELETE /notes/72 204")])]);
         let (test, sent) = (&plan.tests[0], requests(&plan.tests[0]));
         assert!(sent[0].contains("<unique>") && sent[2] == "DELETE /notes/<note_id>", "{sent:?}");
-        let lookup = test.steps[1].captures[0].lookup.as_ref().unwrap();
+        let lookup = test.steps[1].captures[0].query.lookup.as_ref().unwrap();
         assert!(sent[0].contains(&crate::shown(&lookup.text)) && lookup.landmark == landmark);
     }
 }
@@ -212,4 +216,55 @@ fn a_listed_thing_is_found_by_a_text_that_only_this_run_wrote() {
 fn a_disposable_server_gets_the_recorded_ids() {
     let plan = crate::plan(&[session([call("DELETE /customers/72 204")])]);
     assert_eq!((plan.variables[0].need, &*plan.variables[0].default), (Need::ExistingData, "72"));
+}
+
+#[test]
+#[ignore = "needs newman"]
+fn a_listed_thing_is_deleted_only_if_one_item_shows_what_the_test_wrote() {
+    let json = |items: &[(u32, &str)]| {
+        json!(Vec::from_iter(items.iter().map(|(id, name)| json!({"id": id, "name": name}))))
+            .to_string()
+    };
+    let page = |items: &[(u32, &str)]| {
+        let row =
+            |(id, name): &(u32, &str)| format!(r#"<li>{name} <a href="/notes/{id}">x</a></li>"#);
+        format!("<p>Saved {}</p><ul>{}</ul>", items[1].1, String::from_iter(items.iter().map(row)))
+    };
+    type Listing = fn(&[(u32, &str)]) -> String;
+    for (kind, listing) in [("application/json", json as Listing), ("text/html", page)] {
+        let recorded = session([
+            call("POST /notes 200").body("application/x-www-form-urlencoded", "name=tea"),
+            call("GET /notes 200").answers_text(kind, &listing(&[(71, "milk"), (72, "tea")])),
+            call("DELETE /notes/72 200"),
+        ]);
+        let folder = crate::written(&Planner::default().plan(&[recorded]).unwrap());
+        for (others, deleted) in
+            [([true, false], vec!["/notes/5"]), ([false; 2], vec![]), ([true; 2], vec![])]
+        {
+            let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+            let serve = || {
+                let (mut name, mut deleted) = (String::new(), Vec::new());
+                for mut request in server.incoming_requests() {
+                    request.as_reader().read_to_string(&mut name).unwrap();
+                    deleted.extend(
+                        (request.method().as_str() == "DELETE").then(|| request.url().to_owned()),
+                    );
+                    let own = |is_own| if is_own { &name["name=".len()..] } else { "tea" };
+                    let text = listing(&[(5, own(others[0])), (72, own(others[1]))]);
+                    let header = tiny_http::Header::from_bytes("Content-Type", kind).unwrap();
+                    request
+                        .respond(tiny_http::Response::from_data(text).with_header(header))
+                        .unwrap();
+                }
+                deleted
+            };
+            std::thread::scope(|scope| {
+                let serving = scope.spawn(serve);
+                testbed::newman(folder.path(), &format!("http://{}", server.server_addr()), &[])
+                    .unwrap();
+                server.unblock();
+                assert_eq!(serving.join().unwrap(), deleted, "{kind}");
+            });
+        }
+    }
 }

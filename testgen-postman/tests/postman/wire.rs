@@ -1,63 +1,14 @@
 //! What newman really sends. Every faulty form of a collection is valid by Postman's schema.
 
-use std::collections::BTreeMap;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
-use testbed::{Run, newman};
-use testgen_postman::plan::Plan;
 use testgen_postman::trace_core::http::Body;
 
 use crate::browser::chrome;
+use crate::mock::{Answer, run};
 use crate::{call, plan, session, written};
 
 const BRACES: &str = "{{password}} {{$guid}}";
-
-#[derive(Debug)]
-struct Received {
-    line: String,
-    headers: BTreeMap<String, String>,
-    body: Vec<u8>,
-}
-
-impl Received {
-    fn text(&self) -> &str {
-        str::from_utf8(&self.body).unwrap()
-    }
-}
-
-/// A path, with the status, headers and body of its answer.
-type Answer<'a> = (&'a str, u16, &'a [(&'a str, &'a str)], &'a str);
-
-/// Runs the plan against a server that gives these answers, and 200 to anything else.
-fn run(plan: &Plan, answers: &[Answer<'_>], arguments: &[&str]) -> (Vec<Received>, Run) {
-    let (server, folder) = (tiny_http::Server::http("127.0.0.1:0").unwrap(), written(plan));
-    let serve = |mut request: tiny_http::Request| {
-        let mut body = Vec::new();
-        request.as_reader().read_to_end(&mut body).unwrap();
-        let headers = request
-            .headers()
-            .iter()
-            .map(|header| (header.field.to_string().to_lowercase(), header.value.to_string()))
-            .collect();
-        let received =
-            Received { line: format!("{} {}", request.method(), request.url()), headers, body };
-        let &(_, status, headers, text) =
-            answers.iter().find(|answer| answer.0 == request.url()).unwrap_or(&("", 200, &[], ""));
-        let mut response = tiny_http::Response::from_data(text).with_status_code(status);
-        headers.iter().for_each(|&(name, value)| {
-            response.add_header(tiny_http::Header::from_bytes(name, value).unwrap())
-        });
-        request.respond(response).unwrap();
-        received
-    };
-    std::thread::scope(|scope| {
-        let serving = scope.spawn(|| server.incoming_requests().map(serve).collect());
-        let run = newman(folder.path(), &format!("http://{}/", server.server_addr()), arguments);
-        server.unblock();
-        (serving.join().unwrap(), run.unwrap())
-    })
-}
 
 const JSON: &[(&str, &str)] = &[("Content-Type", "application/json")];
 
@@ -139,7 +90,7 @@ fn captured_values_arrive_whole_and_stay_text() {
     );
     assert_eq!(received[1].headers["x-text"], awkward);
     assert_eq!(received[2].line, "GET /files/a%20b/c%23d");
-    assert_eq!(received[3].text(), "<a>a&#34;\t#?/&#60;&#123;&#123;password}}</a>");
+    assert_eq!(received[3].text(), "<a>a&quot;\t#?/&lt;{{password}}</a>");
 }
 
 #[test]
@@ -386,54 +337,4 @@ fn a_newman_that_cannot_skip_a_request_sends_none() {
     old.args(["run", "collection.json", "--timeout-request", "500", "--env-var", &base]);
     let said = String::from_utf8(old.current_dir(&folder).output().unwrap().stdout).unwrap();
     assert!(said.contains("need newman 6.1") && server.try_recv().unwrap().is_none(), "{said}");
-}
-
-#[test]
-#[ignore = "needs newman"]
-fn a_listed_thing_is_deleted_only_if_one_item_shows_what_the_test_wrote() {
-    let json = |items: &[(u32, &str)]| {
-        json!(Vec::from_iter(items.iter().map(|(id, name)| json!({"id": id, "name": name}))))
-            .to_string()
-    };
-    let page = |items: &[(u32, &str)]| {
-        let row =
-            |(id, name): &(u32, &str)| format!(r#"<li>{name} <a href="/notes/{id}">x</a></li>"#);
-        format!("<p>Saved {}</p><ul>{}</ul>", items[1].1, String::from_iter(items.iter().map(row)))
-    };
-    type Listing = fn(&[(u32, &str)]) -> String;
-    for (kind, listing) in [("application/json", json as Listing), ("text/html", page)] {
-        let recorded = session([
-            call("POST /notes 200").body("application/x-www-form-urlencoded", "name=tea"),
-            call("GET /notes 200").answers_text(kind, &listing(&[(71, "milk"), (72, "tea")])),
-            call("DELETE /notes/72 200"),
-        ]);
-        let folder = written(&testgen_postman::Planner::default().plan(&[recorded]).unwrap());
-        for (others, deleted) in
-            [([true, false], vec!["/notes/5"]), ([false; 2], vec![]), ([true; 2], vec![])]
-        {
-            let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
-            let serve = || {
-                let (mut name, mut deleted) = (String::new(), Vec::new());
-                for mut request in server.incoming_requests() {
-                    request.as_reader().read_to_string(&mut name).unwrap();
-                    deleted.extend(
-                        (request.method().as_str() == "DELETE").then(|| request.url().to_owned()),
-                    );
-                    let own = |is_own| if is_own { &name["name=".len()..] } else { "tea" };
-                    let text = listing(&[(5, own(others[0])), (72, own(others[1]))]);
-                    let header = tiny_http::Header::from_bytes("Content-Type", kind).unwrap();
-                    request
-                        .respond(tiny_http::Response::from_data(text).with_header(header))
-                        .unwrap();
-                }
-                deleted
-            };
-            std::thread::scope(|scope| {
-                let serving = scope.spawn(serve);
-                newman(folder.path(), &format!("http://{}", server.server_addr()), &[]).unwrap();
-                server.unblock();
-                assert_eq!(serving.join().unwrap(), deleted, "{kind}");
-            });
-        }
-    }
 }

@@ -37,27 +37,16 @@ pub fn singular(noun: &str) -> String {
     }
 }
 
+/// The last word of a field that holds a thing's id.
+pub const ID_WORDS: [&str; 6] = ["id", "iid", "uid", "uuid", "guid", "pk"];
+/// That of a field that identifies a thing in another way.
+pub const KEY_WORDS: [&str; 10] =
+    ["slug", "number", "no", "key", "sha", "ref", "reference", "handle", "identifier", "sku"];
+
 /// Whether a field of this name identifies something, as `id`, `order_number` and `tagIds` do.
 pub fn is_identifier_name(name: &str) -> bool {
-    const ENDINGS: [&str; 16] = [
-        "id",
-        "iid",
-        "uid",
-        "uuid",
-        "guid",
-        "pk",
-        "slug",
-        "number",
-        "no",
-        "key",
-        "sha",
-        "ref",
-        "reference",
-        "handle",
-        "identifier",
-        "sku",
-    ];
-    words(name).last().is_some_and(|last| ENDINGS.contains(&singular(last).as_str()))
+    let noun = word_slices(name).last().map(|last| singular(&last.to_lowercase()));
+    noun.is_some_and(|noun| ID_WORDS.contains(&&*noun) || KEY_WORDS.contains(&&*noun))
 }
 
 /// Whether a field of this name says whose account it is.

@@ -131,8 +131,19 @@ impl Files {
         path: impl AsRef<Path>,
         write: impl FnOnce(&mut dyn Write) -> Result<()>,
     ) -> Result<()> {
+        self.add_for(Readers::Anyone, kind, path, write)
+    }
+
+    /// Like [`add_with`](Self::add_with), for a file that not everyone may read.
+    pub fn add_for(
+        &mut self,
+        readers: Readers,
+        kind: &str,
+        path: impl AsRef<Path>,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
         let target = self.target(kind, path.as_ref())?;
-        let (draft, new) = target.draft(Readers::Anyone, write)?;
+        let (draft, new) = target.draft(readers, write)?;
         target.recognise(&new)?;
         let needs_backup = match &target.standing {
             Standing::Free => false,

@@ -1,0 +1,128 @@
+"""Generates tests from each application's recording, and counts the sessions that replay whole.
+
+Usage: replay.py PROGRAMS [APPLICATION...] [--newman] [--at-least SHARE]
+
+PROGRAMS is a folder with postman-suite and suite-run. Each application is installed once, into the cache.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import runpy
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from contextlib import AbstractContextManager
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+APPS = Path(__file__).resolve().parent / "apps"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "regression-kit/apps")
+Steps = list[tuple[str, int]]
+Verdicts = dict[str, Steps | None]
+
+
+def start(app: str) -> AbstractContextManager[str]:
+    """A fresh, empty server, as its base URL."""
+    installed = CACHE / app
+    if not (installed / "ready").exists():
+        subprocess.run([APPS / app / "install.sh", installed], check=True)
+        (installed / "ready").touch()
+    server: AbstractContextManager[str] = runpy.run_path(str(APPS / app / "server.py"))["start"](installed)
+    return server
+
+
+def ask(*argv: object) -> Any:
+    """A program's answer. Exit status 1 only says that a test failed."""
+    done = subprocess.run([*map(str, argv), "--json"], capture_output=True, text=True, check=False)
+    if done.returncode > 1:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout)
+
+
+def sessions(app: str) -> list[Steps]:
+    """The true sessions, as the driver noted them. A first GET may come before any session key."""
+    entries = json.loads(gzip.decompress((APPS / app / "recording.har.gz").read_bytes()))["log"]["entries"]
+    found = defaultdict(list)
+    for owner, entry in zip(json.loads((APPS / app / "sessions.json").read_text()), entries, strict=True):
+        found[owner].append((entry["request"]["method"], entry["response"]["status"]))
+    return [steps[steps[0][0] == "GET" :] for steps in found.values()]
+
+
+def essence(steps: Steps) -> Steps:
+    """Without challenges. A repeated step counts once, and a cached answer as a full one."""
+    kept = ((method, 200 if status == 304 else status) for method, status in steps if status not in (401, 409))
+    return [step for step, _ in groupby(kept)]
+
+
+def whole(recorded: list[Steps], verdicts: Verdicts) -> int:
+    """How many sessions have a passing test of their own that takes their steps in order."""
+    owners: dict[str, int] = {}
+
+    def takes(test: Steps, session: Steps) -> bool:
+        taken = iter(essence(test))
+        return all(step in taken for step in essence(session))
+
+    def match(session: int, tried: set[str]) -> bool:
+        for test, steps in verdicts.items():
+            if steps and test not in tried and takes(steps, recorded[session]):
+                tried.add(test)
+                if test not in owners or match(owners[test], tried):
+                    owners[test] = session
+                    return True
+        return False
+
+    return sum(match(session, set()) for session in range(len(recorded)))
+
+
+def suite_run(programs: Path, out: Path, base: str) -> Verdicts:
+    tests = ask(programs / "suite-run", out / "suite", "--base-url", base, "--secrets", out / "secrets.json")["tests"]
+    return {test["id"]: [(step["method"], step["status"]) for step in test["steps"]] if test["passed"] else None for test in tests}
+
+
+def newman(out: Path, base: str, order: list[str]) -> set[str]:
+    """The tests that fail, when they run in this order."""
+    collection = json.loads((out / "collection.json").read_text())
+    tests = {test["name"]: test for group in collection["item"] for test in group["item"]}
+    (out / "ordered.json").write_text(json.dumps(collection | {"item": [tests[test] for test in order]}))
+    argv = ["newman", "run", "ordered.json", "-e", "secrets.json", "--env-var", f"baseUrl={base}"]
+    subprocess.run([*argv, "-r", "json", "--reporter-json-export", "newman.json"], cwd=out, capture_output=True, check=False)
+    failures = json.loads((out / "newman.json").read_text())["run"]["failures"]
+    return {failure["source"]["id"].rpartition(".")[0] for failure in failures}
+
+
+def measure(programs: Path, app: str, with_newman: bool) -> Counter[str]:
+    recorded = sessions(app)
+    with TemporaryDirectory() as folder:
+        out = Path(folder)
+        ask(programs / "postman-suite", APPS / app / "recording.har.gz", "--out", out, "--secrets", out / "secrets.json", "--disposable")
+        with start(app) as base:
+            fresh, again = suite_run(programs, out, base), suite_run(programs, out, base)
+        counts = Counter({"sessions": len(recorded), "fresh": whole(recorded, fresh), "again": whole(recorded, again)})
+        if with_newman:
+            with start(app) as base:
+                differing = newman(out, base, list(fresh)) ^ {test for test, steps in fresh.items() if steps is None}
+            counts["tests"], counts["newman differs"] = len(fresh), len(differing)
+    return counts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", type=Path)
+    parser.add_argument("apps", nargs="*", default=sorted(path.name for path in APPS.iterdir()))
+    parser.add_argument("--newman", action="store_true", help="fail unless newman gives each test the same verdict")
+    parser.add_argument("--at-least", type=float, default=0.0, help="fail unless this share is whole in the second run")
+    arguments, total = parser.parse_args(), Counter[str]()
+    for app in arguments.apps:
+        counts = measure(arguments.programs.resolve(), app, arguments.newman)
+        print(f"{app}: {dict(counts)}", flush=True)
+        total.update(counts)
+    print(f"all: {dict(total)}")
+    sys.exit(total["newman differs"] > 0 or total["again"] < arguments.at_least * total["sessions"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+//! Finds the names that the client chose, which would collide in a second run, and all their uses.
+
+use foldhash::{HashMap, HashSet};
+use trace_core::values::{self, Carrier, Place, Shape, Value, is_account_name};
+
+use super::Creation;
+use super::naming::{Later, is_identity, new_name};
+use crate::plan::Evidence;
+use crate::trace::slots::{self, Context};
+use crate::trace::{Call, Link, Origin, Source, Trace};
+use crate::vocabulary::{WordList, noun};
+use crate::{Config, End};
+
+/// Links every use of a chosen name, earlier ones too, to the call that created it. A deliberate
+/// duplicate therefore stays one.
+pub(super) fn link(trace: &mut Trace<'_>, config: &Config, creation: &Creation) {
+    let names = chosen(&trace.calls, config, creation);
+    if names.is_empty() {
+        return;
+    }
+    for (number, call) in trace.calls.iter_mut().enumerate() {
+        let mut links = Vec::new();
+        slots::visit(call, &mut |wanted| {
+            let Some((origin, chosen_as, rule)) = names.get(wanted.text) else { return false };
+            let place = &call.sent[wanted.slot.values.start].place;
+            let is_word = values::shape(wanted.text) != Shape::Identifier;
+            let follows = values::is_distinctive(wanted.text)
+                || place.name().eq_ignore_ascii_case(chosen_as)
+                || *origin
+                    == (Origin { call: number, source: Source::Chosen(wanted.slot.values.start) })
+                || !matches!(wanted.context, Context::Value) && is_word
+                || matches!(wanted.context, Context::Path)
+                    && call.resource(wanted.slot.values.start) == noun(chosen_as)
+                || is_word
+                    && (matches!(place, Place::Query(_))
+                        || is_identity(call.words, &values::words(place.name()).join("_"))
+                        || call.words.identifies(place.name())
+                        || noun(place.name()) == noun(chosen_as));
+            links.extend(follows.then_some(Link {
+                slot: wanted.slot,
+                origin: *origin,
+                evidence: Evidence::Chosen(rule),
+            }));
+            follows
+        });
+        links.into_iter().for_each(|link| call.add_link(link));
+    }
+}
+
+/// Each chosen text, with its origin, what it names, and the rule that found it.
+fn chosen(
+    calls: &[Call<'_>],
+    config: &Config,
+    creation: &Creation,
+) -> HashMap<String, (Origin, String, &'static str)> {
+    let uses = LastUses::of(calls);
+    let (mut names, mut existing) = (HashMap::default(), HashSet::<&str>::default());
+    let mut absent = HashSet::<&str>::default();
+    for (number, call) in calls.iter().enumerate() {
+        for (index, value) in unlinked(call).filter(|(_, value)| !value.text.is_empty()) {
+            let (name, text) = (value.place.name(), call.stem(index));
+            let is_among =
+                |places: &[End]| places.iter().any(|end| end.is(call.activity, &value.place));
+            existing.extend(is_among(&config.keep).then_some(text));
+            let rule = match value.carrier {
+                _ if names.contains_key(text) => None,
+                _ if is_among(&config.unique) => Some("settings"),
+                _ if existing.contains(text) => None,
+                Carrier::Header(_) => {
+                    call.words.has(WordList::OneTimeHeader, name).then_some("one-time-header")
+                }
+                Carrier::Path if index + 1 == call.segments() => creation
+                    .shows_creation(call, absent.contains(&*call.exchange.path))
+                    .then_some("created-at-its-path"),
+                Carrier::Body if call.wrote() => {
+                    new_name(call, value, uses.after(number, call, text), creation)
+                }
+                _ => None,
+            };
+            if let Some(rule) = rule {
+                let is_bare = name.is_empty() || name.eq_ignore_ascii_case("id");
+                let chosen_as = if is_bare { call.subject() } else { name.into() };
+                let origin = Origin { call: number, source: Source::Chosen(index) };
+                names.insert(text.to_owned(), (origin, chosen_as, rule));
+            }
+        }
+        // What the server already knew by a name was not named here.
+        let signs_in = call.is_sign_in();
+        let known = (0..call.sent.len()).filter(|&index| {
+            call.succeeded()
+                && (signs_in
+                    || call.is_parameter(index)
+                    || call.sent[index].place == Place::BasicUser)
+        });
+        existing.extend(known.map(|index| call.stem(index)));
+        absent.extend((call.exchange.status == Some(404)).then_some(&*call.exchange.path));
+    }
+    names
+}
+
+fn unlinked<'a>(call: &'a Call<'_>) -> impl Iterator<Item = (usize, &'a Value)> {
+    call.sent.iter().enumerate().filter(|(index, _)| call.links_of(*index).is_empty())
+}
+
+/// The last call in which a text without a link identifies something.
+#[derive(Default)]
+struct LastUses<'a> {
+    anywhere: HashMap<&'a str, usize>,
+    /// By the path before it.
+    in_paths: HashMap<(&'a str, &'a str), usize>,
+}
+
+impl<'a> LastUses<'a> {
+    fn of(calls: &'a [Call<'_>]) -> Self {
+        let mut uses = Self::default();
+        for (number, call) in calls.iter().enumerate() {
+            let signs_in = call.is_sign_in();
+            for (index, value) in unlinked(call) {
+                if call.is_parameter(index) {
+                    let before = call.exchange.path[..value.span.start].trim_end_matches('/');
+                    for text in [&value.text, call.stem(index)] {
+                        uses.anywhere.insert(text, number);
+                        uses.in_paths.insert((before, text), number);
+                    }
+                } else if value.place == Place::BasicUser
+                    || signs_in && is_account_name(value.place.name())
+                {
+                    uses.anywhere.insert(&value.text, number);
+                }
+            }
+        }
+        uses
+    }
+
+    fn after(&self, number: usize, call: &'a Call<'_>, text: &'a str) -> Later {
+        let path = &call.exchange.path;
+        let path = path[..path.len() - call.exchange.ending().len()].trim_end_matches('/');
+        match (self.in_paths.get(&(path, text)), self.anywhere.get(text)) {
+            (Some(&last), _) if last > number => Later::UsedBelow,
+            (_, Some(&last)) if last > number => Later::Used,
+            _ => Later::Unused,
+        }
+    }
+}

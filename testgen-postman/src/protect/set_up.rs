@@ -1,0 +1,148 @@
+//! Adds the steps by which another session created what this one uses.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use trace_core::values;
+
+use crate::plan::{Evidence, Extract};
+use crate::trace::{Call, Label, Link, Offer, Origin, Slot, Source, Standing, Trace};
+
+/// A long value is known by itself, and a short one together with the resource that it identifies.
+type Name<'a> = (&'a str, Option<String>);
+
+/// What the sessions created, and where.
+pub(crate) struct Creations<'a, 'r> {
+    traces: &'a [Trace<'r>],
+    origins: HashMap<Name<'a>, Vec<(usize, Origin)>>,
+}
+
+fn name(text: &str, resource: impl FnOnce() -> Option<String>) -> Option<Name<'_>> {
+    if values::is_distinctive(text) { Some((text, None)) } else { Some((text, Some(resource()?))) }
+}
+
+/// The offers by which a call names what it created, with their indices.
+fn new_things<'a>(call: &'a Call<'_>) -> impl Iterator<Item = (usize, &'a Offer)> {
+    let is_new = |offer: &Offer| {
+        let field = offer.place.name();
+        let is_own_id = call.words.identifies(field) && values::words(field).len() == 1
+            || field == "location"
+            || values::is_credential_name(field);
+        is_own_id
+            && call.exchange.method == "POST"
+            && !offer.is_listed()
+            && offer.place.names().count() <= 2
+    };
+    // Under parent 1, a new thing may well be 1 too.
+    let is_echo = |offer: &Offer| {
+        let path = &call.sent[..call.segments()];
+        let is_own = matches!(offer.extract, Extract::Whole | Extract::Segment(0));
+        path.iter()
+            .rev()
+            .take(if is_own { 1 } else { path.len() })
+            .any(|segment| segment.text == offer.text)
+    };
+    call.offers.iter().enumerate().filter(move |(_, offer)| is_new(offer) && !is_echo(offer))
+}
+
+impl<'a, 'r> Creations<'a, 'r> {
+    pub(crate) fn find(traces: &'a [Trace<'r>]) -> Self {
+        let mut origins = HashMap::<_, Vec<_>>::default();
+        for (number, trace) in traces.iter().enumerate() {
+            for (at, call) in trace.calls.iter().enumerate().filter(|(_, call)| call.wrote()) {
+                let issued = new_things(call).filter_map(|(index, offer)| {
+                    Some((
+                        name(&offer.text, || Label::of_offer(call, offer).identified())?,
+                        Source::Issued(index),
+                    ))
+                });
+                let chosen = call.links.iter().filter_map(|link| match link.origin {
+                    Origin { call: creator, source: source @ Source::Chosen(value) }
+                        if creator == at =>
+                    {
+                        Some((
+                            name(call.text_of(source), || {
+                                Label::of_value(call, value).identified()
+                            })?,
+                            source,
+                        ))
+                    }
+                    _ => None,
+                });
+                issued.chain(chosen).for_each(|(name, source)| {
+                    origins.entry(name).or_default().push((number, Origin { call: at, source }))
+                });
+            }
+        }
+        Self { traces, origins }
+    }
+
+    pub(crate) fn add_set_up(&self, trace: &mut Trace<'r>) {
+        let mut wanted = Vec::new();
+        for (number, call) in trace
+            .calls
+            .iter()
+            .enumerate()
+            .filter(|(_, call)| call.succeeded() && call.standing == Standing::Recorded)
+        {
+            wanted.extend((0..call.sent.len()).filter_map(|value| {
+                let slots = [Slot::whole(value), call.slot_of_stem(value)];
+                let distinct = if slots[0] == slots[1] { 1 } else { 2 };
+                slots.into_iter().take(distinct).find_map(|slot| {
+                    self.creator(call, &slot).map(|creator| (number, slot, creator))
+                })
+            }));
+        }
+        // What the session made itself needs no set-up, even where no link says so.
+        let writes = trace.calls.iter().filter(|call| call.wrote() && !wanted.is_empty());
+        let own: HashSet<&str> =
+            writes.flat_map(|call| new_things(call).map(|(_, offer)| &*offer.text)).collect();
+        wanted.retain(|&(_, _, (donor, origin))| {
+            let text = self.traces[donor].calls[origin.call].text_of(origin.source);
+            !(values::is_distinctive(text) && own.contains(text))
+        });
+        let mut needed = BTreeSet::new();
+        let mut waiting: Vec<(usize, usize)> =
+            wanted.iter().map(|&(_, _, (donor, origin))| (donor, origin.call)).collect();
+        while let Some((donor, call)) = waiting.pop() {
+            if needed.insert((donor, call)) {
+                waiting.extend(
+                    self.traces[donor].calls[call]
+                        .links
+                        .iter()
+                        .map(|link| (donor, link.origin.call)),
+                );
+            }
+        }
+        let needed: Vec<(usize, usize)> = needed.into_iter().collect();
+        let moved = |donor, origin: Origin| Origin {
+            call: needed.partition_point(|&one| one < (donor, origin.call)),
+            ..origin
+        };
+        let copies = needed.iter().map(|&(donor, call)| {
+            let mut copy =
+                Call { standing: Standing::SetUp, ..self.traces[donor].calls[call].clone() };
+            copy.links.iter_mut().for_each(|link| link.origin = moved(donor, link.origin));
+            copy
+        });
+        trace.prepend(copies.collect());
+        for (number, slot, (donor, origin)) in wanted {
+            let link = Link { slot, origin: moved(donor, origin), evidence: Evidence::SetUp };
+            trace.calls[needed.len() + number].add_link(link);
+        }
+    }
+
+    /// The latest creation before this call. Without times, only a long value shows which it was.
+    fn creator(&self, call: &Call<'_>, slot: &Slot) -> Option<(usize, Origin)> {
+        let value = slot.values.start;
+        let text = if slot.inside.is_some() { call.stem(value) } else { &call.sent[value].text };
+        let is_literal = value < call.segments() && !call.is_parameter(value);
+        let name = name(text, || Label::of_value(call, value).identified())
+            .filter(|_| !is_literal && call.links_of(value).is_empty())?;
+        let time = |&(donor, origin): &(usize, Origin)| self.traces[donor].calls[origin.call].time;
+        let is_earlier = |creation: &(usize, Origin)| {
+            time(creation).zip(call.time).map_or(name.1.is_none(), |(then, now)| then < now)
+        };
+        self.origins.get(&name)?.iter().copied().filter(is_earlier).max_by_key(time)
+    }
+}

@@ -148,10 +148,9 @@ fn tests_have_unique_ids_and_the_same_bytes_on_any_number_of_threads() {
             .install(|| Postman::default().collection(&plan(&sessions)))
     };
     assert_eq!(on(1), on(3));
-    let id = sessions[0].variant_id();
     assert_eq!(
         plan(&sessions[..2]).tests.iter().map(|test| test.id.clone()).collect::<Vec<_>>(),
-        [format!("{id} post a, get a"), format!("{id}-2 post a, get a")]
+        ["post-a-cf1309", "post-a-cf1309-2"]
     );
 }
 

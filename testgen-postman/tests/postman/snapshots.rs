@@ -7,10 +7,11 @@ use std::path::Path;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
-use testgen_postman::plan::{Choice, Plan, Suite};
+use testgen_postman::plan::{Choice, Decision, Plan, Suite};
 use testgen_postman::regkit_suite::Response;
+use testgen_postman::trace_core::values::Place;
 use testgen_postman::trace_core::{Input, Reader, Recording};
-use testgen_postman::{Planner, Postman};
+use testgen_postman::{End, Planner, Postman};
 
 use crate::{call, plan, session};
 
@@ -28,8 +29,21 @@ fn recorded(application: &str) -> Vec<Recording> {
 fn snapshot(plan: &Plan) -> String {
     let (asserted, others): (Vec<_>, Vec<_>) =
         plan.decisions.iter().partition(|it| it.choice == Choice::Assert);
-    let mut lines =
-        BTreeSet::from_iter(others.iter().map(|it| format!("{} [{}]\n", it.id(), it.rule)));
+    // Most activities have the same headers, so those are listed once.
+    let line = |decision: &&Decision| {
+        let End { activity, place } = &decision.subject;
+        let is_header = matches!(
+            place,
+            Place::Header(_) | Place::Cookie(_) | Place::BasicUser | Place::BasicPassword
+        );
+        format!(
+            "{} {place}: {} [{}]\n",
+            if is_header { "*" } else { activity },
+            decision.choice,
+            decision.rule
+        )
+    };
+    let mut lines = BTreeSet::from_iter(others.iter().map(line));
     lines.extend(asserted.iter().map(|decision| {
         let activity = &decision.subject.activity;
         format!(

@@ -54,13 +54,17 @@ impl<'a> Naming<'a> {
         matches!((self.parts, self.custom), ([Lookup::Route], None))
     }
 
-    #[inline]
-    pub(crate) fn operation(&self, event: &Event<'_>, url: Option<&Url<'_>>) -> Option<Operation> {
+    #[inline(always)]
+    pub(crate) fn operation(
+        &self,
+        event: &Event<'_>,
+        url: Option<&Url<'_>>,
+    ) -> Option<Box<Operation>> {
         self.operations?.operation(event, url?)
     }
 
     /// Where method and path alone decide the name, a hash of all that the name depends on.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fingerprint(&self, event: &Event<'_>, path: Option<&str>) -> Option<u64> {
         let path = path.filter(|_| self.is_by_request())?;
         let hash = |seed, text: &str| xxh3_64_with_seed(text.as_bytes(), seed);

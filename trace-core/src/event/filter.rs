@@ -5,15 +5,14 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Event, Lookup, Role, SKIPPED, Schema};
 use crate::http::Url;
 use crate::route::is_api_prefix;
 use crate::settings::is_default;
+use crate::short::TextMap;
 use crate::source::Format;
 use crate::{ReadError, SourceSettings};
 
@@ -123,8 +122,8 @@ pub(crate) struct Sieve<'a> {
     probes: Option<&'a str>,
     /// Whether the log has requests without an answer, and they are to be left out.
     pub(crate) drops_unanswered: bool,
-    /// What each user agent is, by its hash. A log has few distinct ones.
-    agents: HashMap<u64, Option<LeftOut>>,
+    /// What each user agent is. A log has few distinct ones.
+    agents: TextMap<Option<LeftOut>>,
 }
 
 impl<'a> Sieve<'a> {
@@ -170,7 +169,7 @@ impl<'a> Sieve<'a> {
             drops_noise,
             probes,
             drops_unanswered,
-            agents: HashMap::default(),
+            agents: TextMap::default(),
         })
     }
 
@@ -226,7 +225,8 @@ impl<'a> Sieve<'a> {
         }
         let agent =
             event.role(Role::Agent).map(Into::into).or_else(|| event.header("user-agent"))?;
-        *self.agents.entry(xxh3_64(agent.as_bytes())).or_insert_with(|| robot(&agent))
+        let known = self.agents.get(&agent).copied();
+        known.unwrap_or_else(|| *self.agents.get_or_insert_with(&agent, || robot(&agent)))
     }
 }
 

@@ -73,13 +73,14 @@ impl Lookup {
     fn each_in_exchange(&self, event: &Event<'_>, visit: &mut dyn FnMut(&str)) {
         let in_json = |role, path| json::get(event.role(role)?, path);
         match self {
-            Self::Header(wanted) => each_header(event, &mut |name, value| {
+            Self::Header(wanted) => each_header(event, wanted, &mut |name, value| {
                 if name.eq_ignore_ascii_case(wanted) {
                     visit(http::after_scheme(value));
                 }
             }),
             Self::Cookie(wanted) | Self::Baggage(wanted) => {
-                each_header(event, &mut |header, value| {
+                let part = if matches!(self, Self::Baggage(_)) { "baggage" } else { "cookie" };
+                each_header(event, part, &mut |header, value| {
                     if matches!(self, Self::Baggage(_)) == header.eq_ignore_ascii_case("baggage") {
                         let named =
                             http::header_pairs(header, value).filter(|(name, _)| name == wanted);
@@ -114,9 +115,9 @@ impl Lookup {
     }
 }
 
-fn each_header(event: &Event<'_>, visit: &mut dyn FnMut(&str, &str)) {
-    event.request_headers(&mut |name, value| visit(name, &value));
-    event.headers(Role::ResponseHeaders, &mut |name, value| visit(name, &value));
+fn each_header(event: &Event<'_>, part: &str, visit: &mut dyn FnMut(&str, &str)) {
+    event.request_headers_like(part, &mut |name, value| visit(name, &value));
+    event.headers_like(Role::ResponseHeaders, part, &mut |name, value| visit(name, &value));
 }
 
 impl From<&str> for Lookup {

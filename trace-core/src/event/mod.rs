@@ -18,7 +18,7 @@ pub use lookup::Lookup;
 pub(crate) use operation::Parts;
 pub(crate) use outcome::{Outcome, Outcomes, SKIPPED, UNSEEN, is_about_login, names_login};
 pub use role::Role;
-pub(crate) use role::rank;
+pub(crate) use role::{endings, rank};
 
 use crate::SourceSettings;
 use crate::http::{Url, split_request_line};
@@ -123,7 +123,7 @@ impl<'a> Event<'a> {
     /// The first request header of this name, in any letter case.
     pub fn header(&self, name: &str) -> Option<Cow<'a, str>> {
         let mut first = None;
-        self.request_headers(&mut |key, value| {
+        self.request_headers_like(name, &mut |key, value| {
             if first.is_none() && key.eq_ignore_ascii_case(name) {
                 first = Some(value);
             }
@@ -153,25 +153,53 @@ impl<'a> Event<'a> {
     }
 
     pub(crate) fn request_headers(&self, visit: &mut dyn FnMut(&str, Cow<'a, str>)) {
+        self.request_headers_like("", visit);
+    }
+
+    /// Visits at least the headers that have `part` in their name.
+    pub(crate) fn request_headers_like(
+        &self,
+        part: &str,
+        visit: &mut dyn FnMut(&str, Cow<'a, str>),
+    ) {
         for (name, slot) in &self.schema.headers {
             self.slot(*slot).into_iter().for_each(|value| visit(name, value.into()));
         }
-        self.headers(Role::RequestHeaders, visit);
+        self.headers_like(Role::RequestHeaders, part, visit);
     }
 
-    /// Headers are a JSON object or list of pairs, or lines of `Name: value`.
     pub(crate) fn headers(&self, role: Role, visit: &mut dyn FnMut(&str, Cow<'a, str>)) {
-        let text = self.role(role).unwrap_or_default();
+        self.headers_like(role, "", visit);
+    }
+
+    /// Headers are a JSON object or list of pairs, or lines of `Name: value`. Searching their text
+    /// for `part` is much faster than taking all of them apart.
+    pub(crate) fn headers_like(
+        &self,
+        role: Role,
+        part: &str,
+        visit: &mut dyn FnMut(&str, Cow<'a, str>),
+    ) {
+        let Some(text) = self.role(role).filter(|text| mentions(text, part)) else { return };
         if !text.starts_with(['{', '[']) {
             let lines = text.lines().filter_map(|line| line.split_once(':'));
             return lines.for_each(|(name, value)| visit(name, value.trim().into()));
         }
-        json::entries(text, &mut |name, value| match value.starts_with('[') {
+        let mut visit = |name: &str, value: &'a str| match value.starts_with('[') {
             true => {
                 json::elements(value).filter_map(json::text).for_each(|value| visit(name, value))
             }
             false => json::text(value).into_iter().for_each(|value| visit(name, value)),
-        });
+        };
+        if part.is_empty() || text.starts_with('{') {
+            return json::entries(text, &mut visit);
+        }
+        for element in json::elements(text).filter(|element| mentions(element, part)) {
+            match json::pair(element) {
+                Some((name, value)) => visit(&name, value),
+                None => json::entries(element, &mut visit),
+            }
+        }
     }
 
     fn slot(&self, slot: usize) -> Option<&'a str> {
@@ -181,6 +209,18 @@ impl<'a> Event<'a> {
     fn request_line(&self) -> Option<(&'a str, &'a str)> {
         split_request_line(self.role(Role::Request)?)
     }
+}
+
+/// Whether a text has this part in any letter case.
+fn mentions(text: &str, part: &str) -> bool {
+    let (text, part) = (text.as_bytes(), part.as_bytes());
+    let is_at = |at: usize| {
+        text[at..].get(..part.len()).is_some_and(|found| found.eq_ignore_ascii_case(part))
+    };
+    part.first().is_none_or(|first| {
+        memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), text)
+            .any(is_at)
+    })
 }
 
 impl fmt::Debug for Event<'_> {

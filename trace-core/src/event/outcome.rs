@@ -78,7 +78,7 @@ impl Outcomes {
             Some(status @ 400..) => Outcome::Status(status),
             Some(300..=303 | 307 | 308) => {
                 let mut to_login = false;
-                event.headers(Role::ResponseHeaders, &mut |name, target| {
+                event.headers_like(Role::ResponseHeaders, "location", &mut |name, target| {
                     to_login |= name.eq_ignore_ascii_case("location") && is_login_url(&target);
                 });
                 if to_login { Outcome::Login } else { Outcome::Redirect }

@@ -147,10 +147,14 @@ impl Role {
 
 /// How well a field, or the end of its dotted path, matches one of `names`. Lower is better.
 pub(crate) fn rank(names: &str, field: &str) -> Option<(usize, usize)> {
-    let starts = std::iter::once(0).chain(field.match_indices('.').map(|(at, _)| at + 1));
-    let ranks = starts.enumerate().filter_map(|(depth, start)| {
-        let ending = fold(&field[start..]);
+    let ranks = endings(field).enumerate().filter_map(|(depth, ending)| {
         Some((names.split_ascii_whitespace().position(|name| name == ending)?, depth))
     });
     ranks.min()
+}
+
+/// A field and each end of its dotted path, in lower case and without punctuation.
+pub(crate) fn endings(field: &str) -> impl Iterator<Item = String> {
+    let starts = std::iter::once(0).chain(field.match_indices('.').map(|(at, _)| at + 1));
+    starts.map(|start| fold(&field[start..]))
 }

@@ -12,6 +12,8 @@ use crate::values::{is_password_name, of_request};
 
 /// So many of a path's visitors are remembered.
 const VISITORS: usize = 8;
+/// A longer body is a document, not a login or a new thing's name.
+const MAX_FORM_BYTES: usize = 16 << 10;
 
 /// The account that a segment would name.
 pub(super) fn account_in(segment: &str) -> Visitor {
@@ -55,9 +57,8 @@ impl Evidence {
     }
 
     pub(crate) fn add_account(&mut self, name: &str, password: Option<&str>) {
-        if name.contains(char::is_alphabetic) {
-            let mailbox = name.split_once('@').map(|(mailbox, _)| mailbox);
-            self.accounts.extend([name].into_iter().chain(mailbox).map(Visitor::named));
+        if name.contains(char::is_alphabetic) && self.accounts.insert(Visitor::named(name)) {
+            self.accounts.extend(name.split_once('@').map(|(mailbox, _)| Visitor::named(mailbox)));
         }
         self.passwords.extend(password.map(Visitor::named));
     }
@@ -69,7 +70,7 @@ impl Evidence {
             }
             self.issued.insert(text);
         }
-        if exchange.method == "GET" {
+        if exchange.method == "GET" || exchange.request.body.text().len() > MAX_FORM_BYTES {
             return;
         }
         let sent = of_request(exchange);

@@ -11,8 +11,10 @@ const ROLES: &str = "admin administrator agent anonymous api app author buyer cl
     staff student support system teacher test user vendor viewer";
 
 /// Words that people's names follow, in the singular.
-const PEOPLE: &str = "account author by contact customer employee friend member owner patient people person \
-    profile staff student u user";
+const PEOPLE: [&str; 17] = [
+    "account", "author", "by", "contact", "customer", "employee", "friend", "member", "owner",
+    "patient", "people", "person", "profile", "staff", "student", "u", "user",
+];
 
 /// The texts by which a response names resources, and which may therefore stand in later paths.
 /// Each comes with whether it is an account's name.
@@ -95,7 +97,7 @@ pub(super) fn is_role(account: &str) -> bool {
 /// Whether people's names are likely to follow this segment.
 pub(super) fn is_for_people(parent: &str) -> bool {
     let word = parent.strip_suffix('s').unwrap_or(parent);
-    PEOPLE.split(' ').any(|noun| word.eq_ignore_ascii_case(noun))
+    PEOPLE.iter().any(|noun| word.eq_ignore_ascii_case(noun))
 }
 
 /// The account that a request logs in to.

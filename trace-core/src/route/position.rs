@@ -94,6 +94,9 @@ impl<'a, 'b> Position<'a, 'b> {
 
     /// The segments that are values, not names of routes.
     pub(super) fn values(&self) -> Names<'a> {
+        if self.facts.is_empty() {
+            return self.children.keys().copied().collect();
+        }
         let mut values: Names<'a> =
             self.children.keys().copied().filter(|name| !self.facts.contains_key(name)).collect();
         let total = values.len() + self.select(&values, |_, _| true).len();

@@ -235,6 +235,7 @@ impl<'a> Keying<'a> {
     }
 
     /// Replaces `hashes` with the event's, and returns the pause in seconds that ends its session.
+    #[inline(always)]
     pub(crate) fn hashes(&self, event: &Event<'_>, hashes: &mut Vec<u64>) -> Option<f64> {
         hashes.clear();
         let mut gap = self.gap_seconds;

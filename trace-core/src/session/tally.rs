@@ -103,6 +103,7 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
+    #[inline(always)]
     fn add(&mut self, position: Position, record: Record<'_>) -> Result<(), LeftOut> {
         let judge = self.judge;
         let event = judge.schema.event(record.map_err(|bad| self.unreadable(position, bad))?);
@@ -120,7 +121,7 @@ impl Work<'_> {
         let (tally, path) = (&mut self.tally, url.map(|url| url.path));
         let outcome =
             judge.outcomes.as_ref().map_or(Outcome::Success, |outcomes| outcomes.of(&event, path));
-        let is_empty = judge.naming.is_by_request() && matches!(path, Some("" | "-"))
+        let is_empty = matches!(path, Some("" | "-")) && judge.naming.is_by_request()
             || matches!(outcome, Outcome::Unanswered | Outcome::Skipped);
         tally.empty_events += u64::from(is_empty);
         tally
@@ -135,6 +136,7 @@ impl Work<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn activity(&mut self, event: &Event<'_>, url: Option<&Url<'_>>) -> Option<u32> {
         let (naming, path) = (&self.judge.naming, url.map(|url| url.path));
         let operation = naming.operation(event, url);
@@ -143,7 +145,7 @@ impl Work<'_> {
         if let Some((_, activity)) = recent.filter(|&(known, _)| Some(known) == fingerprint) {
             return Some(activity);
         }
-        naming.write(event, path, operation.as_ref(), &mut self.name);
+        naming.write(event, path, operation.as_deref(), &mut self.name);
         let activity = (!self.name.is_empty()).then(|| self.tally.activities.number(&self.name));
         *recent = fingerprint.zip(activity);
         activity

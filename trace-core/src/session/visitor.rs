@@ -17,7 +17,8 @@ impl Visitor {
     pub(crate) const TESTS: Self = Self(0);
 
     pub(crate) fn named(name: &str) -> Self {
-        if name.contains(char::is_uppercase) {
+        if name.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase() | !byte.is_ascii())
+        {
             Self(xxh3_64(name.to_lowercase().as_bytes()))
         } else {
             Self(xxh3_64(name.as_bytes()))

@@ -91,20 +91,27 @@ pub(crate) fn entries<'a>(json: &'a str, visit: &mut dyn FnMut(&str, &'a str)) {
         return members(json).for_each(|(key, value)| visit(&key, value));
     }
     for (index, element) in elements(json).enumerate() {
-        let (mut name, mut value) = (None, None);
-        for (key, member) in members(element) {
-            match &*key {
-                "name" | "key" => name = text(member),
-                "value" => value = Some(member),
-                _ => {}
+        match pair(element) {
+            Some((name, value)) => visit(&name, value),
+            None if index == 0 => {
+                return members(element).for_each(|(key, value)| visit(&key, value));
             }
+            None => {}
         }
-        match (name, value) {
-            (Some(name), Some(value)) => visit(&name, value),
-            _ if index == 0 => return members(element).for_each(|(key, value)| visit(&key, value)),
+    }
+}
+
+/// The name and the value in an element of a list of pairs.
+pub(crate) fn pair(element: &str) -> Option<(Cow<'_, str>, &str)> {
+    let (mut name, mut value) = (None, None);
+    for (key, member) in members(element) {
+        match &*key {
+            "name" | "key" => name = text(member),
+            "value" => value = Some(member),
             _ => {}
         }
     }
+    name.zip(value)
 }
 
 /// One field of a document.

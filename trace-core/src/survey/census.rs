@@ -80,6 +80,14 @@ impl Census {
                 self.send(Lookup::Field((*field).clone()), value);
             }
         }
+        // Most lines of an access log have a path alone, which holds no key.
+        let holders = [Role::RequestHeaders, Role::ResponseHeaders, Role::ResponseBody];
+        if source.headers.is_empty()
+            && !holders.into_iter().any(|role| event.has(role))
+            && event.url().is_none_or(|url| url.query.is_none())
+        {
+            return;
+        }
         let Some(exchange) = Exchange::of(event, &Routes::default()) else { return };
         let sent = values::of_request(&exchange);
         for value in &sent {

@@ -14,7 +14,7 @@ use crate::{Filter, Key, Lookup, Problem, ReadError, Role, SourceSettings};
 const RECORDS: usize = 300;
 /// A field that the first records lack is looked for in this many.
 const RECORDS_FOR_RARE_FIELD: usize = 100_000;
-const ACTIVITY_NAMES: &str = "activity activityname conceptname eventname action operation operationname task event eventtype step aktivität name";
+pub(super) const ACTIVITY_NAMES: &str = "activity activityname conceptname eventname action operation operationname task event eventtype step aktivität name";
 const CONTAINERS: [Role; 4] =
     [Role::RequestHeaders, Role::RequestBody, Role::ResponseHeaders, Role::ResponseBody];
 

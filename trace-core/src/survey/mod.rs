@@ -7,11 +7,14 @@ mod requests;
 mod sample;
 mod series;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use foldhash::HashSet;
 
 pub(crate) use fields::is_activity_name;
 use requests::Senders;
 
+use crate::event::endings;
 use crate::route::Routes;
 use crate::settings::LogSettings;
 use crate::source::{EventSource, Format, Opened};
@@ -63,9 +66,11 @@ impl Survey {
 
 /// Whether a column of this name would be put to use.
 pub(crate) fn is_known_name(name: &str) -> bool {
-    Role::ALL.iter().any(|role| role.is_named(name))
-        || is_activity_name(name)
-        || values::is_session_name(name)
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let lists = Role::ALL.map(Role::names).into_iter().chain([fields::ACTIVITY_NAMES]);
+        lists.flat_map(str::split_ascii_whitespace).collect()
+    });
+    endings(name).any(|ending| NAMES.contains(&*ending)) || values::is_session_name(name)
 }
 
 /// Writes into the settings what all logs of one side agree on.

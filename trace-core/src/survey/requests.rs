@@ -117,7 +117,12 @@ impl<'a> Sampler<'a> {
         hashes: &mut Vec<u64>,
         evidence: &mut Evidence,
     ) -> usize {
-        let login = event.header("authorization").and_then(|text| basic_login(&text));
+        let response = event.role(Role::ResponseBody).or(event.role(Role::ResponseHeaders));
+        let exchange = response.and_then(|_| Exchange::of(event, &Routes::default()));
+        let login = match &exchange {
+            Some(exchange) => exchange.request.header("authorization").and_then(basic_login),
+            None => event.header("authorization").and_then(|text| basic_login(&text)),
+        };
         let user = event.role(Role::User).filter(|user| !is_blank(user));
         user.into_iter().for_each(|user| evidence.add_account(user, None));
         login.iter().for_each(|(user, password)| evidence.add_account(user, Some(password)));
@@ -139,10 +144,7 @@ impl<'a> Sampler<'a> {
             evidence.add_path(path, visitor);
             event.role(Role::Route).into_iter().for_each(|route| evidence.add_route(route));
         }
-        let response = event.role(Role::ResponseBody).or(event.role(Role::ResponseHeaders));
-        if let Some(exchange) = response.and_then(|_| Exchange::of(event, &Routes::default())) {
-            evidence.add_exchange(&exchange, visitor);
-        }
+        exchange.iter().for_each(|exchange| evidence.add_exchange(exchange, visitor));
         response.map_or(0, str::len)
     }
 }

@@ -10,6 +10,7 @@ use percent_encoding::percent_decode_str;
 use super::{Event, Role, Schema};
 use crate::SourceSettings;
 use crate::http::{Url, is_method, query_pairs};
+use crate::short::find;
 use crate::source::json;
 use crate::values::{Shape, shape};
 
@@ -51,20 +52,25 @@ impl Parts {
     }
 
     /// The operation that a request asks for, if its method and path do not say it all.
-    #[inline]
-    pub(super) fn operation(self, event: &Event<'_>, url: &Url<'_>) -> Option<Operation> {
+    #[inline(always)]
+    pub(super) fn operation(self, event: &Event<'_>, url: &Url<'_>) -> Option<Box<Operation>> {
         // Most queries hold no such parameter, and are passed over before anything is decoded.
         let has_selector = |query: &str| {
-            query.as_bytes().split(|&byte| byte == b'&').any(|pair| {
-                let name = pair.split(|&byte| byte == b'=').next().unwrap_or(pair);
-                Slot::of(name).is_some()
-            })
+            let (query, mut start) = (query.as_bytes(), 0);
+            while let Some(sign) = find([b'=', b'&'], query, start) {
+                if Slot::of(&query[start..sign]).is_some() {
+                    return true;
+                }
+                start = find([b'&'], query, sign).map_or(query.len(), |end| end + 1);
+            }
+            false
         };
         let has_content = || (self.headers || self.body) && event.method() != Some("GET");
         (url.query.is_some_and(has_selector) || has_content()).then(|| self.read(event, url))?
     }
 
-    fn read(self, event: &Event<'_>, url: &Url<'_>) -> Option<Operation> {
+    #[inline(never)]
+    fn read(self, event: &Event<'_>, url: &Url<'_>) -> Option<Box<Operation>> {
         let (mut fields, mut name) = (Fields::default(), None);
         fields.add_pairs(url.query.unwrap_or(""));
         if self.body {
@@ -77,22 +83,18 @@ impl Parts {
                 (None, None) => {}
             }
         }
-        let mut in_header = None;
-        if self.headers {
-            event.request_headers(&mut |header, value| {
-                let is_among =
-                    |names: &[&str]| names.iter().any(|name| header.eq_ignore_ascii_case(name));
-                if is_among(&METHOD_HEADERS) {
-                    fields.values[Slot::Override as usize].get_or_insert(value);
-                } else if is_among(&OPERATION_HEADERS) {
-                    let last = value.trim_matches(['"', ' ']).rsplit(['/', '#', ':']).next();
-                    in_header = last.filter(|last| !last.is_empty()).map(String::from);
-                }
-            });
-        }
+        let header = |names: &[&str]| {
+            names.iter().filter(|_| self.headers).find_map(|name| event.header(name))
+        };
+        fields.add("_method", || header(&METHOD_HEADERS));
+        let in_header = || {
+            let value = header(&OPERATION_HEADERS)?;
+            let last = value.trim_matches(['"', ' ']).rsplit(['/', '#', ':']).next();
+            last.filter(|last| !last.is_empty()).map(String::from)
+        };
         let mut name = name
             .or_else(|| fields.call(url.path))
-            .or(in_header)
+            .or_else(in_header)
             .or_else(|| fields.action(url.path));
         let mut method = fields.get(Slot::Override).filter(|word| is_method(word));
         // Servers honour an override in a POST. Whether they do in another request is unknown.
@@ -101,7 +103,7 @@ impl Parts {
             method = None;
         }
         (method.is_some() || name.is_some())
-            .then(|| Operation { method: method.map(String::from), name })
+            .then(|| Box::new(Operation { method: method.map(String::from), name }))
     }
 }
 

@@ -66,7 +66,7 @@ fn a_refusal_counts_where_users_get_it_unless_most_succeed_and_no_test_does() {
     let few = ["GET /a 200", "GET /a 200", "GET /a 401"];
     let handshake = ["POST /a 409, POST /a 409, POST /a 200"];
     let missing = ["GET /a 200", "GET /a 200", "DELETE /a 204, GET /a 404"];
-    let cases: [(&[&str], &[&str], _); 10] = [
+    let cases: [(&[&str], &[&str], _); 12] = [
         (&["GET /a 404"], &["GET /a 404"], [1, 0]),
         (&["GET /a 404"], &["GET /a 401"], [0, 0]),
         (&few, &["GET /a 401"], [0, 0]),
@@ -76,6 +76,8 @@ fn a_refusal_counts_where_users_get_it_unless_most_succeed_and_no_test_does() {
         (&missing, &["DELETE /a 204, GET /a 404", "GET /a 200"], [2, 1]),
         (&["POST /a 303 /done"], &["POST /a 302 /login"], [0, 0]),
         (&["POST /a 303", "GET /login 200"], &["POST /a 302, GET /login 200"], [1, 0]),
+        (&["POST /login 302 /cart"], &["POST /login 302 /login?failed"], [0, 0]),
+        (&["POST /login 302"], &["POST /login 302, GET /login 200"], [0, 0]),
         (&["POST /logout 302"], &["POST /logout 302 /login"], [1, 0]),
     ];
     for (usage, tests, expected) in cases {

@@ -74,14 +74,19 @@ impl Outcomes {
     }
 
     pub(crate) fn of(&self, event: &Event<'_>, path: Option<&str>) -> Outcome {
+        // A login form that is sent, and leads back to itself, was refused.
+        let path = path.unwrap_or("");
+        let logs_in = || event.method().is_some_and(|method| method != "GET") && names_login(path);
         let outcome = match event.status() {
             Some(status @ 400..) => Outcome::Status(status),
             Some(300..=303 | 307 | 308) => {
                 let mut to_login = false;
                 event.headers_like(Role::ResponseHeaders, "location", &mut |name, target| {
-                    to_login |= name.eq_ignore_ascii_case("location") && is_login_url(&target);
+                    to_login |= name.eq_ignore_ascii_case("location")
+                        && is_login_url(&target)
+                        && (!is_about_login(path) || logs_in() && Url::split(&target).path == path);
                 });
-                if to_login { Outcome::Login } else { Outcome::Redirect }
+                return if to_login { Outcome::Login } else { Outcome::Redirect };
             }
             Some(_) => in_body(event),
             None => {
@@ -90,13 +95,8 @@ impl Outcomes {
                 texts.find_map(|text| self.in_words(text)).unwrap_or_else(|| in_body(event))
             }
         };
-        match (outcome, path) {
-            (Outcome::Login, Some(path)) if is_about_login(path) => match event.status() {
-                Some(300..) => Outcome::Redirect,
-                _ => Outcome::Success,
-            },
-            _ => outcome,
-        }
+        let is_expected = outcome == Outcome::Login && is_about_login(path) && !logs_in();
+        if is_expected { Outcome::Success } else { outcome }
     }
 
     fn in_words(&self, text: &str) -> Option<Outcome> {

@@ -147,7 +147,7 @@ mod tests {
         let paths = ["/projects/shop.json", "/projects/blog.json", "/projects/search.json"];
         assert_eq!(learn(paths, &["shop", "blog"]), ["/projects/{id}.json"]);
         assert_eq!(learn(paths, &["shop.json", "blog.json"]), ["/projects/{id}"]);
-        let files = words(30).zip(["pdf", "docx"].iter().cycle());
+        let files = words(120).zip(["pdf", "docx"].iter().cycle());
         assert_eq!(
             learn(files.map(|(name, end)| format!("/files/{name}.{end}")), &[]),
             ["/files/{id:uncommon}"]

@@ -212,11 +212,11 @@ impl<'a, 'b> Position<'a, 'b> {
             2 * rare.iter().filter(|name| fits(name)).count() > rare.len()
         };
         let are_titles = are_most(&|name| hyphens(name) > 2);
-        let least = match (self.is_collection(), are_titles) {
+        let least = match (are_titles, self.is_collection()) {
             _ if self.lists_routes => usize::MAX,
             (true, true) => 8,
-            (true, false) | (false, true) => 20,
-            (false, false) => 100,
+            (true, false) => 20,
+            (false, _) => 100,
         };
         // Where most names have one user, the next user will bring yet another.
         let is_growing =
@@ -269,12 +269,12 @@ impl<'a, 'b> Position<'a, 'b> {
                 && lengths.contains(&name.len())
                 && name.contains(char::is_uppercase)
                 && !facts.is_common;
-            // A test's account need not log in.
-            let is_person = facts.is_account && has_accounts
-                || names::is_for_people(self.parent) && facts.users == [Visitor::TESTS].into();
+            // Tests bring names of their own, which no user asks for.
+            let is_kin = facts.is_account && has_accounts
+                || !self.lists_routes && facts.users == [Visitor::TESTS].into();
             match self.lists_routes {
                 _ if has_names && facts.is_private() => {
-                    is_alias() || is_person || are_most && is_chance
+                    is_alias() || is_kin || are_most && is_chance
                 }
                 true => are_most && facts.shape == Shape::Unclear && is_alias(),
                 false => are_most && (is_chance || is_alias()),

@@ -204,9 +204,11 @@ fn each_session(log: &Log, mut visit: impl FnMut(usize, &[Step])) {
         steps
             .extend(activities.iter().copied().zip(log.sessions.outcomes(session).iter().copied()));
         for (step, &next) in steps.iter_mut().zip(&activities[1..]) {
+            let (name, page) = (&names[step.0 as usize], &names[next as usize]);
+            let is_sent_back = || name.strip_prefix("POST") == page.strip_prefix("GET");
             if step.1 == Outcome::Redirect
                 && is_login_page[next as usize]
-                && !is_about_login(&names[step.0 as usize])
+                && (!is_about_login(name) || is_sent_back())
             {
                 step.1 = Outcome::Login;
             }

@@ -85,7 +85,7 @@ fn numbered_and_alike_routes_stay_apart() {
 
 #[test]
 fn names_become_a_parameter_and_the_routes_beside_them_do_not() {
-    for (count, template) in [(3, "/profile/NAME"), (3, "/NAME/inbox"), (40, "/shops/NAME")] {
+    for (count, template) in [(3, "/profile/NAME"), (3, "/NAME/inbox"), (120, "/shops/NAME")] {
         let names =
             (0..count).map(|user| (format!("-{user}"), template.replace("NAME", &made_up(user))));
         let fixed = template.replace("NAME/inbox", "settings").replace("NAME", "settings");
@@ -185,6 +185,8 @@ proptest! {
         let uncommon = paths((0..count).map(made_up).collect());
         let by_all = (0..users).flat_map(|user| uncommon.iter().map(move |path| (format!("-{user}"), path)));
         prop_assert_eq!(routes(by_all).len(), count);
+        let rare = uncommon.iter().take(90).enumerate().map(|(user, path)| (format!("-{user}"), path));
+        prop_assert!(prefix == "/users" || !below.is_empty() || routes(rare).len() == count.min(90));
         let common = paths(COMMON.split(' ').map(String::from).collect());
         let by_one_each = common.iter().enumerate().map(|(user, path)| (format!("-{user}"), path));
         prop_assert_eq!(routes(by_one_each).len(), common.len());

@@ -245,9 +245,10 @@ pub(crate) fn find_all(set: &VariantSet, name: &str) -> Vec<Activity> {
     }
     let depth = |name: &str| address(name).matches('/').count();
     let distance = |known: &String| {
-        let extra =
-            depth(known).checked_sub(depth(name)).filter(|_| split_refusal(known).is_none())?;
-        Some((extra, [known, address(known)].iter().position(|form| same_operation(form, name))?))
+        let extra = depth(known).checked_sub(depth(name))?;
+        let [has_operation, names_operation] = [known, name].map(|name| address(name) != name);
+        (same_operation(known, name) && (has_operation || !names_operation))
+            .then_some((extra, has_operation != names_operation))
     };
     let distances: Vec<_> = set.activities().iter().map(distance).collect();
     let least = distances.iter().flatten().min().copied();

@@ -25,11 +25,14 @@ use crate::{ReadError, RouteSettings};
 const FORMATS: [&str; 5] = [".json", ".xml", ".csv", ".html", ".pdf"];
 
 /// Whether two activities are the same operation, whatever their parameters' names and base paths.
-/// A masked word is the same as the word that it hides.
+/// A masked word is the same as the word that it hides, and an address without an operation's name
+/// is the same as each of its operations.
 ///
 /// ```
 /// assert!(trace_core::same_operation("GET /api/v3/pets/{id}", "GET /pets/{petId}"));
 /// assert!(!trace_core::same_operation("GET /owners/{id}/pets", "GET /pets"));
+/// assert!(trace_core::same_operation("POST /rpc add", "POST /rpc"));
+/// assert!(!trace_core::same_operation("POST /rpc add", "POST /rpc remove"));
 /// ```
 pub fn same_operation(one: &str, other: &str) -> bool {
     let (one, other) = (mask::reveal_by(one, other), mask::reveal_by(other, one));
@@ -38,6 +41,12 @@ pub fn same_operation(one: &str, other: &str) -> bool {
     else {
         return one == other;
     };
+    let [(path, called), (other_path, other_called)] =
+        [path, other_path].map(|path| path.split_once(' ').unwrap_or((path, "")));
+    let is_refused = [&one, &other].iter().any(|name| crate::split_refusal(name).is_some());
+    if called != other_called && (is_refused || !called.is_empty() && !other_called.is_empty()) {
+        return false;
+    }
     let [mut long, mut short] =
         [path, other_path].map(|path| segments(path).map(Part::parse).collect::<Vec<_>>());
     if long.len() < short.len() {

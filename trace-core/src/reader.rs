@@ -75,6 +75,7 @@ impl Reader {
         let mut log =
             self.count(&settings, usage, (Side::Alone, logged), (0, logs.as_ref().len()))?;
         self.mask(&mut log, None);
+        log.variants.redact_session_names();
         Ok(log)
     }
 
@@ -100,6 +101,7 @@ impl Reader {
         let mut tests = self.count(&settings, tests, (Side::Tests, logged), (before_tests, all))?;
         self.mask(&mut usage, Some(&mut tests));
         mark_refusals(&mut usage, &mut tests);
+        [&mut usage, &mut tests].into_iter().for_each(|log| log.variants.redact_session_names());
         Ok((usage, tests))
     }
 

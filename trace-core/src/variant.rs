@@ -283,6 +283,13 @@ impl VariantSet {
         (Self { settings: self.settings.clone(), ..set }, became)
     }
 
+    /// A test's name is its author's, and may still quote an address or a token.
+    pub(crate) fn redact_session_names(&mut self) {
+        for name in self.variants.iter_mut().filter_map(|variant| variant.name.as_mut()) {
+            *name = crate::values::redact(name).into();
+        }
+    }
+
     /// The activities' names, sorted.
     pub fn activities(&self) -> &[String] {
         &self.activities

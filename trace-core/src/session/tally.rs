@@ -10,7 +10,7 @@ use crate::event::{Naming, Outcome, Outcomes, Schema, Sieve};
 use crate::http::Url;
 use crate::short::TextMap;
 use crate::source::{BadRecord, Batch, Position, Record};
-use crate::{Event, LeftOut, Problem, ReadError, Role, mask, values};
+use crate::{Event, LeftOut, Problem, ReadError, Role, mask};
 
 pub(super) const BAD_LINES_SHOWN: usize = 5;
 pub(super) const NO_TIME: i64 = i64::MIN;
@@ -130,7 +130,7 @@ impl Work<'_> {
         if let Some(name) =
             event.role(Role::Name).filter(|_| tally.rows.last().is_none_or(|last| last.key != key))
         {
-            tally.session_names.push((key, values::redact(name).into()));
+            tally.session_names.push((key, name.into()));
         }
         tally.rows.push(Row { key, time, activity, record: tally.records, gap, outcome });
         Ok(())

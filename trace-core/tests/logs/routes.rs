@@ -155,6 +155,13 @@ fn errors_show_no_value_of_a_table_without_a_header_or_of_a_map() {
     }
 }
 
+#[test]
+fn a_tests_name_is_masked_in_its_variant_and_whole_in_its_recording() {
+    let log = read("test name,activity\nmail to hilde@mail.example,open\n");
+    assert_eq!(log.variants().variants()[0].name.as_deref(), Some("mail to •••"));
+    assert!(log.recordings(&log.sample(1, 0)).unwrap()[0].name.as_ref().unwrap().contains("hilde"));
+}
+
 fn private_values() -> impl Strategy<Value = String> {
     prop_oneof![
         (0..1000_usize).prop_map(made_up),

@@ -29,13 +29,20 @@ fn ask(folder: &Path, arguments: &[&str]) -> Value {
 
 fn files(folder: &Path) -> Vec<(String, String)> {
     let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
-    let mut files: Vec<_> = entries
-        .map(|entry| {
-            (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap())
-        })
-        .collect();
-    files.sort();
-    files
+    let mut found = Vec::new();
+    for entry in entries {
+        let name = entry.file_name().into_string().unwrap();
+        match entry.path() {
+            path if path.is_dir() => {
+                found.extend(
+                    files(&path).into_iter().map(|(inner, text)| (format!("{name}/{inner}"), text)),
+                );
+            }
+            path => found.push((name, fs::read_to_string(path).unwrap())),
+        }
+    }
+    found.sort();
+    found
 }
 
 #[test]

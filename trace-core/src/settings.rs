@@ -92,6 +92,10 @@ pub struct SessionSettings {
     pub keys: Vec<Key>,
     /// The key for events that have none of `keys`. Without it they are left out, and counted.
     pub fallback: Option<Key>,
+    /// A request without one of `keys` joins a session where the log shows which: a sign-up joins
+    /// the session that then uses its account. A survey turns this on for keys that it finds.
+    #[serde(skip_serializing_if = "is_default")]
+    pub adopt_keyless: bool,
     /// A longer pause starts a new session. By default 1,800 in test logs, and where the key is a
     /// client's address.
     pub gap_seconds: Option<f64>,

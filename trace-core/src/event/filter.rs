@@ -93,6 +93,8 @@ pub enum LeftOut {
     Unanswered,
     /// It has no session key.
     Unlinked,
+    /// In a test log, it has the header `X-Regkit-Step`: a set-up, read-back or teardown step.
+    Fixture,
 }
 
 impl fmt::Display for LeftOut {
@@ -106,6 +108,7 @@ impl fmt::Display for LeftOut {
             Self::Preflight => "preflights",
             Self::Crawler => "from crawlers",
             Self::Unanswered => "without an answer",
+            Self::Fixture => "set-up, read-back and teardown steps",
             Self::Unlinked => "without a session key",
         })
     }

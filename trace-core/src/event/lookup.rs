@@ -24,6 +24,10 @@ pub enum Lookup {
     Field(String),
     /// `header:NAME`, in the request or the response, after a scheme word such as `Bearer`.
     Header(String),
+    /// `basic:user`, the user in any request header that is Base64 of `user:password`.
+    BasicUser,
+    /// `password:NAME`, the password or token in the request header of that name and form.
+    Password(String),
     /// `cookie:NAME`, sent or set.
     Cookie(String),
     /// `baggage:NAME`, a member of the W3C `baggage` header.
@@ -48,7 +52,11 @@ impl Lookup {
     pub(crate) fn ask(&self, schema: &mut Schema, source: &SourceSettings) {
         match self {
             Self::Field(name) => schema.ask(name),
-            Self::Header(name) => schema.ask_header(source, name),
+            Self::Header(name) | Self::Password(name) => schema.ask_header(source, name),
+            Self::BasicUser => {
+                schema.ask_roles(source, &[Role::RequestHeaders]);
+                source.headers.keys().for_each(|name| schema.ask_header(source, name));
+            }
             Self::Cookie(_) => schema.ask_header(source, "cookie"),
             Self::Baggage(_) => schema.ask_header(source, "baggage"),
             Self::Query(_) => schema.ask_roles(source, &[Role::Url, Role::Request, Role::Query]),
@@ -78,6 +86,13 @@ impl Lookup {
                     visit(http::after_scheme(value));
                 }
             }),
+            Self::BasicUser => event.request_headers(&mut |_, value| {
+                http::basic_login(&value).iter().for_each(|(user, _)| visit(user));
+            }),
+            Self::Password(name) => {
+                let login = event.header(name).and_then(|value| http::basic_login(&value));
+                login.iter().for_each(|(_, password)| visit(password));
+            }
             Self::Cookie(wanted) | Self::Baggage(wanted) => {
                 let part = if matches!(self, Self::Baggage(_)) { "baggage" } else { "cookie" };
                 each_header(event, part, &mut |header, value| {
@@ -124,6 +139,8 @@ impl From<&str> for Lookup {
     fn from(text: &str) -> Self {
         match text.split_once(':') {
             Some(("header", name)) => Self::Header(name.to_ascii_lowercase()),
+            Some(("basic", "user")) => Self::BasicUser,
+            Some(("password", name)) => Self::Password(name.to_ascii_lowercase()),
             Some(("cookie", name)) => Self::Cookie(name.into()),
             Some(("baggage", name)) => Self::Baggage(name.into()),
             Some(("query", name)) => Self::Query(name.into()),
@@ -153,6 +170,8 @@ impl fmt::Display for Lookup {
         match self {
             Self::Field(name) => f.write_str(name),
             Self::Header(name) => write!(f, "header:{name}"),
+            Self::BasicUser => f.write_str("basic:user"),
+            Self::Password(name) => write!(f, "password:{name}"),
             Self::Cookie(name) => write!(f, "cookie:{name}"),
             Self::Baggage(name) => write!(f, "baggage:{name}"),
             Self::Query(name) => write!(f, "query:{name}"),

@@ -21,7 +21,8 @@ pub use role::Role;
 pub(crate) use role::{endings, rank};
 
 use crate::SourceSettings;
-use crate::http::{Url, split_request_line};
+use crate::http::{Exchange, Url, split_request_line};
+use crate::route::Routes;
 use crate::source::json;
 
 /// The fields that a scan asks for, and what they mean.
@@ -78,6 +79,14 @@ impl Schema {
         }
     }
 
+    /// The same fields, of which events show only the request.
+    pub(crate) fn of_requests(&self) -> Self {
+        let mut schema = self.clone();
+        schema.roles[Role::ResponseHeaders as usize] = None;
+        schema.roles[Role::ResponseBody as usize] = None;
+        schema
+    }
+
     pub(crate) fn event<'a>(&'a self, values: &'a [Option<Cow<'a, str>>]) -> Event<'a> {
         Event { schema: self, values }
     }
@@ -129,6 +138,15 @@ impl<'a> Event<'a> {
             }
         });
         first
+    }
+
+    /// The same record, through another view of the same fields.
+    pub(crate) fn seen_as(self, schema: &'a Schema) -> Self {
+        Self { schema, ..self }
+    }
+
+    pub(crate) fn exchange(&self, routes: &Routes) -> Option<Exchange> {
+        Exchange::of(self, routes)
     }
 
     pub(crate) fn has(&self, role: Role) -> bool {
@@ -212,7 +230,7 @@ impl<'a> Event<'a> {
 }
 
 /// Whether a text has this part in any letter case.
-fn mentions(text: &str, part: &str) -> bool {
+pub(crate) fn mentions(text: &str, part: &str) -> bool {
     let (text, part) = (text.as_bytes(), part.as_bytes());
     let is_at = |at: usize| {
         text[at..].get(..part.len()).is_some_and(|found| found.eq_ignore_ascii_case(part))

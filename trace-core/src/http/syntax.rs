@@ -98,11 +98,25 @@ pub(crate) fn after_scheme(value: &str) -> &str {
     SCHEMES.iter().find_map(after).map_or(value, str::trim_start)
 }
 
-/// The user's name and the password in a `Basic` header.
+/// The user's name and the password in a header's value: Base64 of `user:password`, after the word
+/// `Basic` or alone.
 pub(crate) fn basic_login(value: &str) -> Option<(String, String)> {
-    value.get(..6).filter(|word| word.eq_ignore_ascii_case("basic "))?;
-    let login = String::from_utf8(BASE64_STANDARD.decode(after_scheme(value)).ok()?).ok()?;
-    login.split_once(':').map(|(user, password)| (user.into(), password.into()))
+    let has_scheme = value.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("basic "));
+    let encoded = if has_scheme { after_scheme(value) } else { value };
+    if !has_scheme && (value.len() < 12 || !value.len().is_multiple_of(4)) {
+        return None;
+    }
+    let login = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+    let (user, password) = login.split_once(':')?;
+    // Encoded JSON and URLs have a colon too.
+    let looks_like_login = || {
+        user.starts_with(char::is_alphanumeric)
+            && user.chars().all(|c| c.is_alphanumeric() || "@._-+\\".contains(c))
+            && !password.is_empty()
+            && !password.starts_with("//")
+            && !password.contains(char::is_control)
+    };
+    (has_scheme || looks_like_login()).then(|| (user.into(), password.into()))
 }
 
 /// The names and still encoded values of a query or form.

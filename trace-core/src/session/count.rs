@@ -5,8 +5,9 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
+use super::adopt::{self, Clue, Clues, NO_KEY};
 use super::key::Keying;
-use super::tally::{BAD_LINES_SHOWN, Interner, Judge, NO_TIME, Tally};
+use super::tally::{BAD_LINES_SHOWN, Interner, Judge, NO_TIME, STEP_HEADER, Tally};
 use super::{BadLine, LogSummary, Sessions, Summary, group};
 use crate::event::{Naming, Outcome, Outcomes, Parts, Schema, Sieve};
 use crate::route::Routes;
@@ -32,6 +33,23 @@ pub(super) struct Events {
     pub(super) session_names: HashMap<u32, String>,
 }
 
+impl Events {
+    /// Takes out the events of a key, and returns their number.
+    fn remove(&mut self, key: u32) -> usize {
+        fn retain<T>(column: &mut Vec<T>, keys: &[u32], key: u32) {
+            let mut keys = keys.iter();
+            column.retain(|_| keys.next() != Some(&key));
+        }
+        let before = self.keys.len();
+        retain(&mut self.activities, &self.keys, key);
+        retain(&mut self.times, &self.keys, key);
+        retain(&mut self.outcomes, &self.keys, key);
+        retain(&mut self.records, &self.keys, key);
+        self.keys.retain(|&other| other != key);
+        before - self.keys.len()
+    }
+}
+
 /// What logs are read as.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Side {
@@ -50,6 +68,9 @@ pub(crate) struct Counter<'a> {
     logged: Parts,
     events: Events,
     key_numbers: HashMap<u64, u32>,
+    /// Each with the number of its event.
+    clues: Vec<(u32, Clue)>,
+    has_recording: bool,
     records: u64,
     /// Events that hold no request, or one that was not answered.
     empty_events: u64,
@@ -70,6 +91,8 @@ impl<'a> Counter<'a> {
             logged,
             events,
             key_numbers,
+            clues: Vec::new(),
+            has_recording: false,
             records: 0,
             empty_events: 0,
             last_time: 0,
@@ -89,7 +112,15 @@ impl<'a> Counter<'a> {
         let mut schema = Schema::new();
         schema.ask_roles(&settings.source, &[Role::Time, Role::Date, Role::Name]);
         let fields = (self.side != Side::Alone).then(|| log.fields()).transpose()?;
+        let is_test_log = self.side == Side::Tests;
+        if is_test_log {
+            schema.ask_header(&settings.source, STEP_HEADER);
+        }
+        let clues =
+            settings.session.adopt_keyless.then(|| Clues::new(&settings.source, &mut schema));
+        self.has_recording |= settings.source.is_recording();
         let mut judge = Judge {
+            is_test_log,
             log: log.name(),
             sieve: Sieve::new(
                 &settings.filter,
@@ -108,15 +139,16 @@ impl<'a> Counter<'a> {
                 settings,
                 self.reader.key.as_deref(),
                 self.endings.len() as u64,
-                self.side == Side::Tests,
+                is_test_log,
                 &mut schema,
             ),
             outcomes: fields.map(|fields| Outcomes::new(&settings.source, fields, &mut schema)),
+            clues: clues.map(|clues| (clues, schema.of_requests())),
             day_order: settings.source.day_order(),
             schema: &schema,
         };
         // A test's step stays between its neighbours, whatever became of it.
-        judge.sieve.drops_unanswered &= self.side != Side::Tests;
+        judge.sieve.drops_unanswered &= !is_test_log;
         let without_request = self.without_request();
         let (before, mut starts, mut failure) = (self.records, vec![self.records as u32], None);
         let (mut bad, mut first_bad) = (0, None);
@@ -130,7 +162,7 @@ impl<'a> Counter<'a> {
                 failure = tally.failure.take();
                 if self.records + u64::from(tally.records) > u64::from(u32::MAX) {
                     failure = Some(ReadError::new(log.name(), Problem::TooManyRecords));
-                } else if self.reader.part.is_some() && !tally.joins.is_empty() {
+                } else if self.reader.part.is_some() && tally.ties_keys() {
                     failure = Some(ReadError::new(log.name(), Problem::Chained));
                 } else if progress(log.progress()).is_break() {
                     failure = Some(ReadError::new(log.name(), Problem::Cancelled));
@@ -179,8 +211,11 @@ impl<'a> Counter<'a> {
             self.last_time = row.time;
         }
         if let Some((part, parts)) = self.reader.part {
+            tally.clues.clear();
             tally.rows.retain(|row| row.key % u64::from(parts) == u64::from(part));
         }
+        let first = self.events.keys.len() as u32;
+        self.clues.extend(tally.clues.iter().map(|&(row, clue)| (first.wrapping_add(row), clue)));
         let (events, rows) = (&mut self.events, tally.rows.iter());
         let mut number = |hash: u64, gap: f32| {
             *self.key_numbers.entry(hash).or_insert_with(|| {
@@ -230,6 +265,14 @@ impl<'a> Counter<'a> {
         mut self,
         settings_digest: u64,
     ) -> Result<(VariantSet, Sessions, Summary), ReadError> {
+        if !self.clues.is_empty() {
+            let clues = std::mem::take(&mut self.clues);
+            adopt::adopt(&mut self.events, clues, self.has_recording);
+            let left = self.key_numbers.get(&NO_KEY).map_or(0, |&key| self.events.remove(key));
+            if left > 0 {
+                *self.summary.left_out.entry(LeftOut::Unlinked).or_default() += left as u64;
+            }
+        }
         if self.summary.left_out.values().sum::<u64>() + self.empty_events == self.records {
             let mut counts: Vec<String> =
                 self.summary.left_out.iter().map(|(why, count)| format!("{count} {why}")).collect();

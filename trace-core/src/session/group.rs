@@ -76,7 +76,9 @@ pub(super) fn sessions(
     let mut order = by_group(&keys, &joined.into_labeling());
     let mut groups: Vec<&mut [u32]> = Vec::with_capacity(order.sizes.len());
     let mut rest = &mut order.events[..];
-    groups.extend(order.sizes.iter().filter_map(|&size| rest.split_off_mut(..size as usize)));
+    // A key has no events if they were left out, or adopted by another session.
+    let sizes = order.sizes.iter().filter(|&&size| size > 0);
+    groups.extend(sizes.filter_map(|&size| rest.split_off_mut(..size as usize)));
 
     let time = |event: u32| times[event as usize];
     let lengths: Vec<u32> = groups

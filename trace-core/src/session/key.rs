@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::event::Schema;
 use crate::settings::LogSettings;
-use crate::{Event, Lookup, Role};
+use crate::{Event, Lookup, Role, Visitor};
 
 const DEFAULT_GAP_SECONDS: f64 = 1800.0;
 
@@ -232,6 +232,26 @@ impl<'a> Keying<'a> {
             custom: custom.map(|custom| (custom, scope(false))),
             gap_seconds: session.gap_seconds,
         }
+    }
+
+    /// Whether the event has a key other than the fallback. A `Basic` login in the header where
+    /// others send a token names an account, and no session.
+    pub(crate) fn has_key(&self, event: &Event<'_>) -> bool {
+        let is_login = |key: &Key| match key.first() {
+            Lookup::Header(name) => event.header(name).is_some_and(|value| {
+                value.contains(' ') && crate::http::basic_login(&value).is_some()
+            }),
+            _ => false,
+        };
+        let mut found =
+            self.keys.iter().any(|Seeded { key, .. }| key.is_in(event) && !is_login(key));
+        self.custom.iter().for_each(|(custom, _)| custom.keys(event, &mut |_| found = true));
+        found
+    }
+
+    /// A key for an account, which stands in where an event has none.
+    pub(crate) fn of_account(&self, account: Visitor) -> u64 {
+        account.0.wrapping_add(self.keys.first().map_or(0, |first| first.seed))
     }
 
     /// Replaces `hashes` with the event's, and returns the pause in seconds that ends its session.

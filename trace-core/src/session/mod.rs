@@ -1,5 +1,6 @@
 //! The second and third steps of reading: counting events into sessions, and fetching their detail.
 
+mod adopt;
 mod count;
 mod detail;
 mod group;
@@ -18,4 +19,5 @@ pub(crate) use key::{Keying, is_blank};
 pub(crate) use refusal::mark_refusals;
 pub use refusal::split_refusal;
 pub use summary::{BadLine, LogSummary, Summary};
+pub(crate) use tally::STEP_HEADER;
 pub use visitor::Visitor;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use regkit_table::{DayOrder, TimeError, TimeReader};
 
 use super::BadLine;
+use super::adopt::{Clue, Clues, NO_KEY};
 use super::key::Keying;
 use crate::event::{Naming, Outcome, Outcomes, Schema, Sieve};
 use crate::http::Url;
@@ -13,6 +14,8 @@ use crate::source::{BadRecord, Batch, Position, Record};
 use crate::{Event, LeftOut, Problem, ReadError, Role, mask};
 
 pub(super) const BAD_LINES_SHOWN: usize = 5;
+/// Marks the set-up, read-back and teardown steps of generated tests.
+pub(crate) const STEP_HEADER: &str = "x-regkit-step";
 pub(super) const NO_TIME: i64 = i64::MIN;
 
 /// What one batch holds. Numbers count within the batch.
@@ -24,11 +27,20 @@ pub(super) struct Tally {
     pub(super) empty_events: u64,
     /// A row's key, a further one, and its gap.
     pub(super) joins: Vec<(u64, u64, f32)>,
+    /// Each with the number of its row.
+    pub(super) clues: Vec<(u32, Clue)>,
     pub(super) session_names: Vec<(u64, String)>,
     pub(super) activities: Interner,
     pub(super) left_out: BTreeMap<LeftOut, u64>,
     pub(super) bad_lines: Vec<BadLine>,
     pub(super) failure: Option<ReadError>,
+}
+
+impl Tally {
+    /// Whether an event's session may be known only from events with other keys.
+    pub(super) fn ties_keys(&self) -> bool {
+        !self.joins.is_empty() || self.clues.iter().any(|(_, clue)| *clue == Clue::Keyless)
+    }
 }
 
 pub(super) struct Row {
@@ -65,6 +77,9 @@ pub(super) struct Judge<'a> {
     pub(super) sieve: Sieve<'a>,
     pub(super) naming: Naming<'a>,
     pub(super) keying: Keying<'a>,
+    /// Only where keyless requests are adopted, with the schema that shows requests alone.
+    pub(super) clues: Option<(Clues, Schema)>,
+    pub(super) is_test_log: bool,
     /// Only where tests are compared with usage.
     pub(super) outcomes: Option<Outcomes>,
     pub(super) day_order: Option<DayOrder>,
@@ -116,7 +131,19 @@ impl Work<'_> {
         }
         let gap =
             judge.keying.hashes(&event, &mut self.hashes).map_or(f32::INFINITY, |gap| gap as f32);
-        let (&key, others) = self.hashes.split_first().ok_or(LeftOut::Unlinked)?;
+        let is_fixture = judge.is_test_log && event.header(STEP_HEADER).is_some();
+        if let Some(clues) = judge.clues.as_ref().filter(|_| !is_fixture) {
+            self.add_clues(&event, clues);
+        }
+        let Some((&key, others)) = self.hashes.split_first() else {
+            return Err(if is_fixture { LeftOut::Fixture } else { LeftOut::Unlinked });
+        };
+        let joins = others.iter().filter(|&&other| other != key).map(|&other| (key, other, gap));
+        self.tally.joins.extend(joins);
+        // Only now, since such a step may renew the cookie that ties its neighbours together.
+        if is_fixture {
+            return Err(LeftOut::Fixture);
+        }
 
         let (tally, path) = (&mut self.tally, url.map(|url| url.path));
         let outcome =
@@ -124,9 +151,6 @@ impl Work<'_> {
         let is_empty = matches!(path, Some("" | "-")) && judge.naming.is_by_request()
             || matches!(outcome, Outcome::Unanswered | Outcome::Skipped);
         tally.empty_events += u64::from(is_empty);
-        tally
-            .joins
-            .extend(others.iter().filter(|&&other| other != key).map(|&other| (key, other, gap)));
         if let Some(name) =
             event.role(Role::Name).filter(|_| tally.rows.last().is_none_or(|last| last.key != key))
         {
@@ -134,6 +158,25 @@ impl Work<'_> {
         }
         tally.rows.push(Row { key, time, activity, record: tally.records, gap, outcome });
         Ok(())
+    }
+
+    /// Notes the clues of the next row. If it has no key, gives it one to wait under.
+    fn add_clues(&mut self, event: &Event<'_>, (clues, requests): &(Clues, Schema)) {
+        let (keying, row) = (&self.judge.keying, self.tally.rows.len() as u32);
+        let (sends_key, found) = (keying.has_key(&event.seen_as(requests)), &mut self.tally.clues);
+        let (before, mut waiting_key) = (found.len(), NO_KEY);
+        clues.of(event, sends_key, &mut |clue| {
+            if let Clue::Uses(account) = clue {
+                waiting_key = keying.of_account(account);
+            }
+            found.push((row, clue));
+        });
+        if !sends_key && keying.has_key(event) {
+            found.push((row, Clue::Arrives));
+        } else if !sends_key && found.len() > before {
+            found.push((row, Clue::Keyless));
+            self.hashes.extend(self.hashes.is_empty().then_some(waiting_key));
+        }
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Judges which of a log's values behave like a session key.
 //!
 //! In order of preference: a value named like a session; tokens and cookies that the server issued,
-//! chained together; another random value that recurs; the user.
+//! chained together; another random value that recurs; the user, as logged or in a login header.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use super::Part;
 use crate::http::Exchange;
 use crate::route::Routes;
 use crate::session::is_blank;
-use crate::values::{self, Place, Shape};
+use crate::values::{self, Carrier, Place, Shape};
 use crate::{Event, Key, Lookup, Role};
 
 /// Names of values that belong to a request, a resource or a deployment, and not to a session.
@@ -48,6 +48,8 @@ pub(super) struct Census {
     places: BTreeMap<Lookup, Tally>,
     /// Tokens in responses, and where each stood.
     tokens: HashMap<String, Lookup>,
+    /// Whether any request has a password.
+    pub(super) has_logins: bool,
 }
 
 #[derive(Default)]
@@ -91,7 +93,15 @@ impl Census {
         let Some(exchange) = Exchange::of(event, &Routes::default()) else { return };
         let sent = values::of_request(&exchange);
         for value in &sent {
-            if let Some(lookup) = lookup_of(&value.place) {
+            self.has_logins = self.has_logins || values::is_password_name(value.place.name());
+            if let (Place::BasicPassword, Carrier::Header(index)) = (&value.place, value.carrier) {
+                let (name, whole) = &exchange.request.headers[index];
+                self.send(Lookup::Password(name.to_ascii_lowercase()), &value.text);
+                // Without the word `Basic`, the server may have issued the value as a whole.
+                if value.span.start == 0 {
+                    self.send(Lookup::Header(name.to_ascii_lowercase()), whole);
+                }
+            } else if let Some(lookup) = lookup_of(&value.place) {
                 self.send(lookup, value.text.trim_matches('"'));
             }
         }
@@ -153,8 +163,13 @@ impl Census {
         let key = |(lookup, tally): (&Lookup, &Tally)| {
             Key::any_of([lookup].into_iter().chain(&tally.origins).cloned())
         };
-        let tokens =
-            || self.places.iter().filter(|(lookup, tally)| tally.is_issued_to_one_session(lookup));
+        let tokens = || {
+            self.places.iter().filter(|(lookup, tally)| match lookup {
+                // Users may share a password that they chose.
+                Lookup::Password(_) => tally.sent.iter().all(|sent| self.tokens.contains_key(sent)),
+                _ => tally.is_issued_to_one_session(lookup),
+            })
+        };
         let chain = |first: (&Lookup, &Tally)| {
             let others = tokens().filter(|(other, _)| *other != first.0).map(key);
             [key(first)].into_iter().chain(others).collect()
@@ -180,13 +195,13 @@ impl Census {
                     && (2..=tally.carriers / 2).contains(&tally.sent.len())
                     && tally.is_random()
                     && !is_key
+                    && !matches!(lookup, Lookup::BasicUser | Lookup::Password(_))
                     && !words.iter().any(|word| OTHER_SCOPES.contains(&word.as_str()))
             })
         };
         let by_user = || {
             best(&|lookup, tally| {
-                user.is_some()
-                    && lookup.field() == user
+                (*lookup == Lookup::BasicUser || user.is_some() && lookup.field() == user)
                     && share(tally) >= 0.5
                     && tally.sent.len() > 1
             })
@@ -230,6 +245,7 @@ impl Tally {
 fn lookup_of(place: &Place) -> Option<Lookup> {
     match place {
         Place::Header(name) => Some(Lookup::Header(name.clone())),
+        Place::BasicUser => Some(Lookup::BasicUser),
         Place::Cookie(name) => Some(Lookup::Cookie(name.clone())),
         Place::Baggage(name) => Some(Lookup::Baggage(name.clone())),
         Place::Query(name) => Some(Lookup::Query(name.clone())),

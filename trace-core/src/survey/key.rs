@@ -70,8 +70,10 @@ pub(super) fn settle(
             events.iter().filter(|event| earlier.keys.iter().any(|key| key.is_in(event))).count();
         let is_address =
             |key: &Key| source.field(Role::Client).is_some_and(|client| key.reads(client));
+        // Many tests log in as one user.
+        let is_user = |key: &Key| *key.first() == Lookup::BasicUser;
         2 * carried > events.len()
-            && !earlier.keys.iter().any(|key| key.is_per_file() || is_address(key))
+            && !earlier.keys.iter().any(|key| key.is_per_file() || is_address(key) || is_user(key))
     };
     let keys = earlier
         .iter()
@@ -85,7 +87,13 @@ pub(super) fn settle(
     let address = address.filter(|_| clients.len() > 1 || events.len() < 10);
     match (keys, address) {
         (Some(keys), address) => {
-            Ok(SessionSettings { keys, fallback: session.fallback.or(address), ..session })
+            let requests = sample.schema.of_requests();
+            let sends_none =
+                |event: &Event<'_>| !keys.iter().any(|key| key.is_in(&event.seen_as(&requests)));
+            let adopt_keyless = session.adopt_keyless
+                || (is_recording || census.has_logins) && events.iter().any(sends_none);
+            let fallback = session.fallback.or(address);
+            Ok(SessionSettings { keys, fallback, adopt_keyless, ..session })
         }
         (None, Some(address)) => Ok(with(vec![address])),
         (None, None) if is_recording || given.gap_seconds.is_some() => {

@@ -54,9 +54,9 @@ pub enum Place {
     Query(String),
     /// A header, in lower case. Its value starts after a scheme word such as `Bearer`.
     Header(String),
-    /// The user's name in a `Basic` header.
+    /// The user's name in a header that is Base64 of `user:password`, with or without `Basic`.
     BasicUser,
-    /// The password in a `Basic` header.
+    /// The password or token in such a header.
     BasicPassword,
     /// A cookie that is sent or set.
     Cookie(String),

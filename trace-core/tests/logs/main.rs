@@ -5,6 +5,7 @@ mod clusters;
 #[cfg(feature = "elasticsearch")]
 mod elasticsearch;
 mod formats;
+mod logins;
 mod operations;
 mod recordings;
 mod routes;

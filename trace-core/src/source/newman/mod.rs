@@ -144,6 +144,7 @@ impl Run {
             self.variables.resolve(&request["url"]),
             status.map(Into::into),
         );
+        row[5] = request::step_header(request);
         row[6] = Some(request::body(&request["body"]));
         row
     }

@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use crate::http::form_pair;
+use crate::session::STEP_HEADER;
 use crate::source::document::Envelope;
 use crate::values::regex;
 
@@ -61,6 +62,12 @@ pub(super) fn url(url: &Value) -> String {
 
 pub(super) fn headers(request: &Value) -> String {
     enabled(&request["header"]).cloned().collect::<Value>().to_string()
+}
+
+/// Of a request as it is written, the one header that needs no variable: that of an added step.
+pub(super) fn step_header(request: &Value) -> Option<String> {
+    let is_it = |header: &&Value| text(&header["key"]).eq_ignore_ascii_case(STEP_HEADER);
+    enabled(&request["header"]).find(is_it).map(|header| json!([header]).to_string())
 }
 
 /// The report does not hold files, or the boundaries of a multipart body.

@@ -63,7 +63,8 @@ pub fn of_url(url: &str) -> Vec<Value> {
 
 fn list_message(message: &Message, is_request: bool, values: &mut Vec<Value>) {
     for (index, (name, text)) in message.headers.iter().enumerate() {
-        Lister::new(text, Carrier::Header(index), values).header(name.to_ascii_lowercase());
+        let mut lister = Lister { is_request, ..Lister::new(text, Carrier::Header(index), values) };
+        lister.header(name.to_ascii_lowercase());
     }
     let (text, kind) = (message.body.text(), message.media_type().unwrap_or_default());
     let mut lister = Lister { is_request, ..Lister::new(text, Carrier::Body, values) };
@@ -158,7 +159,8 @@ impl<'a> Lister<'a> {
 
     fn plain_header(&mut self, name: String) {
         let text = http::after_scheme(self.whole);
-        let Some((user, password)) = http::basic_login(self.whole) else {
+        let Some((user, password)) = http::basic_login(self.whole).filter(|_| self.is_request)
+        else {
             return self.add(Place::Header(name), text, Syntax::Plain);
         };
         for (place, part) in [(Place::BasicUser, user), (Place::BasicPassword, password)] {
@@ -328,6 +330,34 @@ mod tests {
         ] {
             let is_value = |line: &String| line.split_once(' ').unwrap().1.contains("Zq7");
             assert!(listed(kind, body).iter().any(is_value), "{body}");
+        }
+    }
+
+    #[test]
+    fn a_login_in_base64_is_taken_apart_in_any_header_and_nothing_else_is() {
+        use base64::prelude::{BASE64_STANDARD, Engine};
+        let listed = |scheme: &str, text: &[u8]| {
+            let mut exchange = Exchange::new("GET", "/");
+            let value = format!("{scheme}{}", BASE64_STANDARD.encode(text));
+            exchange.request.headers = vec![("X-Auth".into(), value)];
+            let values = of_request(&exchange).into_iter();
+            values
+                .filter(|value| value.syntax == Syntax::Basic)
+                .map(|value| value.text)
+                .collect::<Vec<_>>()
+        };
+        for scheme in ["", "Basic "] {
+            assert_eq!(listed(scheme, br#"a@b.test:["a"].t:1"#), ["a@b.test", r#"["a"].t:1"#]);
+        }
+        assert_eq!(listed("Basic ", b":key"), ["", "key"]);
+        for other in [
+            &br#"{"user":"ann"}"#[..],
+            b"https://a.test/b",
+            b"no colon here",
+            b"abc:\x01\x02defg",
+            b"abc:\xff\xfedefg",
+        ] {
+            assert!(listed("", other).is_empty(), "{other:?}");
         }
     }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use common::ProgressBar;
 use hoeffding::prioritize::results::{VerdictWords, read_runs};
-use hoeffding::prioritize::{HistoryStore, Ranker, Run, SqliteStore, Verdict};
+use hoeffding::prioritize::{HistoryStore, Ranker, Run, SqliteStore, Test, Verdict, read_tests};
 
 /// Reads a file, a `.gz` file or `-`, and names it in any error.
 pub(crate) fn read<T, E: std::error::Error + Send + Sync + 'static>(
@@ -85,9 +85,33 @@ impl Words {
         words
     }
 
-    /// Reads a table of many runs.
-    pub(crate) fn runs(&self, table: &Path) -> Result<Vec<Run>> {
+    /// Reads a table of many runs, each with the name that the table gives it.
+    pub(crate) fn runs(&self, table: &Path) -> Result<Vec<(String, Run)>> {
         let reports = read(table, |input| read_runs(input, &self.mapped()))?;
-        Ok(reports.into_iter().map(|report| Run::from_reports(&[report])).collect())
+        Ok(reports.into_iter().map(|report| (report.stamp.clone(), Run::from_reports(&[report]))).collect())
     }
+}
+
+pub(crate) fn working_folder() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot tell the working folder")
+}
+
+/// Jest and Vitest name a file by its absolute path, which differs between machines.
+pub(crate) fn make_relative(name: &mut String, folder: &Path) {
+    let rest = folder.to_str().and_then(|folder| name.strip_prefix(folder)?.strip_prefix(['/', '\\']));
+    if let Some(rest) = rest {
+        let (path, test) = rest.split_at(rest.find('#').unwrap_or(rest.len()));
+        *name = path.replace('\\', "/") + test;
+    }
+}
+
+/// Reads a list of tests, whose paths become relative to the working folder.
+pub(crate) fn tests(path: &Path) -> Result<Vec<Test>> {
+    let (mut tests, folder) = (read(path, read_tests)?, working_folder()?);
+    for test in &mut tests {
+        let listed = test.id.clone();
+        make_relative(&mut test.id, &folder);
+        test.former_id = test.former_id.take().or((listed != test.id).then_some(listed));
+    }
+    Ok(tests)
 }

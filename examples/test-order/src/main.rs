@@ -1,7 +1,10 @@
 //! Orders tests by their chance of failing, and learns from every run.
 
+mod code;
+mod git;
 mod input;
 mod judge;
+mod outputs;
 mod rank;
 mod record;
 mod replay;

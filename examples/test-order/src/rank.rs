@@ -3,15 +3,14 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use common::Files;
-use hoeffding::prioritize::results::read_coverage;
-use hoeffding::prioritize::{
-    CodeFacts, Limits, MemoryStore, Objective, Plan, Runner, Test, read_tests, weigh,
-};
+use hoeffding::prioritize::{Limits, MemoryStore, Objective, Plan, Shard, weigh};
 use serde::Serialize;
 
+use crate::code::{Code, Described};
+use crate::outputs::Outputs;
 use crate::{Aim, input, spell_seconds};
 
 #[derive(Debug, Args)]
@@ -40,20 +39,6 @@ pub(crate) struct Rank {
 }
 
 #[derive(Debug, Args)]
-#[command(next_help_heading = "Code")]
-struct Code {
-    /// JaCoCo, Cobertura or LCOV reports, or folders of them, each named after its test
-    #[arg(long, value_name = "PATH", num_args = 1..)]
-    coverage: Vec<PathBuf>,
-    /// The output of `git log --numstat`
-    #[arg(long, value_name = "FILE")]
-    git_log: Option<PathBuf>,
-    /// The output of `git diff --name-only`
-    #[arg(long, value_name = "FILE")]
-    changed: Option<PathBuf>,
-}
-
-#[derive(Debug, Args)]
 #[command(next_help_heading = "Selection")]
 struct Cut {
     /// The time there is, such as 90s, 20m or 16h
@@ -74,29 +59,9 @@ struct Cut {
     /// Take the tests that match, even beyond the limits; repeatable
     #[arg(long, value_name = "PATTERN")]
     must_run: Vec<String>,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Output")]
-struct Outputs {
-    /// For cargo nextest run --tool-config-file order:$PWD/FILE -E 'not group(@tool:order:later)'
-    #[arg(long, value_name = "FILE")]
-    nextest: Option<PathBuf>,
-    /// For pytest @FILE
-    #[arg(long, value_name = "FILE")]
-    pytest: Option<PathBuf>,
-    /// For the TestNG listener
-    #[arg(long, value_name = "FILE")]
-    testng: Option<PathBuf>,
-    /// The build tree, for ctest --test-dir BUILD/test-order -LE test-order-later
-    #[arg(long, value_name = "BUILD")]
-    ctest: Option<PathBuf>,
-    /// A workbook (.xlsx) for manual testers, which `record` reads back
-    #[arg(long, value_name = "FILE")]
-    checklist: Option<PathBuf>,
-    /// The whole order as CSV, which `record --tests` reads back
-    #[arg(long, value_name = "FILE")]
-    plan: Option<PathBuf>,
+    /// Split the selection evenly by time, and keep one part; --budget then holds for each
+    #[arg(long, value_name = "2/4")]
+    shard: Option<Shard>,
 }
 
 #[derive(Debug, Serialize)]
@@ -104,6 +69,8 @@ pub(crate) struct Summary {
     runs: u64,
     objective: Objective,
     budget: Option<f64>,
+    shard: Option<Shard>,
+    changed_files: Option<usize>,
     tests_with_coverage: usize,
     /// The changed files that kept `--changed-only` from leaving tests out.
     unmapped_changes: Vec<String>,
@@ -115,7 +82,7 @@ pub(crate) struct Summary {
 
 impl Rank {
     pub(crate) fn run(self) -> Result<Summary> {
-        let listed = self.tests.as_deref().map(|path| input::read(path, read_tests)).transpose()?;
+        let listed = self.tests.as_deref().map(input::tests).transpose()?;
         let ranker = match (self.history.exists(), &listed) {
             (true, _) => input::with_history(&self.history, |history| input::ranker(history))?,
             (false, Some(_)) => input::ranker(&mut MemoryStore::default())?,
@@ -123,93 +90,36 @@ impl Rank {
                 bail!("there is no {}; record a run, or give --tests", self.history.display())
             }
         };
-        let mut tests = listed.unwrap_or_else(|| ranker.known_tests());
+        let mut tests = listed.map_or_else(|| ranker.known_tests(), |listed| ranker.expand(listed));
         self.risk.iter().try_for_each(|(pattern, risk)| weigh(&mut tests, pattern, *risk))?;
-        let (tests_with_coverage, mut unmapped_changes) = self.code.describe(&mut tests)?;
+        let inputs = || [&self.history].into_iter().chain(&self.tests).chain(self.code.inputs());
+        let outputs = self.outputs.paths();
+        let Described { changed_files, tests_with_coverage, mut unmapped_changes } =
+            self.code.describe(&mut tests, &Vec::from_iter(inputs().chain(&outputs)))?;
         unmapped_changes.retain(|_| self.cut.changed_only);
 
-        let files = Files::reading([&self.history])
-            .and_reading(&self.tests)
-            .and_reading(&self.code.coverage)
-            .and_reading(&self.code.git_log)
-            .and_reading(&self.code.changed);
-        let budget = self.cut.budget;
+        let (budget, shard) = (self.cut.budget, self.cut.shard);
         let usual = if budget.is_some() { Aim::Time } else { Aim::Position };
         let objective = self.objective.unwrap_or(usual).into();
-        let plan = self.cut.limits().select(ranker.rank(&tests, objective)?)?;
-        self.outputs.write(&plan, ranker.runs(), files)?;
-        Ok(Summary {
-            runs: ranker.runs(),
-            objective,
-            budget,
-            tests_with_coverage,
-            unmapped_changes,
-            plan,
-            show: self.show,
-        })
-    }
-}
-
-impl Code {
-    /// Returns how many tests have coverage, and the unmapped changes.
-    fn describe(&self, tests: &mut [Test]) -> Result<(usize, Vec<String>)> {
-        let mut facts = CodeFacts::default();
-        let reports = |names: &mut Vec<String>| {
-            names.retain(|name| input::has_extension(name, &["xml", "info", "lcov"]));
-        };
-        for path in input::files(&self.coverage, reports)? {
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            let all = input::read(&path, read_coverage)?;
-            for coverage in &all {
-                facts.add_coverage(&coverage.name, coverage);
-                if all.len() == 1 {
-                    facts.add_coverage(&stem, coverage);
-                }
-            }
+        let mut limits = self.cut.limits();
+        limits.whole_holders = self.outputs.for_runners().any(|(it, _)| it.takes_whole_holders());
+        let plan = limits.select(ranker.rank(&tests, objective)?)?;
+        self.outputs.write(&plan, ranker.runs(), Files::reading(inputs()))?;
+        if self.history.exists() || changed_files.is_some() {
+            let place = input::working_folder()?;
+            input::with_history(&self.history, |history| Ok(history.keep_ranked(&place.to_string_lossy(), &tests)?))?;
         }
-        self.git_log.iter().try_for_each(|path| input::read(path, |log| facts.read_log(log)))?;
-        self.changed
-            .iter()
-            .try_for_each(|path| input::read(path, |diff| facts.read_changes(diff)))?;
-        let covered = facts.describe(tests);
-        ensure!(
-            covered > 0 || self.coverage.is_empty(),
-            "no coverage belongs to a test; name each report, or each TN line in LCOV, after its test"
-        );
-        Ok((covered, facts.unmapped_changes(tests).into_iter().map(Into::into).collect()))
+        Ok(Summary { runs: ranker.runs(), objective, budget, shard, changed_files, tests_with_coverage, unmapped_changes, plan, show: self.show })
     }
 }
 
 impl Cut {
-    fn limits(self) -> Limits {
+    fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         (limits.seconds, limits.count, limits.share) = (self.budget, self.count, self.share);
         (limits.min_risk, limits.changed_only) = (self.min_risk, self.changed_only);
-        limits.must_run = self.must_run;
+        (limits.must_run, limits.shard) = (self.must_run.clone(), self.shard);
         limits
-    }
-}
-
-impl Outputs {
-    fn write(self, plan: &Plan, runs: u64, mut files: Files) -> Result<()> {
-        let ctest = self.ctest.map(|build| build.join("test-order/CTestTestfile.cmake"));
-        let runners = [Runner::Nextest, Runner::Pytest, Runner::TestNg, Runner::CTest];
-        for (path, runner) in
-            [self.nextest, self.pytest, self.testng, ctest].into_iter().zip(runners)
-        {
-            path.map_or(Ok(()), |path| {
-                files.add_as(&format!("{runner:?} order"), path, plan.export(runner)?)
-            })?;
-        }
-        if let Some(path) = self.checklist {
-            files.add_as(
-                "checklist",
-                path,
-                plan.to_checklist(&format!("Checklist for run {}", runs + 1))?,
-            )?;
-        }
-        self.plan.map_or(Ok(()), |path| files.add_as("plan", path, plan.to_csv()?))?;
-        files.commit()
     }
 }
 
@@ -228,15 +138,15 @@ fn parse_seconds(text: &str) -> Result<f64> {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Plan { selected, remainder, seconds, expected_share, .. } = &self.plan;
+        let Plan { selected, remainder, seconds, expected_share, on_other_shards, .. } = &self.plan;
         writeln!(f, "Order  Chance      Time  Test")?;
         for (place, ranked) in (1..).zip(selected).take(self.show) {
             let (chance, time) = (100.0 * ranked.probability, ranked.seconds.map(spell_seconds));
             let (time, id, reason) = (time.unwrap_or_default(), &ranked.test.id, &ranked.reason);
             writeln!(
                 f,
-                "{place:>5}  {chance:>5.1}%  {time:>8}  {}: {reason}",
-                common::one_line(id)
+                "{place:>5}  {chance:>5.1}%  {time:>8}  {}: {}",
+                common::one_line(id), common::one_line(reason)
             )?;
         }
         if selected.len() > self.show {
@@ -256,7 +166,13 @@ impl Display for Summary {
             common::counted(all, "test"),
             common::counted(self.runs, "run")
         )?;
-        if !remainder.is_empty() {
+        if let Some(files) = self.changed_files {
+            write!(f, "\nThe change has {}", common::counted(files, "file"))?;
+        }
+        if let Some(Shard { number, of }) = self.shard {
+            write!(f, "\nThis is shard {number} of {of}; the others run {}", common::counted(on_other_shards, "test"))?;
+        }
+        if remainder.len() > *on_other_shards {
             write!(
                 f,
                 "\nThe selection is expected to catch {:.0}% of the failures",

@@ -8,20 +8,22 @@ use anyhow::Result;
 use clap::Args;
 use common::ProgressBar;
 use hoeffding::prioritize::results::{TestReport, read_report};
-use hoeffding::prioritize::{HistoryStore, ReportFile, Run, Verdict, read_tests};
+use hoeffding::prioritize::{HistoryStore, ReportFile, Run, Verdict};
 use serde::Serialize;
 
 use crate::input::{self, Words};
 
 #[derive(Debug, Args)]
 pub(crate) struct Record {
-    /// JUnit XML, TestNG, TRX, or a table of results; a folder stands for its .xml and .trx files
+    /// JUnit XML, TestNG, TRX, NUnit 3, CTRF, the JSON of Jest, Vitest or go test, or a table of
+    /// results; a folder stands for its .xml and .trx files, or else its .json files
     #[arg(required = true, value_name = "REPORT")]
     reports: Vec<PathBuf>,
     /// The history; it is created if it is not there
     #[arg(long, value_name = "FILE")]
     history: PathBuf,
     /// What was known before the run: the file of `rank --plan`, or a list of tests
+    /// [default: what `rank` last knew in this folder]
     #[arg(long, value_name = "FILE")]
     tests: Option<PathBuf>,
     /// The run's id, such as a build number [default: a hash of the reports]
@@ -53,8 +55,14 @@ impl Record {
         let (files, words) = (input::files(&self.reports, report_files)?, self.words.mapped());
         let reports =
             files.iter().map(|path| input::read(path, |input| read_report(input, &words)));
-        let reports = reports.collect::<Result<Vec<_>>>()?;
-        let known = self.tests.as_deref().map(|path| input::read(path, read_tests)).transpose()?;
+        let (mut reports, folder) = (reports.collect::<Result<Vec<_>>>()?, input::working_folder()?);
+        for case in reports.iter_mut().flat_map(|report| &mut report.cases) {
+            if Path::new(&case.class).is_absolute() {
+                case.former_id = case.former_id.take().or(Some(case.id()));
+                input::make_relative(&mut case.class, &folder);
+            }
+        }
+        let known = self.tests.as_deref().map(input::tests).transpose()?;
         let files = files.iter().zip(&reports).map(|(path, report)| on_disk(path, report));
         let files: Vec<_> = files.collect();
         let (reports, run, recorded, runs) = input::with_history(&self.history, |history| {
@@ -62,10 +70,16 @@ impl Record {
             let (files, reports): (Vec<_>, Vec<_>) =
                 all.filter_map(|(report, is_left_over)| (!is_left_over).then_some(report)).unzip();
             let mut run = Run::from_reports(&reports);
+            let is_named = self.run.is_some();
             run.id = self.run.unwrap_or(run.id);
-            known.iter().for_each(|tests| run.describe(tests));
-            let recorded = history.record(&run)?;
+            let place = folder.to_string_lossy();
+            run.describe(&known.map_or_else(|| history.ranked(&place), Ok)?);
+            let recorded = match &reports[..] {
+                [sheet] if sheet.is_manual && !sheet.stamp.is_empty() && !is_named => history.record_checklist(&run, &sheet.stamp)?,
+                _ => history.record(&run)?,
+            };
             if recorded {
+                history.forget_ranked(&place)?;
                 history.note_files(&files, &run.id)?;
             }
             Ok((reports, run, recorded, input::ranker(history)?.runs()))
@@ -100,9 +114,11 @@ fn on_disk(path: &Path, report: &TestReport) -> ReportFile {
 /// A folder's reports. Beside JUnit files, TestNG's own report would count each test twice.
 fn report_files(names: &mut Vec<String>) {
     let has_junit = names.iter().any(|name| name.starts_with("TEST-"));
+    let has_xml = names.iter().any(|name| input::has_extension(name, &["xml", "trx"]));
     names.retain(|name| match &**name {
         "testng-results.xml" => !has_junit,
         "testng-failed.xml" | "failsafe-summary.xml" => false,
+        name if !has_xml => input::has_extension(name, &["json", "jsonl"]),
         name => input::has_extension(name, &["xml", "trx"]),
     });
 }
@@ -153,7 +169,7 @@ impl Import {
         let runs = self.words.runs(&self.table)?;
         input::with_history(&self.history, |history| {
             let (bar, mut recorded) = (ProgressBar::new("Recording"), 0);
-            for (done, run) in (0..).zip(&runs) {
+            for (done, (_, run)) in (0..).zip(&runs) {
                 recorded += usize::from(history.record(run)?);
                 let _ = bar.update(done, runs.len() as u64);
             }

@@ -25,8 +25,8 @@
 //!
 //! # Limits
 //!
-//! Tests are ordered as if each stood alone, and a budget adds their durations as if they ran one
-//! after another. A renamed test is a new test.
+//! Tests are ordered as if each stood alone, and a budget adds their durations as if each machine
+//! ran one after another. A renamed test is a new test, unless it has a [`former_id`](Test::former_id).
 
 mod code;
 mod export;
@@ -37,8 +37,9 @@ mod rank;
 mod replay;
 mod run;
 mod select;
+mod shard;
 
-pub use code::{CodeFacts, GitError};
+pub use code::{Change, CodeFacts, GitError, Sources};
 pub use export::{ExportError, Runner};
 pub use history::{HistoryError, HistoryStore, MemoryStore};
 #[cfg(feature = "sqlite")]
@@ -48,6 +49,7 @@ pub use rank::{Features, Objective, RankError, Ranked, Ranker};
 /// The readers of test and coverage reports.
 pub use regkit_results as results;
 pub use regkit_results::Verdict;
-pub use replay::{Quality, Replay, Strategy, replay};
+pub use replay::{OutsideOrder, Quality, Replay, RunQuality, Scorer, Strategy, replay, replay_beside};
 pub use run::{Run, Test, TestResult};
 pub use select::{Limits, Plan, SelectError, weigh};
+pub use shard::Shard;

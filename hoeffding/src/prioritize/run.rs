@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use regkit_results::{TestReport, Verdict};
+use regkit_results::{TestReport, Verdict, split_id};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -28,18 +28,38 @@ pub struct Test {
     pub selector: Option<String>,
     /// Further measurements by name, such as CK metrics or what [`CodeFacts`](super::CodeFacts) adds.
     pub columns: BTreeMap<String, f64>,
+    /// For some columns, what gave them their value, as a reason: "covers `parse()`, which changed".
+    #[serde(default)]
+    pub evidence: BTreeMap<String, String>,
+    /// An id that it had before. Until it has results under its own, it has those of that id.
+    #[serde(default)]
+    pub former_id: Option<String>,
 }
 
 impl Test {
     /// A test of which only the id is known.
     pub fn new(id: impl Into<String>) -> Self {
-        let columns = BTreeMap::new();
-        Self { id: id.into(), created: None, estimate: None, risk: 1.0, selector: None, columns }
+        Self { id: id.into(), created: None, estimate: None, risk: 1.0, selector: None, columns: BTreeMap::new(), evidence: BTreeMap::new(), former_id: None }
+    }
+
+    /// The class, file or package that a runner takes it with. A nested class counts as its outer one.
+    pub fn holder(&self) -> &str {
+        let holder = split_id(&self.id).0.unwrap_or(&self.id);
+        if holder.contains('/') { holder } else { holder.split('$').next().unwrap_or(holder) }
+    }
+
+    pub(super) fn set(&mut self, column: &str, value: f64) {
+        self.columns.insert(column.into(), value);
+    }
+
+    pub(super) fn explain(&mut self, column: &str, reason: String) {
+        self.evidence.insert(column.into(), reason);
     }
 
     /// Drops what a history does not keep.
     fn keep_evidence(&mut self) {
         (self.risk, self.selector) = (1.0, None);
+        self.evidence.clear();
         self.estimate = self.estimate.filter(|&seconds| is_duration(seconds));
         self.columns.retain(|_, value| value.is_finite());
     }
@@ -93,7 +113,11 @@ impl Run {
         hashed.sort_by_key(|&(digest, _)| digest);
         let id = hashed.iter().fold(0_u128, |sum, (digest, _)| sum.wrapping_add(*digest));
         let cases = hashed.iter().flat_map(|(_, report)| &report.cases);
-        let results = cases.map(|case| TestResult::new(case.id(), case.verdict, case.seconds));
+        let results = cases.map(|case| TestResult {
+            test: Test { former_id: case.former_id.clone(), ..Test::new(case.id()) },
+            verdict: case.verdict,
+            seconds: case.seconds,
+        });
         let started = reports.iter().filter_map(|report| report.started).min();
         Self { started, ..Self::new(format!("{id:032x}"), results) }
     }
@@ -103,7 +127,8 @@ impl Run {
         let by_id: HashMap<&str, &Test> = tests.iter().map(|test| (&*test.id, test)).collect();
         for result in &mut self.results {
             if let Some(&test) = by_id.get(&*result.test.id) {
-                result.test.clone_from(test);
+                let former_id = result.test.former_id.take().or_else(|| test.former_id.clone());
+                result.test = Test { former_id, ..test.clone() };
                 result.test.keep_evidence();
             }
         }
@@ -123,7 +148,23 @@ impl Run {
         fn key(result: &TestResult) -> (&str, Verdict, Option<f64>) {
             (&result.test.id, result.verdict, result.seconds)
         }
-        self.results.iter().map(key).eq(other.results.iter().map(key))
+        let is_equal = |other: &Self| self.results.iter().map(key).eq(other.results.iter().map(key));
+        // This run may have been stored under the other's former ids.
+        let formerly = other.results.iter().map(|TestResult { test, verdict, seconds }| {
+            TestResult::new(test.former_id.as_ref().unwrap_or(&test.id), *verdict, *seconds)
+        });
+        is_equal(other) || is_equal(&Self::new("", formerly))
+    }
+
+    /// Whether this is the other run's checklist with more of it filled in.
+    #[cfg(feature = "sqlite")]
+    pub(super) fn continues(&self, earlier: &Self) -> bool {
+        let agrees = |(now, then): (&TestResult, &TestResult)| {
+            now.test.id == then.test.id && [now.verdict, Verdict::Skipped].contains(&then.verdict)
+        };
+        self.results.len() == earlier.results.len()
+            && self.executed().count() > earlier.executed().count()
+            && self.results.iter().zip(&earlier.results).all(agrees)
     }
 }
 
@@ -164,7 +205,7 @@ fn digest(report: &TestReport) -> u128 {
     hasher.update(report.stamp.as_bytes());
     hasher.update(&report.started.unwrap_or(0).to_le_bytes());
     for case in &report.cases {
-        hasher.update(case.id().as_bytes());
+        hasher.update(case.former_id.clone().unwrap_or_else(|| case.id()).as_bytes());
         hasher.update(&[0, case.verdict as u8]);
         hasher.update(&case.seconds.unwrap_or(-1.0).to_le_bytes());
     }

@@ -1,10 +1,12 @@
 //! Cutting an order to what there is time for.
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use super::metric::code;
-use super::{Ranked, Test};
+use super::shard::Machines;
+use super::{Ranked, Shard, Test};
 use crate::{ConfigError, setting};
 
 /// Why no selection could be made.
@@ -38,11 +40,16 @@ pub struct Limits {
     /// The lowest [`risk`](Test::risk) that is taken.
     pub min_risk: Option<f64>,
     /// Leaves out tests whose coverage shows that the changed files do not touch them. A test that
-    /// is new, or has no coverage, stays in. All stay in if a changed file is
+    /// is new, has no coverage, or loads changed top-level code stays in. All stay in if a changed file is
     /// [unmapped](super::CodeFacts::unmapped_changes).
     pub changed_only: bool,
     /// Patterns of ids that are taken first, even beyond the limits.
     pub must_run: Vec<String>,
+    /// Takes or leaves all tests of a [`holder`](Test::holder) together, for a runner that takes
+    /// only files or classes.
+    pub whole_holders: bool,
+    /// Splits the selection among machines, and keeps the part of one. `seconds` then holds for each.
+    pub shard: Option<Shard>,
 }
 
 /// An order, cut in two.
@@ -57,45 +64,79 @@ pub struct Plan {
     pub seconds: Option<f64>,
     /// The share of the failures that the selected tests are expected to catch.
     pub expected_share: f64,
+    /// How many tests of the remainder other shards run. They count towards `expected_share`.
+    #[serde(default)]
+    pub on_other_shards: usize,
 }
 
 impl Limits {
     /// Takes the tests that must run, and then goes down the order, taking each that still fits.
     pub fn select(&self, order: Vec<Ranked>) -> Result<Plan, SelectError> {
         self.check(&order)?;
-        let mut taken = vec![false; order.len()];
+        let mut is_forced = vec![false; order.len()];
         for pattern in &self.must_run {
             for index in matching(order.iter().map(|ranked| &ranked.test), pattern)? {
-                taken[index] = true;
+                is_forced[index] = true;
             }
+        }
+        let (machine_of, seconds) = self.assign(&order, &is_forced);
+        let has_durations = order.iter().any(|ranked| ranked.seconds.is_some());
+        let mut plan = Plan { seconds: has_durations.then_some(seconds), ..Plan::default() };
+        let (mut caught, mut missed) = (0.0, 0.0);
+        for ((mut ranked, machine), is_forced) in order.into_iter().zip(machine_of).zip(is_forced) {
+            *if machine.is_some() { &mut caught } else { &mut missed } += ranked.probability;
+            if is_forced {
+                ranked.reason.insert_str(0, "must run; ");
+            }
+            match machine {
+                Some(machine) if machine == self.own_machine() => plan.selected.push(ranked),
+                Some(machine) => {
+                    ranked.reason.insert_str(0, &format!("runs on shard {}; ", machine + 1));
+                    plan.on_other_shards += 1;
+                    plan.remainder.push(ranked);
+                }
+                None => plan.remainder.push(ranked),
+            }
+        }
+        plan.expected_share = if missed > 0.0 { caught / (caught + missed) } else { 1.0 };
+        Ok(plan)
+    }
+
+    fn own_machine(&self) -> usize {
+        self.shard.map_or(0, |shard| shard.number - 1)
+    }
+
+    /// The machine of each test that is taken, and the seconds of this one's tests.
+    fn assign(&self, order: &[Ranked], is_forced: &[bool]) -> (Vec<Option<usize>>, f64) {
+        let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), HashMap::default());
+        for (index, Ranked { test, .. }) in order.iter().enumerate() {
+            let fresh = groups.len();
+            let place = if self.whole_holders { *places.entry(test.holder()).or_insert(fresh) } else { fresh };
+            groups.resize_with(fresh.max(place + 1), Vec::new);
+            groups[place].push(index);
         }
         // The margin keeps 0.07 of 100 from rounding up to 8.
         let by_share = self.share.map(|share| (share * order.len() as f64 - 1e-9).ceil() as usize);
         let most = [self.count, by_share].into_iter().flatten().min().unwrap_or(usize::MAX);
         let budget = self.seconds.map_or(f64::INFINITY, |seconds| seconds * (1.0 + 1e-12));
-        let cost = |ranked: &Ranked| ranked.seconds.unwrap_or(0.0);
-        let forced = order.iter().zip(&taken).filter(|(_, taken)| **taken);
-        let (mut count, mut seconds) = forced.fold((0, 0.0), |(n, s), (r, _)| (n + 1, s + cost(r)));
 
-        let (has_durations, mut plan) =
-            (order.iter().any(|r| r.seconds.is_some()), Plan::default());
-        for (mut ranked, is_forced) in order.into_iter().zip(taken) {
-            if is_forced {
-                ranked.reason.insert_str(0, "must run; ");
-                plan.selected.push(ranked);
-            } else if count < most && seconds + cost(&ranked) <= budget && self.admits(&ranked) {
-                (count, seconds) = (count + 1, seconds + cost(&ranked));
-                plan.selected.push(ranked);
-            } else {
-                plan.remainder.push(ranked);
+        let (forced, others): (Vec<_>, Vec<_>) = groups.iter().partition(|group| group.iter().any(|&test| is_forced[test]));
+        let (mut machines, mut taken, mut count) = (Machines::new(self.shard), Vec::new(), 0);
+        for (place, &group) in forced.iter().chain(&others).enumerate() {
+            // Without durations, shards get equally many tests.
+            let seconds = group.iter().map(|&test| order[test].seconds.unwrap_or(1.0)).sum::<f64>();
+            let fits = count + group.len() <= most && machines.least_load() + seconds <= budget;
+            if place < forced.len() || (fits && group.iter().any(|&test| self.admits(&order[test]))) {
+                machines.add(seconds);
+                taken.push(group);
+                count += group.len();
             }
         }
-        let failures =
-            |tests: &[Ranked]| tests.iter().fold(0.0, |sum, test| sum + test.probability);
-        let (caught, missed) = (failures(&plan.selected), failures(&plan.remainder));
-        plan.expected_share = if missed > 0.0 { caught / (caught + missed) } else { 1.0 };
-        plan.seconds = has_durations.then_some(seconds);
-        Ok(plan)
+        let (machines, mut machine_of) = (machines.evened(), vec![None; order.len()]);
+        for (group, machine) in taken.into_iter().zip(machines.of_jobs()) {
+            group.iter().for_each(|&test| machine_of[test] = Some(machine));
+        }
+        (machine_of, machines.load(self.own_machine()))
     }
 
     fn admits(&self, Ranked { test, is_new, .. }: &Ranked) -> bool {
@@ -103,12 +144,13 @@ impl Limits {
         let is_untouched = is_zero(code::CHANGED_FILES) == Some(true)
             // An empty report shows that measuring failed, and not that the test runs nothing.
             && is_zero(code::COVERED_LINES) != Some(true)
-            && [code::TEST_CHANGED, code::UNMAPPED].iter().all(|it| is_zero(it) != Some(false));
+            && [code::TEST_CHANGED, code::LOADS, code::UNMAPPED].iter().all(|it| is_zero(it) != Some(false));
         self.min_risk.is_none_or(|lowest| test.risk >= lowest)
             && !(self.changed_only && is_untouched && !is_new)
     }
 
     fn check(&self, order: &[Ranked]) -> Result<(), SelectError> {
+        self.shard.map_or(Ok(()), Shard::check)?;
         self.share.map_or(Ok(()), |share| setting::share("share", share))?;
         for (name, value) in [("seconds", self.seconds), ("min_risk", self.min_risk)] {
             value

@@ -37,6 +37,9 @@ pub struct TestCase {
     pub message: String,
     /// The stack trace or log of its failure, or empty.
     pub detail: String,
+    /// The id that version 0.1.0 gave it, if that differs. A stored history knows it by that.
+    #[serde(default)]
+    pub former_id: Option<String>,
 }
 
 impl TestCase {
@@ -54,6 +57,13 @@ impl TestCase {
 /// Makes a test's id. It is the name alone if the class is empty or, as in CTest, repeats it.
 pub fn join_id(class: &str, name: &str) -> String {
     if class.is_empty() || class == name { name.into() } else { format!("{class}#{name}") }
+}
+
+/// The plain spelling of an id that a person typed or pasted, if that differs: it has no no-break
+/// spaces or invisible characters. An id with a class comes from a runner, and stays as it is.
+pub fn typed_id(id: &str) -> Option<String> {
+    let is_typed = !id.is_ascii() && !id.contains('#');
+    is_typed.then(|| regkit_table::tidy(id).into_owned()).filter(|plain| plain != id)
 }
 
 /// Takes an id apart into the class, if it has one, and the name.
@@ -75,6 +85,9 @@ pub struct TestReport {
     /// that it counts and does not list. Such a run has not passed, even if all its cases have.
     #[serde(default)]
     pub run_errors: Vec<String>,
+    /// Whether it is a table that people fill in, which may be read again when it is fuller.
+    #[serde(default)]
+    pub is_manual: bool,
 }
 
 impl TestReport {

@@ -22,8 +22,8 @@ mod table;
 mod write;
 mod xml;
 
-pub use case::{TestCase, TestReport, Verdict, join_id, split_id};
-pub use coverage::{Coverage, FileCoverage, Ratio, read_coverage};
+pub use case::{TestCase, TestReport, Verdict, join_id, split_id, typed_id};
+pub use coverage::{Coverage, FileCoverage, Function, Ratio, read_coverage};
 pub use error::ReadError;
 pub use report::{VerdictWords, read_report, read_runs};
 pub use table::TestTable;

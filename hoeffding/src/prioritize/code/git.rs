@@ -12,11 +12,13 @@ pub enum GitError {
     Io(#[from] std::io::Error),
     #[error("the log names no changed file; write it with git log --numstat")]
     NoNumstat,
-    #[error("this is a patch or a summary; list the changed files with git diff --name-only")]
+    #[error("this is a summary; give the patch, or the names of git diff --name-only")]
     NotNames,
+    #[error("line {line}: the hunk does not have the lines that it counts; write the patch again")]
+    Patch { line: usize },
 }
 
-fn read(mut input: impl Read) -> std::io::Result<String> {
+pub(super) fn read(mut input: impl Read) -> std::io::Result<String> {
     let mut bytes = Vec::new();
     input.read_to_end(&mut bytes)?;
     Ok(regkit_table::decode(&bytes).into())
@@ -47,14 +49,13 @@ pub(super) fn log(input: impl Read) -> Result<Log, GitError> {
 }
 
 /// Both names of a renamed file count as changed.
-pub(super) fn changed_files(input: impl Read) -> Result<Vec<String>, GitError> {
+pub(super) fn changed_files(text: &str) -> Result<Vec<String>, GitError> {
     let mut files = Vec::new();
-    let text = read(input)?;
     let lines = text.split(['\n', '\0']).map(str::trim).filter(|line| !line.is_empty());
     // `A b.txt` may be a file or a line of `git status`. Among other names it counts as both.
     let is_status = lines.clone().all(|line| after_status(line).is_some());
     for line in lines {
-        if line.starts_with("diff --git ") || line.contains(" | ") {
+        if line.contains(" | ") {
             return Err(GitError::NotNames);
         } else if let Some((_, path)) = numstat(line) {
             let (old, new) = names(path);
@@ -95,7 +96,7 @@ fn names(path: &str) -> (Option<String>, String) {
 }
 
 /// Git quotes a path that is not plain ASCII, and writes such bytes in octal.
-fn unquote(path: &str) -> String {
+pub(super) fn unquote(path: &str) -> String {
     let Some(quoted) = path.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return path.into();
     };

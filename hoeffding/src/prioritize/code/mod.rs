@@ -1,178 +1,175 @@
 //! What coverage and version control say about each test.
 
+mod change;
+mod coverage;
+mod edit;
 mod git;
+mod impact;
+mod likeness;
+mod outline;
 mod paths;
+mod sources;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use foldhash::HashMap;
-use indexmap::IndexSet;
-use regkit_results::{Coverage, split_id};
-use regkit_table::fold;
+use regkit_results::Coverage;
 
+pub use self::change::Change;
+use self::coverage::{Reach, Reaches, describe_reach};
 pub use self::git::GitError;
+use self::impact::Impact;
 use self::paths::{Covered, Paths};
+pub use self::sources::Sources;
 use super::Test;
 use super::metric::code;
 
-/// The part of one file that a test runs.
-#[derive(Debug, Clone, Copy)]
-struct Reach {
-    file: usize,
-    lines: f64,
-    complexity: Option<f64>,
-}
-
-/// Turns per-test coverage, a git log and today's changed files into tests' columns.
+/// Turns today's [`Change`], per-test coverage, [`Sources`] and a git log into tests' columns.
+///
+/// ```
+/// use hoeffding::prioritize::{Change, CodeFacts, Objective, Ranker, Test, metric};
+///
+/// let mut facts = CodeFacts::default();
+/// facts.set_change(Change::of_paths(["src/main/java/shop/Tax.java"]));
+/// let mut tests = ["shop.CartTest", "shop.TaxTest", "shop.UserTest"].map(Test::new);
+/// facts.describe(&mut tests);
+/// let order = Ranker::new(metric::standard([]))?.rank(&tests, Objective::Position)?;
+/// assert_eq!(order[0].test.id, "shop.TaxTest");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 ///
 /// | Column | Needs | Is |
 /// |---|---|---|
-/// | `covered lines` | coverage | the lines that it runs |
+/// | `test changed` | change | 1 if its own file changed |
+/// | `name like a changed file` | change | the highest cosine between its class's name and a file's |
+/// | `name like changed paths` | change | the rare words that its id shares with changed paths and functions |
+/// | `changed files named` | change, sources | 1 if its file names a changed one; 1/n² after n imports |
+/// | `changed names used` | patch, sources | the rare identifiers of the change in its function, file and imports |
+/// | `loads changed code` | change, sources | 1 if it loads a file whose top-level code changed |
+/// | `changed files covered`, `lines in changed files` | coverage, change | how many it runs |
+/// | `changed lines covered`, `changed functions covered` | coverage, patch | how many it runs |
+/// | `changed branches covered` | coverage, patch | the branches that it takes in changed functions |
+/// | `unmapped changes` | coverage, change | how many files are [unmapped](Self::unmapped_changes), if any |
+/// | `covered lines`, `covered branches`, `covered functions` | coverage | how many it runs |
 /// | `covered complexity` | JaCoCo or Cobertura | each file's complexity, times the share run |
 /// | `shared code` | coverage | the percentage of tests in the file of its average line |
 /// | `code change rate` | coverage, log | the change rates of the files that it runs, added |
 /// | `test change rate` | log | the change rate of its own file |
-/// | `changed files covered` | coverage, changes | how many of them it runs |
-/// | `test changed` | changes | 1 if its own file is among them |
-/// | `unmapped changes` | coverage, changes | how many are [unmapped](Self::unmapped_changes), if any |
 ///
 /// A file's change rate is the sum over its commits of ln(2 + lines changed). Two paths name the
-/// same file if one ends with the other. A test's own file is found from its class and module.
+/// same file if one ends with the other. A test's own file is found from its id.
 #[derive(Debug, Clone, Default)]
 pub struct CodeFacts {
-    files: IndexSet<String>,
-    /// By the name that the coverage was given under.
-    reaches: HashMap<String, Vec<Reach>>,
-    change_rates: Option<Paths>,
+    coverage: Reaches,
+    change_rates: Option<(Paths, Vec<f64>)>,
     /// The latest name for each former one.
     renamed: BTreeMap<String, String>,
-    changed: Option<Vec<String>>,
+    change: Option<Change>,
 }
 
 impl CodeFacts {
     /// Adds what one test ran. `name` is the test's id, its name or its class, in any letter case
-    /// and punctuation.
+    /// and punctuation. It is empty for what ran outside all tests, as imports do.
     pub fn add_coverage(&mut self, name: &str, coverage: &Coverage) {
-        let reaches = coverage.files.iter().filter_map(|(path, file)| {
-            let ratio = Some(file.line_ratio()).filter(|ratio| ratio.covered > 0)?;
-            let lines = ratio.covered as f64;
-            let complexity = file.complexity.map(|whole| whole * lines / ratio.total as f64);
-            Some(Reach { file: self.files.insert_full(path.clone()).0, lines, complexity })
-        });
-        let known = self.reaches.entry(fold(name)).or_default();
-        known.extend(reaches);
-        known.sort_by(|a, b| a.file.cmp(&b.file).then(b.lines.total_cmp(&a.lines)));
-        known.dedup_by_key(|reach| reach.file);
+        self.coverage.add(name, coverage);
     }
 
     /// Reads the output of `git log --numstat`, in any `--format`. It follows renames.
     pub fn read_log(&mut self, input: impl Read) -> Result<(), GitError> {
         let git::Log { rates, renamed } = git::log(input)?;
-        (self.change_rates, self.renamed) = (Some(Paths::new(rates)), renamed);
+        let paths = Paths::new(rates.keys().map(String::as_str));
+        (self.change_rates, self.renamed) = (Some((paths, rates.into_values().collect())), renamed);
         Ok(())
     }
 
-    /// Reads today's changed files: the output of `git diff` with `--name-only`, `--name-status`
-    /// or `--numstat`, or of `git status --short`.
+    /// Sets today's change.
+    pub fn set_change(&mut self, change: Change) {
+        self.change = Some(change);
+    }
+
+    /// Sets today's change from anything that [`Change::read`] takes.
     pub fn read_changes(&mut self, input: impl Read) -> Result<(), GitError> {
-        self.set_changes(git::changed_files(input)?);
-        Ok(())
+        Change::read(input).map(|change| self.set_change(change))
     }
 
-    /// Sets today's changed files.
+    /// Sets today's change, where only its files are known.
     pub fn set_changes(&mut self, paths: impl IntoIterator<Item = impl Into<String>>) {
-        self.changed = Some(paths.into_iter().map(Into::into).collect());
+        self.set_change(Change::of_paths(paths));
     }
 
     /// The changed files that no test is known to run or to stand in, such as build files, data
     /// and new code. Any test may depend on one, so [`Limits::changed_only`](super::Limits) then
     /// leaves none out.
     pub fn unmapped_changes(&self, tests: &[Test]) -> Vec<&str> {
-        let Some(changed) = &self.changed else { return Vec::new() };
-        let reaches = tests.iter().filter_map(|test| self.reaches_of(test)).flatten();
-        let reached: BTreeSet<usize> = reaches.map(|reach| reach.file).collect();
-        let covered = Covered::new(reached.into_iter().map(|file| self.files[file].as_str()));
-        let mut mapped = vec![false; changed.len()];
-        let mut others = Vec::new();
-        for (name, place) in self.changed_names() {
-            mapped[place] |= covered.holds(name);
-            // `cart.json` is not the file of the tests in `cart.py`.
-            others.extend(covered.has_language_of(name).then(|| (name.to_owned(), place as f64)));
+        self.unmapped(tests, &Vec::from_iter(tests.iter().map(|test| self.coverage.of(test))))
+    }
+
+    fn unmapped(&self, tests: &[Test], reaches: &[Option<&[Reach]>]) -> Vec<&str> {
+        let Some(change) = &self.change else { return Vec::new() };
+        let reached: BTreeSet<usize> = reaches.iter().flatten().copied().flatten().map(|it| it.file).collect();
+        let files = self.coverage.files.keys().enumerate().filter(|(file, _)| reached.contains(file));
+        let covered = Covered::new(files.map(|(_, path)| path.as_str()));
+        let (mut mapped, mut names) = (vec![false; change.files.len()], self.changed_names(change));
+        names.iter().for_each(|&(name, place)| mapped[place] |= covered.holds(name));
+        // `cart.json` is not the file of the tests in `cart.py`.
+        names.retain(|(name, _)| covered.has_language_of(name));
+        let index = Paths::new(names.iter().map(|&(name, _)| name));
+        for name in tests.iter().filter_map(|test| index.holders(test).first().copied()) {
+            mapped[names[name].1] = true;
         }
-        let others = Paths::new(others);
-        for place in tests.iter().filter_map(|test| others.holder_of(&test.id)) {
-            mapped[place as usize] = true;
-        }
-        changed.iter().zip(mapped).filter(|(_, it)| !it).map(|(name, _)| name.as_str()).collect()
+        change.paths().zip(mapped).filter(|(_, it)| !it).map(|(name, _)| name).collect()
     }
 
     /// Each changed file's place, with its name and with its former names, which older coverage has.
-    fn changed_names(&self) -> Vec<(&str, usize)> {
-        let names = self.changed.iter().flatten().map(String::as_str).zip(0..);
-        let places: HashMap<&str, usize> = names.clone().collect();
-        let former =
-            self.renamed.iter().filter_map(|(old, new)| Some((&**old, *places.get(&**new)?)));
-        names.chain(former).collect()
+    fn changed_names<'a>(&'a self, change: &'a Change) -> Vec<(&'a str, usize)> {
+        let places: HashMap<&str, usize> = change.paths().zip(0..).collect();
+        let in_log = self.renamed.iter().filter_map(|(old, new)| Some((&**old, *places.get(&**new)?)));
+        let in_patch = change.files.iter().zip(0..).filter_map(|(it, at)| Some((it.former.as_deref()?, at)));
+        change.paths().zip(0..).chain(in_patch).chain(in_log).collect()
     }
 
     /// Fills the columns that there are facts for. Returns how many tests have coverage.
     pub fn describe(&self, tests: &mut [Test]) -> usize {
-        let reaches: Vec<_> = tests.iter().map(|test| self.reaches_of(test)).collect();
+        self.describe_with(tests, &BTreeMap::new())
+    }
+
+    /// Like [`describe`](Self::describe), with the columns that need the project's files.
+    pub fn describe_with(&self, tests: &mut [Test], sources: &dyn Sources) -> usize {
+        let reaches: Vec<_> = tests.iter().map(|test| self.coverage.of(test)).collect();
         let covered = reaches.iter().flatten().count();
-        let mut sharing = vec![0.0; self.files.len()];
+        let mut sharing = vec![0.0; self.coverage.files.len()];
         for reach in reaches.iter().copied().flatten().flatten() {
             sharing[reach.file] += 100.0 / covered as f64;
         }
-        let by_file =
-            |paths: &Paths| self.files.iter().map(|file| paths.of_file(file)).collect::<Vec<_>>();
-        let changed = self.changed.as_ref().map(|_| {
-            Paths::new(self.changed_names().into_iter().map(|(name, _)| (name.into(), 1.0)))
-        });
-        let histories = [
-            (&self.change_rates, code::CODE_CHANGE_RATE, code::TEST_CHANGE_RATE),
-            (&changed, code::CHANGED_FILES, code::TEST_CHANGED),
-        ];
-        for (paths, of_code, of_test) in histories {
-            let Some(paths) = paths else { continue };
-            let values = by_file(paths);
-            for (test, reaches) in tests.iter_mut().zip(&reaches) {
-                let sum =
-                    reaches.map(|reaches| reaches.iter().fold(0.0, |sum, r| sum + values[r.file]));
-                test.columns.extend(sum.map(|sum| (of_code.into(), sum)));
-                test.columns.insert(of_test.into(), paths.holder_of(&test.id).unwrap_or(0.0));
-            }
+        for (test, reaches) in tests.iter_mut().zip(&reaches) {
+            reaches.inspect(|reaches| describe_reach(reaches, &sharing, test));
         }
-        let unmapped = if covered > 0 { self.unmapped_changes(tests).len() } else { 0 };
-        for (test, reaches) in tests.iter_mut().zip(reaches) {
-            if changed.is_some() {
-                test.columns.remove(code::UNMAPPED);
-                test.columns
-                    .extend((unmapped > 0).then(|| (code::UNMAPPED.into(), unmapped as f64)));
+        self.describe_rates(tests, &reaches);
+        if let Some(change) = &self.change {
+            let unmapped = if covered > 0 { self.unmapped(tests, &reaches).len() } else { 0 };
+            for test in tests.iter_mut() {
+                // A list that was an earlier plan has the columns of an earlier change.
+                test.columns.retain(|name, _| !code::is_of_change(name));
+                test.evidence.clear();
+                test.columns.extend((unmapped > 0).then(|| (code::UNMAPPED.into(), unmapped as f64)));
             }
-            reaches.inspect(|reaches| describe_reach(reaches, &sharing, &mut test.columns));
+            let impact = Impact::new(&change.files, &self.changed_names(change), &self.coverage, sources);
+            impact.describe(tests, &reaches, sources);
         }
         covered
     }
 
-    fn reaches_of(&self, test: &Test) -> Option<&[Reach]> {
-        let (class, name) = split_id(&test.id);
-        // A set of parameters falls back on its function, and a test on its class.
-        let function = test.id.split(['[', '(']).next();
-        let names = [Some(&*test.id), test.selector.as_deref(), function, Some(name), class];
-        names
-            .into_iter()
-            .flatten()
-            .find_map(|name| self.reaches.get(&fold(name)))
-            .map(Vec::as_slice)
+    fn describe_rates(&self, tests: &mut [Test], reaches: &[Option<&[Reach]>]) {
+        let Some((paths, rates)) = &self.change_rates else { return };
+        // Where several files fit, the highest rate stands.
+        let highest = |files: Vec<usize>| files.into_iter().map(|it| rates[it]).fold(0.0, f64::max);
+        let of_file: Vec<f64> = self.coverage.files.keys().map(|it| highest(paths.files(it))).collect();
+        for (test, reaches) in tests.iter_mut().zip(reaches) {
+            if let Some(reaches) = reaches {
+                test.set(code::CODE_CHANGE_RATE, reaches.iter().fold(0.0, |sum, it| sum + of_file[it.file]));
+            }
+            test.set(code::TEST_CHANGE_RATE, highest(paths.holders(test)));
+        }
     }
-}
-
-fn describe_reach(reaches: &[Reach], sharing: &[f64], columns: &mut BTreeMap<String, f64>) {
-    let lines = reaches.iter().fold(0.0, |sum, reach| sum + reach.lines);
-    let shared = reaches.iter().fold(0.0, |sum, reach| sum + reach.lines * sharing[reach.file]);
-    let complexity = reaches.iter().filter_map(|reach| reach.complexity).reduce(|a, b| a + b);
-    columns.insert(code::COVERED_LINES.into(), lines);
-    columns.insert(code::SHARED_CODE.into(), shared / lines.max(1.0));
-    columns.extend(complexity.map(|complexity| (code::COMPLEXITY.into(), complexity)));
 }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "workbook")]
 mod checklist;
+mod holders;
 mod nextest;
 mod table;
 
@@ -24,6 +25,21 @@ pub enum Runner {
     /// A `CTestTestfile.cmake` for a new folder in the build tree, to run with `ctest --test-dir`.
     /// The remainder runs last, unless `-LE test-order-later` leaves it out.
     CTest,
+    /// A CommonJS module for `jest --testSequencer`. It orders and leaves out whole files.
+    Jest,
+    /// An ES module for Vitest's `sequence.sequencer`. It orders and leaves out whole files.
+    Vitest,
+    /// Arguments for `xargs -r -L1 go test`: the packages in order, each with its selected tests.
+    Go,
+    /// A file for the class in `examples/test-order/junit`. It orders and leaves out whole classes.
+    JUnit,
+}
+
+impl Runner {
+    /// Whether its plan should be selected with [`whole_holders`](super::Limits::whole_holders).
+    pub fn takes_whole_holders(self) -> bool {
+        matches!(self, Self::Jest | Self::Vitest | Self::JUnit)
+    }
 }
 
 /// Why a plan could not be written.
@@ -36,6 +52,10 @@ pub enum ExportError {
          lacks; rank the list that pytest --collect-only -q prints"
     )]
     NoSelector { test: String },
+    #[error("test {test:?} is no test of a Go package; rank the list that go test -list . prints")]
+    NoPackage { test: String },
+    #[error("test {test:?} names no file; rank the runner's own list, and record its JSON report")]
+    NoFile { test: String },
     #[error("test {test:?} cannot stand as a line of this file; rename it")]
     Unwritable { test: String },
     #[error("the plan cannot be written: {reason}")]
@@ -46,14 +66,27 @@ impl Plan {
     /// The text of a file that makes a runner follow this plan.
     ///
     /// Only the remainder is left out. A test that the plan has never heard of runs first, except
-    /// in pytest, whose plan must therefore come from today's list.
+    /// in pytest and Go, whose plans must therefore come from today's list.
     pub fn export(&self, runner: Runner) -> Result<String, ExportError> {
         match runner {
             Runner::Nextest => Ok(nextest::config(self)),
             Runner::Pytest => self.pytest_arguments(),
             Runner::TestNg => self.tests().map(testng_line).collect(),
             Runner::CTest => Ok(self.ctest_script()),
+            Runner::Jest => holders::sequencer(self, "module.exports ="),
+            Runner::Vitest => holders::sequencer(self, "export default"),
+            Runner::Go => holders::go_arguments(self),
+            Runner::JUnit => holders::junit_lines(self),
         }
+    }
+
+    /// Like `export(Runner::Nextest)`, given the text of the project's own `nextest.toml`.
+    ///
+    /// A test is in one group only, so the remainder's group misses those that the project groups
+    /// itself. Such a project gets its default filters narrowed instead.
+    pub fn export_to_nextest(&self, own_config: &str) -> Result<String, ExportError> {
+        let own = own_config.parse().map_err(|error| ExportError::Writer { reason: format!("nextest.toml is no TOML ({error})") })?;
+        Ok(nextest::config(self) + &nextest::default_filters(self, &own))
     }
 
     /// Every test in order, and whether it is selected.

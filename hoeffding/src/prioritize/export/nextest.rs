@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use regkit_results::split_id;
+use toml::Value;
 
 use crate::prioritize::{Plan, Ranked};
 
@@ -31,6 +32,23 @@ pub(super) fn config(plan: &Plan) -> String {
     // The first override that matches wins.
     add("all()", 100, "");
     config
+}
+
+/// Overrides that take the remainder out of each profile's default filter, if the project has groups.
+pub(super) fn default_filters(plan: &Plan, own: &toml::Table) -> String {
+    let profiles = || own.get("profile").and_then(Value::as_table).into_iter().flatten();
+    let overrides = profiles().filter_map(|(_, profile)| profile.get("overrides")?.as_array());
+    if plan.remainder.is_empty() || !overrides.flatten().any(|it| it.get("test-group").is_some()) {
+        return String::new();
+    }
+    let own_filters = profiles().filter_map(|(name, it)| Some((&**name, it.get("default-filter")?.as_str()?)));
+    let filters = BTreeMap::from_iter([("default", "all()")].into_iter().chain(own_filters));
+    let remainder = filter(&plan.remainder);
+    let narrowed = |(profile, own): (&str, &str)| {
+        let [profile, narrowed] = [profile, &format!("({own}) & !({remainder})")].map(Value::from);
+        format!("\n[[profile.{profile}.overrides]]\nplatform = 'cfg(all())'\ndefault-filter = {narrowed}\n")
+    };
+    filters.into_iter().map(narrowed).collect()
 }
 
 fn filter(tests: &[Ranked]) -> String {

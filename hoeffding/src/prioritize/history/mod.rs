@@ -1,9 +1,13 @@
 //! Keeping the raw results of past runs.
 
 #[cfg(feature = "sqlite")]
+mod amend;
+#[cfg(feature = "sqlite")]
 mod leftovers;
 #[cfg(feature = "sqlite")]
 mod packed;
+#[cfg(feature = "sqlite")]
+mod pending;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
@@ -35,7 +39,7 @@ pub enum HistoryError {
     Store(Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// Runs in the order of their recording, which never change, and one checkpoint of a ranker.
+/// Runs in the order of their recording, and one checkpoint of a ranker.
 pub trait HistoryStore {
     /// The number of runs.
     fn count(&mut self) -> Result<u64, HistoryError>;

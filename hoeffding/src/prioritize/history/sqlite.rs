@@ -1,6 +1,6 @@
 //! A history in one SQLite file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use rusqlite_migration::{M, Migrations};
 
 use super::packed::{Names, pack, unpack};
 use super::{HistoryError, HistoryStore};
-use crate::prioritize::Run;
+use crate::prioritize::{Run, Test};
 
 /// "RKTH", as the first migration sets it.
 const APPLICATION_ID: i64 = 0x524b_5448;
@@ -26,6 +26,9 @@ const MIGRATIONS: &[M<'_>] = &[M::up(
      ) STRICT;
      CREATE TABLE checkpoint (one INTEGER PRIMARY KEY CHECK (one = 1), state BLOB NOT NULL) STRICT;",
 )];
+/// Made on first use, so that a history needs no write access to be ranked.
+const FORMER_IDS: &str = "CREATE TABLE IF NOT EXISTS former_ids
+    (run TEXT, test TEXT, former TEXT NOT NULL, PRIMARY KEY (run, test)) STRICT";
 /// How long to wait for another process that is writing.
 const PATIENCE: Duration = Duration::from_secs(120);
 /// A file up to this size is checked whole when it is opened, and a larger one as it is read.
@@ -39,8 +42,8 @@ const FULL_CHECK_BYTES: u64 = 64 << 20;
 pub struct SqliteStore {
     pub(super) connection: Connection,
     /// The first rows of the tables of these names, which only ever grow.
-    tests: Names,
-    columns: Names,
+    pub(super) tests: Names,
+    pub(super) columns: Names,
 }
 
 impl SqliteStore {
@@ -71,16 +74,7 @@ impl SqliteStore {
         {
             return Ok(taken);
         }
-        let stored = [load(&transaction, "tests", tests)?, load(&transaction, "columns", columns)?];
-        let results = pack(run, tests, columns).map_err(|error| HistoryError::Store(error.into()));
-        // New names leave memory again, in case the transaction fails.
-        let added =
-            [("tests", tests.split_off(stored[0])), ("columns", columns.split_off(stored[1]))];
-        for ((table, names), first) in added.iter().zip(stored) {
-            let mut insert = transaction.prepare(&format!("INSERT INTO {table} VALUES (?, ?)"))?;
-            (first..).zip(names).try_for_each(|row| insert.execute(row).map(drop))?;
-        }
-        let results = results?;
+        let results = store_names(&transaction, run, tests, columns)?;
         transaction.execute(
             "INSERT INTO runs SELECT coalesce(max(position) + 1, 0), ?, ?, ?, ? FROM runs",
             (&run.id, run.started, crc32fast::hash(&results), &results),
@@ -106,7 +100,10 @@ impl HistoryStore for SqliteStore {
         load(&self.connection, "columns", &mut self.columns)?;
         let is_whole = crc32fast::hash(&results) == crc32;
         let results = is_whole.then(|| unpack(&results, &self.tests, &self.columns)).flatten();
-        let mut run = Run::new(id, results.ok_or_else(|| damaged_run(position))?);
+        let mut results = results.ok_or_else(|| damaged_run(position))?;
+        let mut former = former_ids(&self.connection, &id)?;
+        results.iter_mut().for_each(|it| it.test.former_id = former.remove(&it.test.id));
+        let mut run = Run::new(id, results);
         run.started = started;
         Ok(Some(run))
     }
@@ -126,14 +123,45 @@ impl HistoryStore for SqliteStore {
     }
 
     fn save_checkpoint(&mut self, checkpoint: &[u8]) -> Result<(), HistoryError> {
-        use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
-        let saved = self.connection.execute("REPLACE INTO checkpoint VALUES (1, ?)", [checkpoint]);
-        match saved.as_ref().err().and_then(rusqlite::Error::sqlite_error_code) {
-            // It is only a cache, so a history that cannot be written still ranks.
-            Some(CannotOpen | DiskFull | ReadOnly | SystemIoFailure) => Ok(()),
-            _ => Ok(saved.map(drop)?),
+        if_writable(self.connection.execute("REPLACE INTO checkpoint VALUES (1, ?)", [checkpoint]))
+    }
+}
+
+/// For a write that ranking can do without, so that a history that cannot be written still ranks.
+pub(super) fn if_writable(written: rusqlite::Result<usize>) -> Result<(), HistoryError> {
+    use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+    match written.as_ref().err().and_then(rusqlite::Error::sqlite_error_code) {
+        Some(CannotOpen | DiskFull | ReadOnly | SystemIoFailure) => Ok(()),
+        _ => Ok(written.map(drop)?),
+    }
+}
+
+/// Stores the run's new names, and returns its results packed.
+pub(super) fn store_names(transaction: &Connection, run: &Run, tests: &mut Names, columns: &mut Names) -> Result<Vec<u8>, HistoryError> {
+    let stored = [load(transaction, "tests", tests)?, load(transaction, "columns", columns)?];
+    for Test { id, former_id, .. } in run.results().iter().map(|result| &result.test) {
+        if let Some(former) = former_id.as_ref().filter(|it| tests.contains(*it) && !tests.contains(id)) {
+            transaction.execute(FORMER_IDS, [])?;
+            transaction.execute("REPLACE INTO former_ids VALUES (?, ?, ?)", [&run.id, id, former])?;
         }
     }
+    let results = pack(run, tests, columns).map_err(|error| HistoryError::Store(error.into()));
+    // New names leave memory again, in case the transaction fails.
+    let added = [("tests", tests.split_off(stored[0])), ("columns", columns.split_off(stored[1]))];
+    for ((table, names), first) in added.iter().zip(stored) {
+        let mut insert = transaction.prepare(&format!("INSERT INTO {table} VALUES (?, ?)"))?;
+        (first..).zip(names).try_for_each(|row| insert.execute(row).map(drop))?;
+    }
+    results
+}
+
+/// The former id of each test that a run was the first to name anew.
+fn former_ids(connection: &Connection, run: &str) -> rusqlite::Result<BTreeMap<String, String>> {
+    if !connection.table_exists(None, "former_ids")? {
+        return Ok(BTreeMap::new());
+    }
+    let mut select = connection.prepare_cached("SELECT test, former FROM former_ids WHERE run = ?")?;
+    select.query_map([run], |row| row.try_into())?.collect()
 }
 
 /// Refuses a file that must not be written to, and returns the format of any other.

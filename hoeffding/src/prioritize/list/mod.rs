@@ -7,9 +7,9 @@ mod table;
 use std::io::Read;
 
 use foldhash::HashSet;
-use regkit_results::{ReadError, VerdictWords, read_report};
+use regkit_results::{ReadError, VerdictWords, read_report, typed_id};
 
-use self::runners::{from_json, from_pytest};
+use self::runners::{from_go, from_json, from_pytest, from_script_json, is_go, jvm_class};
 use self::table::{from_sheets, is_table};
 use super::Test;
 
@@ -20,12 +20,14 @@ use super::Test;
 pub enum ListError {
     #[error(transparent)]
     Read(#[from] ReadError),
-    #[error("the JSON is not the list of nextest or CTest ({reason})")]
+    #[error("the JSON is not the list of nextest, CTest, Jest or Vitest ({reason})")]
     Json { reason: String },
     #[error(
         "pytest did not collect every test ({summary}); mend that, and list with --collect-only -q"
     )]
     Collection { summary: String },
+    #[error("go could not list the package {package}; mend that, and list again")]
+    Package { package: String },
     #[error("the table has no column of tests; head one with \"test\"")]
     NoHeader,
     #[error("the list has no tests")]
@@ -34,8 +36,9 @@ pub enum ListError {
 
 /// Reads a list of tests. A test that is listed twice counts once.
 ///
-/// - The output of `cargo nextest list --message-format json`, `pytest --collect-only -q` or
-///   `ctest --show-only=json-v1`.
+/// - The output of `cargo nextest list --message-format json`, `pytest --collect-only -q`,
+///   `ctest --show-only=json-v1`, `jest --listTests`, `vitest list --json` or `go test -list .`.
+/// - The paths of test classes below `src/test/java` and the like, which become their names.
 /// - An XML test report, for the tests in it.
 /// - A CSV file or workbook with a `test` column, and any of `created`, `risk` and a duration.
 ///   Every other column of numbers becomes one of the tests' [`columns`](Test::columns).
@@ -50,6 +53,9 @@ pub fn read_tests(mut input: impl Read) -> Result<Vec<Test>, ListError> {
     } else {
         from_text(&regkit_table::decode(&bytes))?
     };
+    for test in &mut tests {
+        test.former_id = typed_id(&test.id).map(|plain| std::mem::replace(&mut test.id, plain)).or(test.former_id.take());
+    }
     let mut seen = HashSet::default();
     tests.retain(|test| !test.id.is_empty() && seen.insert(test.id.clone()));
     if tests.is_empty() { Err(ListError::Empty) } else { Ok(tests) }
@@ -64,9 +70,16 @@ fn from_text(text: &str) -> Result<Vec<Test>, ListError> {
     if first.starts_with('{') {
         return from_json(text);
     }
+    // An id may start with a bracket too, as in `[smoke] login`.
+    if first.strip_prefix('[').is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', '"', ']'])) {
+        return from_script_json(text);
+    }
+    if is_go(text) {
+        return from_go(text);
+    }
     if first.starts_with('<') {
         let report = read_report(text.as_bytes(), &VerdictWords::default())?;
-        return Ok(report.cases.iter().map(|case| Test::new(case.id())).collect());
+        return Ok(report.cases.iter().map(|case| Test { former_id: case.former_id.clone(), ..Test::new(case.id()) }).collect());
     }
     let last = lines().next_back().unwrap_or_default().trim_matches(['=', ' ']);
     let is_summary =
@@ -82,5 +95,5 @@ fn from_text(text: &str) -> Result<Vec<Test>, ListError> {
     if is_table(text) {
         return from_sheets(&regkit_table::read(text.as_bytes()).map_err(ReadError::from)?);
     }
-    Ok(listed().map(Test::new).collect())
+    Ok(listed().map(|line| Test::new(jvm_class(line).unwrap_or_else(|| line.into()))).collect())
 }

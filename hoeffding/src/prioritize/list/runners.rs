@@ -1,4 +1,4 @@
-//! The lists that nextest, CTest and pytest print.
+//! The lists that runners print.
 
 use std::collections::BTreeMap;
 
@@ -70,4 +70,55 @@ fn from_node_id(node: &str) -> Test {
     let module = file.strip_suffix(".py").unwrap_or(file).replace('/', ".");
     let id = join_id(&(module + &classes.replace("::", ".")), &format!("{name}{parameters}"));
     Test { selector: Some(node.into()), ..Test::new(id) }
+}
+
+/// An element of Jest's list, or of Vitest's.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum ScriptTest {
+    File(String),
+    Test { file: String, name: Option<String> },
+}
+
+pub(super) fn from_script_json(text: &str) -> Result<Vec<Test>, ListError> {
+    let list: Vec<ScriptTest> = serde_json::from_str(text).map_err(|e| ListError::Json { reason: e.to_string() })?;
+    let test = |entry| match entry {
+        ScriptTest::Test { file, name: Some(name) } => Test::new(join_id(&file, &name)),
+        ScriptTest::File(file) | ScriptTest::Test { file, .. } => Test::new(file),
+    };
+    Ok(list.into_iter().map(test).collect())
+}
+
+/// The status and the package of a line such as `ok  <tab>shop/cart<tab>0.003s`.
+fn go_summary(line: &str) -> Option<(&str, &str)> {
+    let (status, rest) = line.split_once('\t')?;
+    let package = rest.split_whitespace().next()?;
+    ["ok  ", "?   ", "FAIL"].contains(&status).then(|| (status.trim(), package))
+}
+
+pub(super) fn is_go(text: &str) -> bool {
+    text.lines().any(|line| go_summary(line).is_some())
+}
+
+/// A package's names stand before its summary.
+pub(super) fn from_go(text: &str) -> Result<Vec<Test>, ListError> {
+    let (mut tests, mut names) = (Vec::new(), Vec::new());
+    for line in text.lines() {
+        match go_summary(line) {
+            Some(("FAIL", package)) => return Err(ListError::Package { package: package.into() }),
+            Some((_, package)) => tests.extend(names.drain(..).map(|name| Test::new(join_id(package, name)))),
+            // Benchmarks are listed too, and `TestMain` may print anything.
+            None if ["Test", "Example", "Fuzz"].iter().any(|it| line.starts_with(it)) && !line.contains(' ') => names.push(line),
+            None => {}
+        }
+    }
+    Ok(tests)
+}
+
+/// `shop.CartTest` for `src/test/java/shop/CartTest.java`, in the layout of Maven and Gradle.
+pub(super) fn jvm_class(path: &str) -> Option<String> {
+    let path = path.replace('\\', "/");
+    let (language, file) = path.rsplit_once("src/test/")?.1.split_once('/')?;
+    let (class, _extension) = file.rsplit_once('.')?;
+    ["java", "kotlin", "groovy", "scala"].contains(&language).then(|| class.replace('/', "."))
 }

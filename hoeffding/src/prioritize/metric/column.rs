@@ -9,25 +9,55 @@ const MAX_DEVIATIONS: f64 = 3.0;
 /// The columns that [`CodeFacts`](crate::prioritize::CodeFacts) fills.
 pub(crate) mod code {
     pub(crate) const COVERED_LINES: &str = "covered lines";
+    pub(crate) const BRANCHES: &str = "covered branches";
+    pub(crate) const FUNCTIONS: &str = "covered functions";
     pub(crate) const COMPLEXITY: &str = "covered complexity";
     pub(crate) const SHARED_CODE: &str = "shared code";
     pub(crate) const CODE_CHANGE_RATE: &str = "code change rate";
     pub(crate) const TEST_CHANGE_RATE: &str = "test change rate";
-    pub(crate) const CHANGED_FILES: &str = "changed files covered";
     pub(crate) const TEST_CHANGED: &str = "test changed";
+    pub(crate) const LIKE_FILE: &str = "name like a changed file";
+    pub(crate) const LIKE_PATHS: &str = "name like changed paths";
+    pub(crate) const NAMES_FILE: &str = "changed files named";
+    pub(crate) const NAMES_USED: &str = "changed names used";
+    pub(crate) const LOADS: &str = "loads changed code";
+    pub(crate) const CHANGED_FILES: &str = "changed files covered";
+    pub(crate) const IN_CHANGED_FILES: &str = "lines in changed files";
+    pub(crate) const CHANGED_LINES: &str = "changed lines covered";
+    pub(crate) const CHANGED_FUNCTIONS: &str = "changed functions covered";
+    pub(crate) const CHANGED_BRANCHES: &str = "changed branches covered";
     /// The same for every test, so it only serves selection.
     pub(crate) const UNMAPPED: &str = "unmapped changes";
+
+    pub(crate) fn is_of_change(column: &str) -> bool {
+        column == UNMAPPED || super::OF_CHANGE.iter().any(|(name, _)| *name == column)
+    }
 }
 
-/// Name, prior and reason. No public history has these columns, so the priors are judgement.
+/// Name and prior, as `fit-priors` in `benches/hoeffding` prints them.
+const OF_CHANGE: [(&str, f64); 11] = [
+    (code::CHANGED_LINES, 0.8),
+    (code::CHANGED_FUNCTIONS, 0.8),
+    (code::CHANGED_BRANCHES, 0.2),
+    (code::TEST_CHANGED, 0.4),
+    (code::CHANGED_FILES, 0.4),
+    (code::IN_CHANGED_FILES, 0.4),
+    (code::LIKE_FILE, 0.4),
+    (code::LIKE_PATHS, 0.4),
+    (code::NAMES_USED, 0.4),
+    (code::NAMES_FILE, 0.2),
+    (code::LOADS, 0.2),
+];
+
+/// Name, prior and reason. The priors of the first three are fitted, and the others are judgement.
 const OF_CODE: [(&str, f64, &str); 7] = [
-    (code::CHANGED_FILES, 1.0, "covers changed code"),
-    (code::TEST_CHANGED, 0.7, "is in a changed file"),
+    (code::COVERED_LINES, 0.1, "covers much code"),
+    (code::BRANCHES, 0.1, "takes many branches"),
+    (code::SHARED_CODE, 0.1, "covers code that many tests share"),
+    (code::FUNCTIONS, 0.1, "calls many functions"),
+    (code::COMPLEXITY, 0.1, "covers complex code"),
     (code::CODE_CHANGE_RATE, 0.2, "covers code that changes often"),
     (code::TEST_CHANGE_RATE, 0.2, "is often edited"),
-    (code::COVERED_LINES, 0.1, "covers much code"),
-    (code::COMPLEXITY, 0.1, "covers complex code"),
-    (code::SHARED_CODE, 0.1, "covers code that many tests share"),
 ];
 
 /// One of a test's [`columns`](crate::prioritize::Test::columns), in any unit.
@@ -37,22 +67,23 @@ const OF_CODE: [(&str, f64, &str); 7] = [
 pub struct Column {
     signal: Signal,
     reason: Option<&'static str>,
+    is_of_change: bool,
 }
 
 impl Column {
     /// `prior` is what one standard deviation adds to the log-odds of failing, at first.
     pub fn new(name: impl Into<String>, prior: f64) -> Self {
-        Self { signal: Signal::new(name, prior), reason: None }
+        Self { signal: Signal::new(name, prior), reason: None, is_of_change: false }
     }
 
     pub(super) fn standard<'a>(
         own: impl IntoIterator<Item = &'a str>,
     ) -> impl Iterator<Item = Self> {
-        let of_code =
-            OF_CODE.map(|(name, prior, why)| Self { reason: Some(why), ..Self::new(name, prior) });
+        let of_code = OF_CODE.map(|(name, prior, why)| Self { reason: Some(why), ..Self::new(name, prior) });
+        let of_change = OF_CHANGE.map(|(name, prior)| Self { is_of_change: true, ..Self::new(name, prior) });
         let own = own.into_iter().filter(|name| OF_CODE.iter().all(|(known, ..)| known != name));
-        let own = own.filter(|name| *name != code::UNMAPPED);
-        of_code.into_iter().chain(own.map(|name| Self::new(name, 0.0)))
+        let own = own.filter(|name| !code::is_of_change(name));
+        of_change.into_iter().chain(of_code).chain(own.map(|name| Self::new(name, 0.0)))
     }
 
     fn value(&self, subject: &Subject<'_>) -> Option<f64> {
@@ -72,12 +103,16 @@ impl TestMetric for Column {
         let Some(scale) = moments.precision().map(f64::sqrt) else { return };
         for (subject, row) in suite.iter().zip(rows) {
             let deviations = logarithm(subject).map_or(0.0, |value| (value - moments.mean) * scale);
-            row[0] = deviations.clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS);
+            // The few tests that a change concerns are all outliers, and must stay in order.
+            row[0] = if self.is_of_change { deviations.asinh() } else { deviations.clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS) };
         }
     }
 
     fn reason(&self, subject: &Subject<'_>, row: &[f64]) -> Option<String> {
         let (value, name) = (self.value(subject)?, &self.signal.name);
+        if self.is_of_change {
+            return subject.test.evidence.get(name).filter(|_| row[0] > 0.0).cloned();
+        }
         Some(match self.reason {
             Some(reason) if row[0] > 0.0 => reason.into(),
             _ => format!("has a {} {name} ({value})", if row[0] > 0.0 { "high" } else { "low" }),

@@ -34,6 +34,7 @@ mod time;
 pub use column::Column;
 pub(super) use column::code;
 pub use name::NameUniqueness;
+pub(super) use name::words;
 pub use results::{FailureRates, Flakiness, LastResult};
 pub use time::{Age, Duration};
 

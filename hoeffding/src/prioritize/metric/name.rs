@@ -37,7 +37,7 @@ impl TestMetric for NameUniqueness {
 }
 
 /// FNV hashes of the distinct words, which end at punctuation and before a capital or a number.
-fn words(name: &str) -> Vec<u64> {
+pub(crate) fn words(name: &str) -> Vec<u64> {
     let (mut words, mut previous) = (Vec::with_capacity(8), ' ');
     for character in name.chars() {
         let starts_word = !previous.is_alphanumeric()

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +67,10 @@ impl Features {
 pub(super) struct Entry {
     pub(super) runs: u64,
     first_run: u64,
+    /// The latest run that named it.
+    last_run: u64,
+    /// Whether another id has taken over its results.
+    is_renamed: bool,
     measured: Option<f64>,
     estimate: Option<f64>,
 }
@@ -81,7 +86,38 @@ pub(super) struct Ledger {
 
 impl Ledger {
     pub(super) fn ids(&self) -> impl Iterator<Item = &String> {
-        self.tests.keys()
+        self.tests.iter().filter(|(_, entry)| !entry.is_renamed).map(|(id, _)| id)
+    }
+
+    pub(super) fn knows(&self, id: &str) -> bool {
+        self.tests.contains_key(id)
+    }
+
+    /// For each class or file, the tests that it had when it last ran.
+    pub(super) fn by_holder(&self) -> HashMap<String, (u64, Vec<Test>)> {
+        let mut holders = HashMap::<String, (u64, Vec<Test>)>::default();
+        for (id, entry) in self.tests.iter().filter(|(_, entry)| !entry.is_renamed) {
+            let test = Test::new(id);
+            let (latest, tests) = holders.entry(test.holder().into()).or_default();
+            if entry.last_run > *latest {
+                (*latest, *tests) = (entry.last_run, Vec::new());
+            }
+            tests.extend((entry.last_run == *latest).then_some(test));
+        }
+        holders
+    }
+
+    /// Adds a test, which starts from what is known under its former id.
+    fn add(&mut self, metrics: &Metrics, test: &Test) -> usize {
+        let (width, mut entry) = (metrics.blank.len(), Entry::default());
+        match test.former_id.as_ref().and_then(|id| self.tests.get_full_mut(id)) {
+            Some((index, _, former)) => {
+                (entry, former.is_renamed) = (*former, true);
+                self.memory.extend_from_within(index * width..(index + 1) * width);
+            }
+            None => self.memory.extend(&metrics.blank),
+        }
+        self.tests.insert_full(test.id.clone(), entry).0
     }
 
     pub(super) fn fits(&self, metrics: &Metrics) -> bool {
@@ -91,11 +127,10 @@ impl Ledger {
     pub(super) fn record(&mut self, metrics: &Metrics, run: &Run) {
         let failures_in_run = run.executed().filter(|result| result.failed()).count();
         for result in run.results() {
-            let index = self.tests.get_index_of(&result.test.id).unwrap_or_else(|| {
-                self.memory.extend(&metrics.blank);
-                self.tests.insert_full(result.test.id.clone(), Entry::default()).0
-            });
+            let known = self.tests.get_index_of(&result.test.id);
+            let index = known.unwrap_or_else(|| self.add(metrics, &result.test));
             let entry = &mut self.tests[index];
+            (entry.last_run, entry.is_renamed) = (self.runs, false);
             entry.estimate = usable_seconds(result.test.estimate).or(entry.estimate);
             if result.verdict == Verdict::Skipped {
                 continue;
@@ -125,7 +160,7 @@ impl Ledger {
     ) -> Suite<'a> {
         let width = metrics.blank.len();
         let member = |test: &'t Test| {
-            let (entry, memory) = match self.tests.get_full(&test.id) {
+            let (entry, memory) = match self.tests.get_full(&test.id).or_else(|| self.tests.get_full(test.former_id.as_ref()?)) {
                 Some((index, _, entry)) => (*entry, &self.memory[index * width..][..width]),
                 None => (Entry::default(), &metrics.blank[..]),
             };

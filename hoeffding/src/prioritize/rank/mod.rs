@@ -143,6 +143,29 @@ impl<M: OnlineClassifier> Ranker<M> {
         self.progress.ledger.ids().map(Test::new).collect()
     }
 
+    /// Replaces each entry that names a class or file by the tests that it had when it last ran.
+    /// Jest and JUnit list no more than that. Other entries stay as they are.
+    pub fn expand(&self, listed: Vec<Test>) -> Vec<Test> {
+        let ledger = &self.progress.ledger;
+        let is_holder = |test: &Test| test.holder() == test.id && !ledger.knows(&test.id);
+        if !listed.iter().any(is_holder) {
+            return listed;
+        }
+        let (mut holders, mut tests) = (ledger.by_holder(), Vec::new());
+        // A holder whose tests are listed one by one is not expanded as well.
+        listed.iter().filter(|it| !is_holder(it)).for_each(|it| _ = holders.remove(it.holder()));
+        for entry in listed {
+            match holders.remove(&entry.id) {
+                Some((_, known)) => {
+                    let estimate = entry.estimate.map(|seconds| seconds / known.len() as f64);
+                    tests.extend(known.into_iter().map(|it| Test { id: it.id, estimate, ..entry.clone() }));
+                }
+                None => tests.push(entry),
+            }
+        }
+        tests
+    }
+
     fn log_odds(&self, features: &Features) -> Result<Vec<f64>, RowError> {
         let buffer = &mut Vec::new();
         features.rows().map(|row| self.log_odds_of(row, buffer)).collect()

@@ -150,8 +150,13 @@ impl<'a, M: OnlineClassifier> Reasons<'a, M> {
         let words = |slot: &Slot| {
             slot.metric.reason(&self.suite.subject(member, slot), &values[slot.signals.clone()])
         };
-        let mut reasons: Vec<_> =
-            raising.iter().filter_map(|(_, slot)| words(slot)).take(MAX_REASONS).collect();
+        let mut reasons = Vec::new();
+        for reason in raising.iter().filter_map(|(_, slot)| words(slot)) {
+            reasons.extend((!reasons.contains(&reason)).then_some(reason));
+            if reasons.len() == MAX_REASONS {
+                break;
+            }
+        }
         if reasons.is_empty() {
             reasons.extend(slots.iter().find_map(words));
         }

@@ -4,14 +4,15 @@
 mod page;
 mod quality;
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-pub use self::quality::Quality;
+pub use self::quality::{Quality, Scorer};
 use super::run::usable_seconds;
-use super::{HistoryStore, Objective, RankError, Ranker, Run, TestResult};
+use super::{HistoryStore, Objective, RankError, Ranker, Run};
 use crate::{OnlineClassifier, setting};
 
 /// The speeds of the failure rates that are tried as heuristics. 1 is "last failed first".
@@ -25,6 +26,27 @@ pub struct Strategy {
     pub name: String,
     /// Its mean over the runs that had a failure.
     pub quality: Quality,
+}
+
+/// Another tool's order: for the id of each run, the ids of its tests, the first to run first.
+pub type OutsideOrder = BTreeMap<String, Vec<String>>;
+
+/// How one run with a failure was ordered.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunQuality {
+    /// The run's id.
+    pub run: String,
+    /// How many tests ran.
+    pub tests: usize,
+    /// How many of them failed.
+    pub failures: usize,
+    /// The ranker, for [`Objective::Position`].
+    pub by_position: Quality,
+    /// The ranker, for [`Objective::Time`].
+    pub by_time: Quality,
+    /// The outside order, if one was given.
+    pub outside: Option<Quality>,
 }
 
 /// The result of [`replay`].
@@ -49,10 +71,16 @@ pub struct Replay {
     pub random: Strategy,
     /// Failing tests first, the shortest of them first.
     pub hindsight: Strategy,
+    /// The order given to [`replay_beside`].
+    #[serde(default)]
+    pub outside: Option<Strategy>,
+    /// Each run that had a failure.
+    #[serde(default)]
+    pub each_run: Vec<RunQuality>,
 }
 
 impl Replay {
-    /// The six strategies, in the order of the fields.
+    /// The six built-in strategies, in the order of the fields.
     pub fn strategies(&self) -> [&Strategy; 6] {
         let Self { by_position, by_time, heuristic_by_position, heuristic_by_time, .. } = self;
         [
@@ -76,6 +104,17 @@ pub fn replay<M: OnlineClassifier>(
     budget: f64,
     progress: impl Fn(u64, u64) -> ControlFlow<()>,
 ) -> Result<Replay, RankError> {
+    replay_beside(history, ranker, None, budget, progress)
+}
+
+/// Like [`replay`], and scores an `outside` order too. What that leaves out runs last, shuffled.
+pub fn replay_beside<M: OnlineClassifier>(
+    history: &mut dyn HistoryStore,
+    ranker: &mut Ranker<M>,
+    outside: Option<&OutsideOrder>,
+    budget: f64,
+    progress: impl Fn(u64, u64) -> ControlFlow<()>,
+) -> Result<Replay, RankError> {
     setting::share("budget", budget)?;
     setting::require(ranker.runs() == 0, "ranker.runs()", ranker.runs(), "0, as in a new ranker")?;
     let strategy = |name: &str| Strategy { name: name.into(), quality: Quality::default() };
@@ -83,30 +122,34 @@ pub fn replay<M: OnlineClassifier>(
         ["ranker, by position", "ranker, by time", "random order", "hindsight"].map(strategy);
     let mut heuristics: Vec<_> = Heuristic::all().map(|h| (strategy(&h.name()), h)).collect();
     let (mut rates, mut failing_runs, total) = (Rates::default(), 0, history.count()?);
+    let (mut beside, mut each_run, mut with_new) = (strategy("outside order"), Vec::new(), 0);
 
     while progress(ranker.runs(), total).is_continue()
         && let Some(run) = history.run(ranker.runs())?
     {
-        let results: Vec<&TestResult> = run.executed().collect();
-        if results.iter().any(|result| result.failed()) {
+        if let Some(scorer) = Scorer::new(&run, budget, failing_runs + 1) {
+            // The first rate has the decay 1, and so is the last verdict.
+            let scorer = scorer.already_failing(|id| rates.0.get(id).is_some_and(|it| it.0[0] > 0.0));
+            let learned = |objective| ranker.scores(run.executed().map(|it| &it.test), objective);
+            let scores = [learned(Objective::Position)?, learned(Objective::Time)?, Vec::new(), scorer.hindsight()];
+            let qualities = scores.map(|scores| scorer.quality(&scores));
             failing_runs += 1;
-            let judge = quality::Judge::new(&results, budget, failing_runs);
-            let learned = |objective| ranker.scores(results.iter().map(|r| &r.test), objective);
-            let random = vec![0.0; results.len()];
-            let scores = [
-                learned(Objective::Position)?,
-                learned(Objective::Time)?,
-                random,
-                judge.hindsight(),
-            ];
-            for (strategy, scores) in main.iter_mut().zip(scores) {
-                strategy.quality.include(&judge.quality(&scores), failing_runs);
-            }
-            let known: Vec<_> = results.iter().map(|result| rates.0.get(&result.test.id)).collect();
+            with_new += u64::from(qualities[0].apfd_new.is_some());
+            let include = |strategy: &mut Strategy, quality: &Quality| {
+                strategy.quality.include(quality, failing_runs, with_new);
+            };
+            main.iter_mut().zip(&qualities).for_each(|(strategy, it)| include(strategy, it));
+            let known: Vec<_> = run.executed().map(|result| rates.0.get(&result.test.id)).collect();
             for (strategy, heuristic) in &mut heuristics {
                 let scores: Vec<f64> = known.iter().map(|&rate| heuristic.score(rate)).collect();
-                strategy.quality.include(&judge.quality(&scores), failing_runs);
+                include(strategy, &scorer.quality(&scores));
             }
+            let ids = outside.map(|orders| orders.get(&run.id).into_iter().flatten().map(String::as_str));
+            let outside = ids.map(|ids| scorer.quality_of_order(ids));
+            outside.iter().for_each(|quality| include(&mut beside, quality));
+            let [by_position, by_time, ..] = qualities;
+            let (tests, failures) = (known.len(), run.executed().filter(|it| it.failed()).count());
+            each_run.push(RunQuality { run: run.id.clone(), tests, failures, by_position, by_time, outside });
         }
         ranker.learn(&run)?;
         rates.learn(&run);
@@ -128,6 +171,8 @@ pub fn replay<M: OnlineClassifier>(
         heuristic_by_time: best(|quality| quality.apfdc),
         random,
         hindsight,
+        outside: outside.map(|_| beside),
+        each_run,
     })
 }
 

@@ -9,7 +9,7 @@ impl Replay {
     pub fn to_html(&self) -> String {
         let first_failure = "Seconds to first failure";
         let mut table = Table::new(["Order", "APFD", "APFDc", "NAPFD", first_failure]);
-        for Strategy { name, quality } in self.strategies() {
+        for Strategy { name, quality } in self.strategies().into_iter().chain(&self.outside) {
             let shares =
                 [quality.apfd, quality.apfdc, quality.napfd].map(|share| format!("{share:.3}"));
             let seconds = format!("{:.1}", quality.seconds_to_first_failure);
@@ -26,7 +26,7 @@ impl Replay {
             title: "Failures found as a run goes on",
             x_label: "Time, % of the whole run",
             y_label: "Failures found, %",
-            series: plotted.map(series).into(),
+            series: plotted.into_iter().chain(&self.outside).map(series).collect(),
         };
         let method = format!(
             "Each of {} runs was ordered from the runs before it; the figures are means over the {} \

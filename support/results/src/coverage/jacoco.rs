@@ -5,11 +5,22 @@ use crate::ReadError;
 use crate::xml::Document;
 
 pub(super) fn read(mut document: Document<'_>) -> Result<Coverage, ReadError> {
-    let (mut coverage, mut package) = (Coverage::default(), String::new());
+    let (mut coverage, mut package, mut source) = (Coverage::default(), String::new(), String::new());
     while let Some(element) = document.next()? {
         match element.name() {
             "report" => coverage.name = element.get("name").into(),
             "package" => package = element.get("name").into(),
+            "class" => source = element.get("sourcefilename").into(),
+            "method" => {
+                let (depth, mut ran) = (document.depth(), false);
+                while let Some(counter) = document.next_within(depth)? {
+                    ran |= counter.number::<u64>("covered") > Some(0);
+                }
+                if let Some(line) = element.number("line").filter(|_| !source.is_empty()) {
+                    let file = coverage.file(format!("{package}/{source}").trim_start_matches('/'));
+                    file.add_function(line, &element.get("name"), ran);
+                }
+            }
             "sourcefile" => {
                 let path = format!("{package}/{}", element.get("name"));
                 read_file(coverage.file(path.trim_start_matches('/')), &mut document)?;

@@ -11,6 +11,8 @@ struct Record<'a> {
     path: &'a str,
     lines: Vec<(u32, bool)>,
     branches: BTreeMap<u32, Ratio>,
+    /// By name: the first line, and whether it ran.
+    functions: BTreeMap<&'a str, (u32, bool)>,
 }
 
 pub(super) fn read(text: &str) -> Result<Vec<Coverage>, ReadError> {
@@ -36,8 +38,18 @@ pub(super) fn read(text: &str) -> Result<Vec<Coverage>, ReadError> {
                 let ratio = record.branches.entry(number).or_default();
                 *ratio = [*ratio, taken.into()].into_iter().sum();
             }
-            ("end_of_record", Some(Record { path, lines, branches })) => {
+            ("FN" | "FNDA", Some(record)) => {
+                let Some((number, name)) = value.split_once(',') else { return Err(broken()) };
+                // From LCOV 2 on, the last line may stand before the name.
+                let name = name.split_once(',').filter(|it| it.0.parse::<u32>().is_ok()).map_or(name, |it| it.1);
+                let (line, ran) = record.functions.entry(name).or_default();
+                if key == "FN" { *line = number.parse().unwrap_or(0) } else { *ran |= number != "0" }
+            }
+            ("end_of_record", Some(Record { path, lines, branches, functions })) => {
                 let file = tests.entry(test).or_default().file(path);
+                for (name, &(line, ran)) in functions.iter().filter(|(_, (line, _))| *line > 0) {
+                    file.add_function(line, name, ran);
+                }
                 for (number, ran) in lines.drain(..) {
                     file.add_line(number, ran, branches.get(&number).copied().unwrap_or_default());
                 }

@@ -1,8 +1,11 @@
 //! Coverage reports.
 
 mod cobertura;
+mod go;
 mod jacoco;
 mod lcov;
+#[cfg(feature = "sqlite")]
+mod python;
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -14,7 +17,7 @@ use crate::ReadError;
 use crate::error::read_all;
 use crate::xml::{Document, is_xml};
 
-const EXPECTED: &str = "a JaCoCo XML, Cobertura XML or LCOV report";
+const EXPECTED: &str = "a JaCoCo XML, Cobertura XML or LCOV report, or a Go profile";
 
 /// How many of some things a run reached.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +43,15 @@ impl From<bool> for Ratio {
     }
 }
 
+/// A function or method, as a report lists it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Function {
+    /// Its name, without its class.
+    pub name: String,
+    /// Whether it was called.
+    pub ran: bool,
+}
+
 /// The coverage of one source file.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -48,6 +60,9 @@ pub struct FileCoverage {
     pub lines: BTreeMap<u32, bool>,
     /// The branches of each line that has any.
     pub branches: BTreeMap<u32, Ratio>,
+    /// The functions by their first lines, if the report lists them.
+    #[serde(default)]
+    pub functions: BTreeMap<u32, Function>,
     /// The file's cyclomatic complexity, if the report gives it.
     pub complexity: Option<f64>,
 }
@@ -73,6 +88,10 @@ impl FileCoverage {
         }
     }
 
+    fn add_function(&mut self, line: u32, name: &str, ran: bool) {
+        self.functions.entry(line).or_insert_with(|| Function { name: name.into(), ran }).ran |= ran;
+    }
+
     fn add_complexity(&mut self, complexity: Option<f64>) {
         if let Some(more) = complexity.filter(|value| *value > 0.0 && value.is_finite()) {
             *self.complexity.get_or_insert(0.0) += more;
@@ -84,13 +103,22 @@ impl FileCoverage {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// LCOV's test name or JaCoCo's report name, or empty.
+    /// LCOV's test name, coverage.py's context or JaCoCo's report name, or empty.
     pub name: String,
     /// By path as the report gives it, with forward slashes.
     pub files: BTreeMap<String, FileCoverage>,
 }
 
 impl Coverage {
+    /// Coverage by file, where only the number of lines that ran is known. They count as the first.
+    pub fn of_line_counts(files: impl IntoIterator<Item = (String, u16)>) -> Self {
+        let mut coverage = Self::default();
+        for (path, lines) in files {
+            coverage.file(&path).lines = (1..=u32::from(lines)).map(|line| (line, true)).collect();
+        }
+        coverage
+    }
+
     /// The lines that ran, in all files.
     pub fn line_ratio(&self) -> Ratio {
         self.files.values().map(FileCoverage::line_ratio).sum()
@@ -112,6 +140,9 @@ impl Coverage {
                     theirs.branches.get(number).copied().unwrap_or_default(),
                 );
             }
+            for (&line, function) in &theirs.functions {
+                ours.add_function(line, &function.name, function.ran);
+            }
             ours.complexity = ours.complexity.or(theirs.complexity);
         }
     }
@@ -121,11 +152,20 @@ impl Coverage {
     }
 }
 
-/// Reads a JaCoCo, Cobertura or LCOV report. LCOV gives one value for each test name in it, and
-/// the others give one; [`Coverage::merge`] joins them.
+/// Reads a JaCoCo, Cobertura or LCOV report, a Go profile or, with the `sqlite` feature,
+/// coverage.py's data file, which lists only the lines that ran. LCOV and coverage.py give one value
+/// for each test in them, and the others give one; [`Coverage::merge`] joins them.
 pub fn read_coverage(input: impl Read) -> Result<Vec<Coverage>, ReadError> {
     let bytes = read_all(input, EXPECTED)?;
+    #[cfg(feature = "sqlite")]
+    if bytes.starts_with(b"SQLite format 3\0") {
+        let refusal = |error| ReadError::format("coverage.py's data", format!("another database ({error})"));
+        return python::read(&bytes).map_err(refusal);
+    }
     let text = regkit_table::decode(&bytes);
+    if text.starts_with("mode: ") {
+        return Ok(vec![go::read(&text)?]);
+    }
     if !is_xml(&text) {
         return lcov::read(&text);
     }

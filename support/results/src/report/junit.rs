@@ -2,15 +2,20 @@
 
 use regkit_table::{DecimalMark, parse_number};
 
+use super::repeats;
 use crate::xml::{Document, Element};
 use crate::{ReadError, TestCase, TestReport, Verdict};
 
+/// How many of the suites around a case can be part of its id.
+const NAMED_SUITES: usize = 8;
+
 pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> {
     let (mut report, mut times) = (TestReport::default(), Vec::new());
-    let mut suites: Vec<Suite> = Vec::new();
+    let (mut suites, mut paths) = (Vec::<Suite>::new(), Vec::new());
+    let mut last_failure = None;
     while let Some(element) = document.next()? {
         while let Some(suite) = suites.pop_if(|suite| suite.depth >= document.depth()) {
-            suite.close(&mut report);
+            suite.close(&mut report, last_failure);
         }
         let suite = || suites.last().map(|suite| suite.name.clone()).unwrap_or_default();
         match element.name() {
@@ -19,8 +24,16 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
                 suites.push(Suite::open(&element, document.depth(), &report));
             }
             "testcase" => {
-                let case = read_case(&element, &mut document)?;
+                let (mut case, is_todo) = read_case(&element, &mut document)?;
+                if case.verdict >= Verdict::Flaky {
+                    last_failure = Some(report.cases.len());
+                }
+                if is_todo {
+                    case.verdict = Verdict::Skipped;
+                }
                 report.cases.push(TestCase { suite: suite(), ..case });
+                let names = suites[suites.len().saturating_sub(NAMED_SUITES)..].iter().map(|it| &*it.name).filter(|name| !name.is_empty());
+                paths.push(names.collect::<Vec<_>>().join(" > "));
                 times.push(element.get("time").into_owned());
             }
             "error" | "failure" => {
@@ -31,7 +44,9 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
             _ => {}
         }
     }
-    suites.into_iter().rev().for_each(|suite| suite.close(&mut report));
+    suites.into_iter().rev().for_each(|suite| suite.close(&mut report, last_failure));
+    repeats::tell_apart(&mut report.cases, &paths);
+    repeats::mark_retries(&mut report.cases);
     // Some runners format times in the machine's locale. Where nothing shows what the comma in
     // `1,234` is, it is a decimal mark, as runners give fractions of a second.
     let mark = DecimalMark::infer(times.iter().map(String::as_str));
@@ -69,10 +84,12 @@ impl Suite {
         }
     }
 
-    fn close(self, report: &mut TestReport) {
+    /// `last_failure` is the place of the latest case that a header may count as failed.
+    fn close(self, report: &mut TestReport, last_failure: Option<usize>) {
+        let shows_failure = last_failure >= Some(self.first_case);
         let unlisted = match self {
             _ if report.run_errors.len() > self.first_error => return,
-            _ if self.claims_failures && !report.has_failure_from(self.first_case) => "failures",
+            _ if self.claims_failures && !shows_failure => "failures",
             _ if self.claims_tests && report.cases.len() == self.first_case => "tests",
             _ => return,
         };
@@ -83,7 +100,8 @@ impl Suite {
     }
 }
 
-fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<TestCase, ReadError> {
+/// Also says whether it is marked as still to do, and so may fail without failing its run.
+fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<(TestCase, bool), ReadError> {
     let stated = match element.get("status").to_ascii_lowercase().as_str() {
         "disabled" | "notrun" | "skipped" | "skip" | "ignored" | "pending" | "untested" => {
             Some(Verdict::Skipped)
@@ -98,7 +116,7 @@ fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<TestC
     };
     let name = without_addresses(&element.get("name"));
     let mut case = TestCase::new(element.get("classname"), name, Verdict::Passed);
-    let (depth, mut found) = (document.depth(), None);
+    let (depth, mut found, mut is_todo) = (document.depth(), None, false);
     while let Some(child) = document.next_within(depth)? {
         let verdict = match child.name() {
             "failure" | "error" | "rerunFailure" | "rerunError" => Verdict::Failed,
@@ -106,6 +124,7 @@ fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<TestC
             "skipped" => Verdict::Skipped,
             _ => continue,
         };
+        is_todo |= verdict == Verdict::Skipped && child.get("type") == "todo";
         if Some(verdict) > found {
             found = Some(verdict);
             (case.message, case.detail) = (child.get("message").into(), document.text()?);
@@ -117,7 +136,7 @@ fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<TestC
     if is_ctest && !case.message.is_empty() && !case.message.starts_with("SKIP_") {
         case.verdict = Verdict::Failed;
     }
-    Ok(case)
+    Ok((case, is_todo))
 }
 
 /// Java prints a parameter without `toString` as `shop.Cart@1b6d3586`, which differs in each run.

@@ -6,7 +6,7 @@ use std::io::Read;
 use regkit_table::{DayOrder, Row, Sheet, fold, parse_time};
 
 use crate::error::read_all;
-use crate::{ReadError, TestCase, TestReport, TestTable, Verdict};
+use crate::{ReadError, TestCase, TestReport, TestTable, Verdict, typed_id};
 
 const VERDICT: &[&str] = &["result", "verdict", "outcome", "test result", "pass/fail", "status"];
 /// A column that holds 1 or `true` for a failure.
@@ -92,7 +92,7 @@ pub fn read_runs(input: impl Read, words: &VerdictWords) -> Result<Vec<TestRepor
 
 /// Reads every sheet that has results, as one run.
 pub(super) fn read(sheets: &[Sheet], words: &VerdictWords) -> Result<TestReport, ReadError> {
-    let mut report = TestReport::default();
+    let mut report = TestReport { is_manual: true, ..TestReport::default() };
     for results in find_results(sheets, &[])? {
         let TestTable { header, rows, .. } = results.table;
         let titles = results.sheet.rows.iter().take_while(|row| row.number < header.number);
@@ -170,6 +170,7 @@ impl Results<'_> {
             return Err(error("belongs to no test; fill in the test's id"));
         }
         let mut case = TestCase::new("", id, verdict);
+        case.former_id = typed_id(id).map(|plain| std::mem::replace(&mut case.name, plain));
         case.seconds = self.table.seconds(row)?;
         case.message = self.notes.map_or("", |column| row.cell(column)).into();
         Ok(Some(case))

@@ -1,6 +1,6 @@
 //! TRX, the format of Visual Studio and `dotnet test`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::table::clock_seconds;
 use crate::xml::Document;
@@ -11,14 +11,19 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
     // Results name their tests by an id, which a definition before or after them explains.
     let (mut test_ids, mut methods, mut defining) = (Vec::new(), HashMap::new(), String::new());
     let (mut result_depth, mut summary) = (None, Summary::default());
+    let (mut open_parents, mut explained) = (Vec::<(usize, usize)>::new(), HashSet::new());
     while let Some(element) = document.next()? {
         result_depth.take_if(|depth| *depth >= document.depth());
+        while open_parents.pop_if(|(depth, _)| *depth >= document.depth()).is_some() {}
         let open_case = result_depth.and(report.cases.last_mut());
         match (element.name(), open_case) {
             ("Times", _) => report.note_start(&element.get("start")),
             ("UnitTestResult" | "WebTestResult" | "TestResult" | "TestResultAggregation", _) => {
                 summary.note_outcome(&element.get("outcome"));
                 let verdict = verdict(&element.get("outcome"));
+                // Rows stand in for their parent, unless it alone has failed.
+                let parent = open_parents.last().map(|&(_, parent)| parent);
+                explained.extend(parent.filter(|&it| report.cases[it].verdict <= verdict));
                 let mut case = TestCase::new("", element.get("testName"), verdict);
                 case.seconds = clock_seconds(&element.get("duration"));
                 report.cases.push(case);
@@ -26,7 +31,10 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
                 result_depth = Some(document.depth());
             }
             // The rows of a data-driven test follow, each with its part of the time.
-            ("InnerResults", Some(case)) => case.seconds = None,
+            ("InnerResults", Some(case)) => {
+                case.seconds = None;
+                open_parents.push((document.depth(), test_ids.len() - 1));
+            }
             ("Message", Some(case)) => case.message = document.text()?,
             ("StackTrace", Some(case)) => case.detail = document.text()?,
             ("ResultSummary", _) => summary.outcome = element.get("outcome").into(),
@@ -54,6 +62,8 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
             name_after_method(case, class, method);
         }
     }
+    let mut places = 0..;
+    report.cases.retain(|_| places.next().is_some_and(|place| !explained.contains(&place)));
     report.run_errors.extend(summary.run_error(report.has_failure_from(0)));
     Ok(report)
 }

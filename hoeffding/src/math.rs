@@ -47,6 +47,24 @@ pub(crate) fn normal_cdf(z: f64) -> f64 {
     0.5 + (0.5 - 0.5 / power).copysign(z)
 }
 
+/// The natural logarithm of a positive normal number, to 1e-12, and a finite value for 0. Unlike
+/// the standard one it needs no call and no jump, so a loop over it compiles to vector code.
+#[inline(always)]
+pub(crate) fn ln(value: f64) -> f64 {
+    const ROOT_OF_HALF: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    const TWO_TO_52: f64 = (1_u64 << 52) as f64;
+    // The value is a power of two times a factor from √½ to √2.
+    let bits = value.to_bits().wrapping_add(1.0_f64.to_bits() - ROOT_OF_HALF);
+    let power = f64::from_bits(bits >> 52 | TWO_TO_52.to_bits()) - (TWO_TO_52 + 1023.0);
+    let factor = f64::from_bits((bits & ((1 << 52) - 1)) + ROOT_OF_HALF);
+    // ln(factor) = 2 artanh(s) = 2 (s + s³/3 + s⁵/5 + …).
+    let s = (factor - 1.0) / (factor + 1.0);
+    let (z, zz) = (s * s, (s * s) * (s * s));
+    let tail = (2.0 / 9.0 + z * (2.0 / 11.0)) + zz * (2.0 / 13.0);
+    let series = (2.0 + z * (2.0 / 3.0)) + zz * ((2.0 / 5.0 + z * (2.0 / 7.0)) + zz * tail);
+    power * std::f64::consts::LN_2 + s * series
+}
+
 /// The logarithm of a product of factors within 1e±105, at the cost of very few logarithms.
 #[derive(Debug)]
 pub(crate) struct LogProduct {
@@ -92,9 +110,15 @@ pub(crate) struct Moments {
 impl Moments {
     #[inline]
     pub(crate) fn add(&mut self, value: f64, weight: f64) {
+        self.add_share(value, weight, weight / (self.weight + weight));
+    }
+
+    /// Like `add`, given the value's share of the new weight.
+    #[inline(always)]
+    pub(crate) fn add_share(&mut self, value: f64, weight: f64, share: f64) {
         self.weight += weight;
         let distance = value - self.mean;
-        self.mean += distance * (weight / self.weight);
+        self.mean += distance * share;
         self.squares += weight * distance * (value - self.mean);
     }
 
@@ -108,8 +132,17 @@ impl Moments {
     /// One over the sample variance, or `None` while all values are equal.
     #[inline]
     pub(crate) fn precision(&self) -> Option<f64> {
-        // Bessel's correction, held back where weights sum to less than two rows.
-        let freedom = if self.weight > 2.0 { self.weight - 1.0 } else { 0.5 * self.weight };
+        self.precision_with(Self::freedom(self.weight))
+    }
+
+    /// Bessel's correction, held back where weights sum to less than two rows.
+    #[inline(always)]
+    pub(crate) fn freedom(weight: f64) -> f64 {
+        if weight > 2.0 { weight - 1.0 } else { 0.5 * weight }
+    }
+
+    #[inline(always)]
+    pub(crate) fn precision_with(&self, freedom: f64) -> Option<f64> {
         let precision = freedom / self.squares;
         (self.squares > 0.0).then_some(if precision < 1e100 { precision } else { 1e100 })
     }
@@ -128,6 +161,14 @@ mod tests {
         for (z, area) in [(0.0, 0.5), (1.0, 0.841_344_746), (-1.959_964, 0.025), (1e300, 1.0)] {
             assert!((normal_cdf(z) - area).abs() < 2e-7, "{z}");
         }
+    }
+
+    #[test]
+    fn the_logarithm_matches_the_standard_one() {
+        for value in (-6000..6000).map(|step| 1.117_f64.powi(step)) {
+            assert!((ln(value) - value.ln()).abs() < 1e-12, "{value}");
+        }
+        assert_eq!((ln(1.0), 0.0 * ln(0.0)), (0.0, 0.0));
     }
 
     #[test]

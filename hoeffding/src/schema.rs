@@ -122,7 +122,17 @@ impl Schema {
         &self,
         examples: &'s [Example<'a>],
     ) -> (&'s [Example<'a>], Result<(), RowError>) {
-        for (index, example) in examples.iter().enumerate() {
+        let is_numeric = self.features.iter().all(|feature| feature.categories.is_none());
+        // A test without jumps passes nearly every row of numbers.
+        let is_plain = |&Example { row, class, weight }: &Example<'_>| {
+            (row.len() == self.features.len())
+                & (class < MAX_LABELS)
+                & (0.0..=MAX_WEIGHT).contains(&weight)
+                & (row.iter().fold(0.0, |sum, value| sum + value.abs()) <= MAX_VALUE)
+        };
+        for (index, example) in
+            examples.iter().enumerate().filter(|(_, it)| !(is_numeric && is_plain(it)))
+        {
             if let Err(error) = self.check_example(example) {
                 return (&examples[..index], Err(error));
             }

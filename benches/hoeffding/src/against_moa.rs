@@ -9,7 +9,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use hoeffding::dataset::{ColumnChoice, Dataset};
 use hoeffding::{
-    AdaptiveForest, ForestConfig, HoeffdingTree, OnlineClassifier, Schema, TreeConfig, evaluate,
+    AdaptiveForest, Example, ForestConfig, HoeffdingTree, OnlineClassifier, RowError, Schema,
+    TreeConfig, evaluate,
 };
 
 const PASSES: usize = 5;
@@ -25,14 +26,19 @@ const STREAMS: [(&str, &str, usize); 5] = [
 #[derive(Clone, Copy)]
 enum Learner {
     Tree,
+    /// The tree, called with `predict` and then `learn` for each row.
+    SeparateCalls,
     AdaptiveTree,
-    Forest { threads: usize },
+    Forest {
+        threads: usize,
+    },
 }
 
 impl Learner {
     fn describe(self) -> (String, String) {
         match self {
             Self::Tree => ("tree".into(), "trees.HoeffdingTree".into()),
+            Self::SeparateCalls => ("tree, separate calls".into(), "trees.HoeffdingTree".into()),
             Self::AdaptiveTree => ("adaptive tree".into(), "trees.HoeffdingAdaptiveTree".into()),
             Self::Forest { threads } => (
                 format!("forest of 10, threads: {threads}"),
@@ -44,6 +50,9 @@ impl Learner {
     fn build(self, schema: Schema) -> Result<Box<dyn OnlineClassifier>> {
         Ok(match self {
             Self::Tree => Box::new(HoeffdingTree::new(schema, TreeConfig::default())?),
+            Self::SeparateCalls => {
+                Box::new(SeparateCalls(HoeffdingTree::new(schema, TreeConfig::default())?))
+            }
             Self::AdaptiveTree => Box::new(HoeffdingTree::new(schema, TreeConfig::adaptive())?),
             Self::Forest { .. } => Box::new(AdaptiveForest::new(schema, ForestConfig::default())?),
         })
@@ -62,6 +71,19 @@ impl Learner {
     }
 }
 
+/// Lacks the tree's own `test_then_train`, which works on many rows at once.
+struct SeparateCalls(HoeffdingTree);
+
+impl OnlineClassifier for SeparateCalls {
+    fn learn(&mut self, example: Example<'_>) -> Result<(), RowError> {
+        self.0.learn(example)
+    }
+
+    fn predict(&self, row: &[f64], probabilities: &mut Vec<f64>) -> Result<(), RowError> {
+        self.0.predict(row, probabilities)
+    }
+}
+
 fn main() -> Result<()> {
     let [_, jar, elec] = &std::env::args().collect::<Vec<_>>()[..] else {
         bail!("usage: against-moa MOA_JAR ELEC2_CSV");
@@ -73,7 +95,9 @@ fn main() -> Result<()> {
 
     fs::write(&arff, numeric_arff(&read(elec.as_ref())?)?)?;
     let forests = [1, rayon::current_num_threads()].map(|threads| Learner::Forest { threads });
-    for learner in [Learner::Tree, Learner::AdaptiveTree].into_iter().chain(forests) {
+    for learner in
+        [Learner::Tree, Learner::SeparateCalls, Learner::AdaptiveTree].into_iter().chain(forests)
+    {
         compare(jar, "Elec2", &arff, learner)?;
     }
     for (name, generator, rows) in STREAMS {
@@ -86,6 +110,7 @@ fn main() -> Result<()> {
             ],
         )?;
         compare(jar, name, &arff, Learner::Tree)?;
+        compare(jar, name, &arff, Learner::SeparateCalls)?;
     }
     Ok(())
 }

@@ -6,23 +6,31 @@
 
 mod priors;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use hoeffding::prioritize::metric;
 use hoeffding::prioritize::results::{Coverage, VerdictWords, read_runs};
-use hoeffding::prioritize::{CodeFacts, HistoryStore, Objective, Ranker, Run, Scorer, SqliteStore, Verdict};
+use hoeffding::prioritize::{
+    CodeFacts, HistoryStore, Objective, Ranker, Run, Scorer, SqliteStore, Verdict,
+};
 
 use self::priors::{Lesson, fit, lessons, with_priors};
 
-/// The signals before this one are of the history alone, and keep their priors.
-const FIRST_FITTED: &str = "changed lines covered";
+/// The signals before this one keep the priors that other histories gave them.
+const FIRST_FITTED: &str = "share of the new failures";
 /// Those after this one have no data here.
 const LAST_FITTED: &str = "shared code";
 /// A simple order sorts by one of these columns or by none, and then by a failure rate.
-const SIMPLE_COLUMNS: [&str; 5] = ["", "test changed", "name like a changed file", "changed files covered", "changed functions covered"];
+const SIMPLE_COLUMNS: [&str; 5] = [
+    "",
+    "test changed",
+    "name like a changed file",
+    "changed files covered",
+    "changed functions covered",
+];
 const DECAYS: [f64; 3] = [0.8, 0.1, 0.02];
 
 struct Project {
@@ -34,13 +42,17 @@ struct Project {
 fn main() -> Result<()> {
     let folders: Vec<_> = std::env::args().skip(1).collect();
     ensure!(folders.len() > 1, "usage: fit-priors FOLDER FOLDER...");
-    let projects = folders.iter().map(|it| read(it.as_ref()).context(it.clone())).collect::<Result<Vec<_>>>()?;
+    let projects = folders
+        .iter()
+        .map(|it| read(it.as_ref()).context(it.clone()))
+        .collect::<Result<Vec<_>>>()?;
     let signals = Ranker::new(metric::standard([]))?.signals().to_vec();
     let place = |name| signals.iter().position(|signal| signal.name == name).context(name);
     let fitted = place(FIRST_FITTED)?..place(LAST_FITTED)? + 1;
     let usual: Vec<f64> = signals.iter().map(|signal| signal.prior).collect();
     let fit_without = |left_out: &str| {
-        let others = projects.iter().filter(|it| it.name.rsplit('-').next() != left_out.rsplit('-').next());
+        let others =
+            projects.iter().filter(|it| it.name.rsplit('-').next() != left_out.rsplit('-').next());
         // No evidence of a change makes a test safer.
         let bound = |signal, value: f64| match usual.get(signal) {
             Some(_) if fitted.contains(&signal) => value.max(0.0),
@@ -51,7 +63,9 @@ fn main() -> Result<()> {
     let priors = fit_without("");
     fitted.clone().for_each(|it| println!("{}: {:.2}", signals[it].name, priors[it]));
 
-    println!("\n| Project | APFD on new failures | Left out | Best simple order | Median first failure, left out |");
+    println!(
+        "\n| Project | APFD on new failures | Left out | Best simple order | Median first failure, left out |"
+    );
     for project in &projects {
         let (with_usual, _) = replay(project, &usual)?;
         let (left_out, first) = replay(project, &fit_without(&project.name))?;
@@ -62,11 +76,15 @@ fn main() -> Result<()> {
 }
 
 /// Visits each run but the first with a scorer, if it has a new failure.
-fn each_run(runs: &[Run], mut visit: impl FnMut(&Run, Option<Scorer<'_>>) -> Result<()>) -> Result<()> {
+fn each_run(
+    runs: &[Run],
+    mut visit: impl FnMut(&Run, Option<Scorer<'_>>) -> Result<()>,
+) -> Result<()> {
     let mut failing = HashMap::<&str, bool>::new();
     for (number, run) in (0..).zip(runs) {
         let was_failing = |id: &str| failing.get(id) == Some(&true);
-        let is_new = run.executed().any(|it| it.verdict == Verdict::Failed && !was_failing(&it.test.id));
+        let is_new =
+            run.executed().any(|it| it.verdict == Verdict::Failed && !was_failing(&it.test.id));
         let scorer = Scorer::new(run, 1.0, number).filter(|_| number > 0 && is_new);
         visit(run, scorer.map(|scorer| scorer.already_failing(was_failing)))?;
         failing.extend(run.executed().map(|it| (&*it.test.id, it.verdict == Verdict::Failed)));
@@ -78,14 +96,20 @@ fn each_run(runs: &[Run], mut visit: impl FnMut(&Run, Option<Scorer<'_>>) -> Res
 fn replay(project: &Project, priors: &[f64]) -> Result<(f64, usize)> {
     let (mut apfds, mut firsts) = (Vec::new(), Vec::new());
     for runs in &project.histories {
-        let (mut ranker, mut has_failed) = (Ranker::new(with_priors(priors))?, std::collections::HashSet::new());
+        let (mut ranker, mut has_failed) = (Ranker::new(with_priors(priors))?, HashSet::new());
         each_run(runs, |run, scorer| {
-            let is_first: Vec<bool> = run.executed().map(|it| it.verdict == Verdict::Failed && has_failed.insert(it.test.id.clone())).collect();
+            let is_first: Vec<bool> = run
+                .executed()
+                .map(|it| it.verdict == Verdict::Failed && has_failed.insert(it.test.id.clone()))
+                .collect();
             if let Some(scorer) = scorer {
-                let scores = ranker.scores(run.executed().map(|it| &it.test), Objective::Position)?;
+                let scores =
+                    ranker.scores(run.executed().map(|it| &it.test), Objective::Position)?;
                 apfds.extend(scorer.quality(&scores).apfd_new);
-                let best = scores.iter().zip(is_first).filter(|it| it.1).map(|it| *it.0).reduce(f64::max);
-                firsts.extend(best.map(|best| scores.iter().filter(|&&score| score >= best).count()));
+                let best =
+                    scores.iter().zip(is_first).filter(|it| it.1).map(|it| *it.0).reduce(f64::max);
+                firsts
+                    .extend(best.map(|best| scores.iter().filter(|&&score| score >= best).count()));
             }
             Ok(ranker.learn(run)?)
         })?;
@@ -115,7 +139,10 @@ fn best_simple_order(project: &Project) -> f64 {
         }
         mean(&apfds)
     };
-    SIMPLE_COLUMNS.iter().flat_map(|column| DECAYS.map(|it| of_order(column, it))).fold(0.0, f64::max)
+    SIMPLE_COLUMNS
+        .iter()
+        .flat_map(|column| DECAYS.map(|it| of_order(column, it)))
+        .fold(0.0, f64::max)
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -155,7 +182,10 @@ fn read_tables(folder: &Path) -> Result<Vec<Run>> {
         if let Some(rows) = coverage.get(&report.stamp) {
             facts = CodeFacts::default();
             for row in rows {
-                facts.add_coverage(&row[1], &Coverage::of_line_counts([(row[2].into(), row[3].parse()?)]));
+                facts.add_coverage(
+                    &row[1],
+                    &Coverage::of_line_counts([(row[2].into(), row[3].parse()?)]),
+                );
             }
         }
         facts.set_changes(changes.get(&report.stamp).into_iter().flatten().map(|row| &row[1]));

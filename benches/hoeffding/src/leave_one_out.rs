@@ -20,7 +20,8 @@ fn main() -> Result<()> {
         let reports = read_runs(File::open(path)?, &VerdictWords::default())?;
         histories.push(Vec::from_iter(reports.chunks(1).map(Run::from_reports)));
     }
-    let lessons = histories.chunks(1).map(|runs| lessons(runs, false)).collect::<Result<Vec<_>>>()?;
+    let lessons =
+        histories.chunks(1).map(|runs| lessons(runs, false)).collect::<Result<Vec<_>>>()?;
 
     println!("| History | APFD | Left out | Heuristic | APFDc | Left out | Heuristic |");
     for (left_out, (path, runs)) in paths.iter().zip(&histories).enumerate() {
@@ -43,4 +44,3 @@ fn main() -> Result<()> {
     }
     Ok(())
 }
-

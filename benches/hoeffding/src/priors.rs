@@ -36,10 +36,16 @@ pub(crate) fn lessons(histories: &[Vec<Run>], only_new: bool) -> Result<Vec<Less
                     sides[usize::from(failed)].push(row);
                 }
             }
-            for (rows, failed) in sides.iter().zip([false, true]).filter(|_| sides.iter().all(|it| !it.is_empty())) {
+            for (rows, failed) in
+                sides.iter().zip([false, true]).filter(|_| sides.iter().all(|it| !it.is_empty()))
+            {
                 let sample = rows.iter().step_by(rows.len().div_ceil(SAMPLE));
                 let weight = 1.0 / sample.len() as f64;
-                lessons.extend(sample.map(|row| Lesson { row: [row, &[1.0][..]].concat(), failed, weight }));
+                lessons.extend(sample.map(|row| Lesson {
+                    row: [row, &[1.0][..]].concat(),
+                    failed,
+                    weight,
+                }));
             }
             ranker.learn(run)?;
         }
@@ -64,8 +70,8 @@ pub(crate) fn fit(lessons: &[&Lesson], bound: impl Fn(usize, f64) -> f64) -> Vec
             velocity.iter_mut().zip(row).for_each(|(v, x)| *v += error * x);
         }
         for (place, (weight, velocity)) in weights.iter_mut().zip(&velocity).enumerate() {
-*weight = bound(place, *weight - STEP_SIZE * velocity);
-}
+            *weight = bound(place, *weight - STEP_SIZE * velocity);
+        }
     }
     weights
 }

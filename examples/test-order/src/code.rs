@@ -84,7 +84,9 @@ impl Code {
 
     fn add_coverage(&self, facts: &mut CodeFacts) -> Result<()> {
         let reports = |names: &mut Vec<String>| {
-            names.retain(|name| input::has_extension(name, &["xml", "info", "lcov", "out", "coverage"]));
+            names.retain(|name| {
+                input::has_extension(name, &["xml", "info", "lcov", "out", "coverage"])
+            });
         };
         for path in input::files(&self.coverage, reports)? {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();

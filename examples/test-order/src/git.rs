@@ -11,8 +11,15 @@ use hoeffding::prioritize::{Change, Sources};
 const MAX_SOURCE_BYTES: u64 = 2 << 20;
 /// The user's settings must not change the form of a patch, or run a program.
 const PLAIN_PATCH: [&str; 9] = [
-    "diff", "--unified=0", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv",
-    "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/",
+    "diff",
+    "--unified=0",
+    "--find-renames",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--submodule=short",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
 ];
 
 pub(crate) struct Repository {
@@ -28,7 +35,11 @@ impl Repository {
 
     /// All that differs from where this branch left `base`, committed or not, but for the files
     /// that `is_own` claims.
-    pub(crate) fn change_since(&self, base: &str, is_own: impl Fn(&Path) -> bool) -> Result<Change> {
+    pub(crate) fn change_since(
+        &self,
+        base: &str,
+        is_own: impl Fn(&Path) -> bool,
+    ) -> Result<Change> {
         let fork = self.text(&["merge-base", "--end-of-options", base, "HEAD"]).with_context(|| {
             format!("cannot tell where HEAD left {base}; in a shallow clone, fetch that revision and more history")
         })?;

@@ -88,7 +88,10 @@ impl Words {
     /// Reads a table of many runs, each with the name that the table gives it.
     pub(crate) fn runs(&self, table: &Path) -> Result<Vec<(String, Run)>> {
         let reports = read(table, |input| read_runs(input, &self.mapped()))?;
-        Ok(reports.into_iter().map(|report| (report.stamp.clone(), Run::from_reports(&[report]))).collect())
+        Ok(reports
+            .into_iter()
+            .map(|report| (report.stamp.clone(), Run::from_reports(&[report])))
+            .collect())
     }
 }
 
@@ -98,7 +101,8 @@ pub(crate) fn working_folder() -> Result<PathBuf> {
 
 /// Jest and Vitest name a file by its absolute path, which differs between machines.
 pub(crate) fn make_relative(name: &mut String, folder: &Path) {
-    let rest = folder.to_str().and_then(|folder| name.strip_prefix(folder)?.strip_prefix(['/', '\\']));
+    let rest =
+        folder.to_str().and_then(|folder| name.strip_prefix(folder)?.strip_prefix(['/', '\\']));
     if let Some(rest) = rest {
         let (path, test) = rest.split_at(rest.find('#').unwrap_or(rest.len()));
         *name = path.replace('\\', "/") + test;

@@ -107,9 +107,21 @@ impl Rank {
         self.outputs.write(&plan, ranker.runs(), Files::reading(inputs()))?;
         if self.history.exists() || changed_files.is_some() {
             let place = input::working_folder()?;
-            input::with_history(&self.history, |history| Ok(history.keep_ranked(&place.to_string_lossy(), &tests)?))?;
+            input::with_history(&self.history, |history| {
+                Ok(history.keep_ranked(&place.to_string_lossy(), &tests)?)
+            })?;
         }
-        Ok(Summary { runs: ranker.runs(), objective, budget, shard, changed_files, tests_with_coverage, unmapped_changes, plan, show: self.show })
+        Ok(Summary {
+            runs: ranker.runs(),
+            objective,
+            budget,
+            shard,
+            changed_files,
+            tests_with_coverage,
+            unmapped_changes,
+            plan,
+            show: self.show,
+        })
     }
 }
 
@@ -146,7 +158,8 @@ impl Display for Summary {
             writeln!(
                 f,
                 "{place:>5}  {chance:>5.1}%  {time:>8}  {}: {}",
-                common::one_line(id), common::one_line(reason)
+                common::one_line(id),
+                common::one_line(reason)
             )?;
         }
         if selected.len() > self.show {
@@ -170,7 +183,11 @@ impl Display for Summary {
             write!(f, "\nThe change has {}", common::counted(files, "file"))?;
         }
         if let Some(Shard { number, of }) = self.shard {
-            write!(f, "\nThis is shard {number} of {of}; the others run {}", common::counted(on_other_shards, "test"))?;
+            write!(
+                f,
+                "\nThis is shard {number} of {of}; the others run {}",
+                common::counted(on_other_shards, "test")
+            )?;
         }
         if remainder.len() > *on_other_shards {
             write!(

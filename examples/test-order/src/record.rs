@@ -55,7 +55,8 @@ impl Record {
         let (files, words) = (input::files(&self.reports, report_files)?, self.words.mapped());
         let reports =
             files.iter().map(|path| input::read(path, |input| read_report(input, &words)));
-        let (mut reports, folder) = (reports.collect::<Result<Vec<_>>>()?, input::working_folder()?);
+        let (mut reports, folder) =
+            (reports.collect::<Result<Vec<_>>>()?, input::working_folder()?);
         for case in reports.iter_mut().flat_map(|report| &mut report.cases) {
             if Path::new(&case.class).is_absolute() {
                 case.former_id = case.former_id.take().or(Some(case.id()));
@@ -75,7 +76,9 @@ impl Record {
             let place = folder.to_string_lossy();
             run.describe(&known.map_or_else(|| history.ranked(&place), Ok)?);
             let recorded = match &reports[..] {
-                [sheet] if sheet.is_manual && !sheet.stamp.is_empty() && !is_named => history.record_checklist(&run, &sheet.stamp)?,
+                [sheet] if sheet.is_manual && !sheet.stamp.is_empty() && !is_named => {
+                    history.record_checklist(&run, &sheet.stamp)?
+                }
                 _ => history.record(&run)?,
             };
             if recorded {

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use common::{Files, ProgressBar};
-use hoeffding::prioritize::{self, CodeFacts, HistoryStore, MemoryStore, Quality, Ranker, Run, Strategy, metric};
+use hoeffding::prioritize::{
+    self, CodeFacts, HistoryStore, MemoryStore, Quality, Ranker, Run, Strategy, metric,
+};
 use serde::Serialize;
 
 use crate::input::{self, Words};
@@ -61,7 +63,8 @@ impl Replay {
             "none of the {} runs has a failure, so no order is better",
             replay.runs
         );
-        let mut files = Files::reading([&self.history]).and_reading(&self.changes).and_reading(&self.order);
+        let mut files =
+            Files::reading([&self.history]).and_reading(&self.changes).and_reading(&self.order);
         self.runs.iter().try_for_each(|path| files.add_as("runs", path, each_run(&replay)?))?;
         self.plot.map_or(Ok(()), |path| files.add_as("plot", path, replay.to_html()))?;
         files.commit()?;
@@ -92,8 +95,13 @@ impl Replay {
         self.replay(&mut history, order.as_ref())
     }
 
-    fn replay(&self, history: &mut dyn HistoryStore, outside: Option<&prioritize::OutsideOrder>) -> Result<prioritize::Replay> {
-        let mut ranker = Ranker::new(metric::standard(history.columns()?.iter().map(String::as_str)))?;
+    fn replay(
+        &self,
+        history: &mut dyn HistoryStore,
+        outside: Option<&prioritize::OutsideOrder>,
+    ) -> Result<prioritize::Replay> {
+        let mut ranker =
+            Ranker::new(metric::standard(history.columns()?.iter().map(String::as_str)))?;
         let bar = ProgressBar::new("Replaying");
         let progress = |done, total| bar.update(done, total);
         Ok(prioritize::replay_beside(history, &mut ranker, outside, self.budget, progress)?)
@@ -110,24 +118,50 @@ fn by_run(path: &Path, column: &str, runs: &[Run]) -> Result<BTreeMap<String, Ve
         let (header, rows) = sheet.header(&[RUN, &[column]])?;
         Some((header.find(RUN)?, header.find(&[column])?, rows))
     });
-    let (run, value, rows) = table.with_context(|| format!("{name} needs the columns run and {column}"))?;
+    let (run, value, rows) =
+        table.with_context(|| format!("{name} needs the columns run and {column}"))?;
     let mut cells = BTreeMap::<String, Vec<String>>::new();
     for row in rows.iter().filter(|row| !row.cell(value).is_empty()) {
         cells.entry(row.cell(run).into()).or_default().push(row.cell(value).into());
     }
-    ensure!(runs.iter().any(|run| cells.contains_key(&run.id)), "{name} names none of the history's runs");
+    ensure!(
+        runs.iter().any(|run| cells.contains_key(&run.id)),
+        "{name} names none of the history's runs"
+    );
     Ok(cells)
 }
 
 fn each_run(replay: &prioritize::Replay) -> Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::new());
-    table.write_record(["run", "tests", "failures", "order", "apfd", "apfd new", "apfdc", "napfd", "seconds to first failure"])?;
+    table.write_record([
+        "run",
+        "tests",
+        "failures",
+        "order",
+        "apfd",
+        "apfd new",
+        "apfdc",
+        "napfd",
+        "seconds to first failure",
+    ])?;
     for run in &replay.each_run {
         let own = [("position", &run.by_position), ("time", &run.by_time)];
-        for (order, quality) in own.into_iter().chain(run.outside.iter().map(|it| ("outside", it))) {
-            let Quality { apfd, apfd_new, apfdc, napfd, seconds_to_first_failure: first, .. } = quality;
+        for (order, quality) in own.into_iter().chain(run.outside.iter().map(|it| ("outside", it)))
+        {
+            let Quality { apfd, apfd_new, apfdc, napfd, seconds_to_first_failure: first, .. } =
+                quality;
             let id = regkit_table::as_text(&run.run);
-            table.serialize((id, run.tests, run.failures, order, apfd, apfd_new, apfdc, napfd, first))?;
+            table.serialize((
+                id,
+                run.tests,
+                run.failures,
+                order,
+                apfd,
+                apfd_new,
+                apfdc,
+                napfd,
+                first,
+            ))?;
         }
     }
     Ok(table.into_inner()?)
@@ -136,7 +170,8 @@ fn each_run(replay: &prioritize::Replay) -> Result<Vec<u8>> {
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{:36}  APFD    New  APFDc  NAPFD  First failure", "Order")?;
-        for Strategy { name, quality, .. } in self.0.strategies().into_iter().chain(&self.0.outside) {
+        for Strategy { name, quality, .. } in self.0.strategies().into_iter().chain(&self.0.outside)
+        {
             let Quality { apfd, apfd_new, apfdc, napfd, .. } = quality;
             let new = apfd_new.unwrap_or(f64::NAN);
             let first = spell_seconds(quality.seconds_to_first_failure);

@@ -14,12 +14,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod adapter;
 mod neighbors;
 mod network;
 mod svm;
 mod window;
 
+pub use adapter::Smartcore;
 pub use neighbors::NearestNeighbors;
 pub use network::{NetworkConfig, NeuralNetwork};
+/// The version that [`Smartcore`] takes models from.
+pub use smartcore;
 pub use svm::Svm;
 pub use window::WindowConfig;

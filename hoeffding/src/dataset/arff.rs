@@ -42,7 +42,7 @@ pub(super) fn read(
     // A sparse row leaves out zeros, and first categories.
     let zero = |kind: &Kind| match kind {
         Kind::Labels(labels) => labels.names.first().cloned().map(Token::quoted),
-        Kind::Numbers { .. } | Kind::Times => Some(Token::quoted("0")),
+        Kind::Numbers { .. } | Kind::Times(_) => Some(Token::quoted("0")),
     };
     let zeros: Vec<_> =
         columns.iter().map(|(_, kind)| zero(kind).unwrap_or(Token::bare("?"))).collect();
@@ -67,7 +67,7 @@ fn read_kind(tokens: &[Token<'_>]) -> Result<Kind, &'static str> {
             Ok(Kind::plain_numbers(Some(DecimalMark::Point)))
         }
         [kind] if kind.is("string") => Ok(Kind::Labels(Labels::default())),
-        [kind, ..] if kind.is("date") => Ok(Kind::Times),
+        [kind, ..] if kind.is("date") => Ok(Kind::Times(None)),
         _ => Err("the type must be numeric, string, date, or a list of categories in braces"),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use regkit_table::{DecimalMark, fold, parse_number, parse_time};
+use regkit_table::{DayOrder, DecimalMark, fold, parse_number, parse_time};
 
 use super::labels::Labels;
 use super::survey::split_unit;
@@ -22,7 +22,7 @@ pub(super) enum Kind {
         unit: String,
     },
     /// They become seconds since 1970.
-    Times,
+    Times(Option<DayOrder>),
     Labels(Labels),
 }
 
@@ -48,7 +48,9 @@ impl Kind {
                     Ok(number) => Ok(number),
                 }
             }
-            Self::Times => Ok(parse_time(cell, None).map_err(|e| e.to_string())? as f64 / 1e6),
+            Self::Times(order) => {
+                Ok(parse_time(cell, *order).map_err(|e| e.to_string())? as f64 / 1e6)
+            }
             Self::Labels(labels) => match labels.number(cell) {
                 MAX_LABELS.. => Err(format!("is past {MAX_LABELS} labels; ignore the column")),
                 number => Ok(number as f64),

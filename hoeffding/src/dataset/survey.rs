@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use regkit_table::{DecimalMark, NumberError, parse_number, parse_time};
+use regkit_table::{DayOrder, DecimalMark, NumberError, parse_number, parse_time};
 
 use super::build::Kind;
 use super::labels::Labels;
@@ -33,6 +33,9 @@ pub(super) struct Survey {
     numbers: usize,
     times: usize,
     words: usize,
+    day_order: Option<DayOrder>,
+    /// Whether it has a date such as 03/04/2026.
+    needs_day_order: bool,
     mark: Option<DecimalMark>,
     /// That of the first number that is not 0, which needs none.
     unit: Option<String>,
@@ -46,7 +49,13 @@ impl Survey {
         let (amount, unit) = split_unit(cell);
         let is_word = amount.starts_with(char::is_alphabetic) && amount.parse::<f64>().is_err();
         if is_word || parse_number(amount, self.mark) == Err(NumberError::Unreadable) {
-            let is_time = self.words == 0 && parse_time(cell, None).is_ok();
+            let orders = [None, Some(DayOrder::DayFirst), Some(DayOrder::MonthFirst)];
+            let is_time =
+                self.words == 0 && orders.into_iter().any(|it| parse_time(cell, it).is_ok());
+            if is_time {
+                self.day_order = self.day_order.or_else(|| DayOrder::infer([cell]));
+                self.needs_day_order |= parse_time(cell, None).is_err();
+            }
             *if is_time { &mut self.times } else { &mut self.words } += 1;
             return;
         }
@@ -69,8 +78,10 @@ impl Survey {
             || (codes >= FEW_CODES && 2 * codes > self.numbers);
         if (others == 0 && !self.has_other_units) || (self.numbers > others && has_measurements) {
             Kind::Numbers { mark: self.mark, unit: self.unit.unwrap_or_default() }
-        } else if self.words + self.numbers == 0 {
-            Kind::Times
+        } else if self.words + self.numbers == 0
+            && (self.day_order.is_some() || !self.needs_day_order)
+        {
+            Kind::Times(self.day_order)
         } else {
             Kind::Labels(Labels::default())
         }

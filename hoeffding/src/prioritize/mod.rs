@@ -49,7 +49,9 @@ pub use rank::{Features, Objective, RankError, Ranked, Ranker};
 /// The readers of test and coverage reports.
 pub use regkit_results as results;
 pub use regkit_results::Verdict;
-pub use replay::{OutsideOrder, Quality, Replay, RunQuality, Scorer, Strategy, replay, replay_beside};
+pub use replay::{
+    OutsideOrder, Quality, Replay, RunQuality, Scorer, Strategy, replay, replay_beside,
+};
 pub use run::{Run, Test, TestResult};
 pub use select::{Limits, Plan, SelectError, weigh};
 pub use shard::Shard;

@@ -39,7 +39,16 @@ pub struct Test {
 impl Test {
     /// A test of which only the id is known.
     pub fn new(id: impl Into<String>) -> Self {
-        Self { id: id.into(), created: None, estimate: None, risk: 1.0, selector: None, columns: BTreeMap::new(), evidence: BTreeMap::new(), former_id: None }
+        Self {
+            id: id.into(),
+            created: None,
+            estimate: None,
+            risk: 1.0,
+            selector: None,
+            columns: BTreeMap::new(),
+            evidence: BTreeMap::new(),
+            former_id: None,
+        }
     }
 
     /// The class, file or package that a runner takes it with. A nested class counts as its outer one.
@@ -148,7 +157,8 @@ impl Run {
         fn key(result: &TestResult) -> (&str, Verdict, Option<f64>) {
             (&result.test.id, result.verdict, result.seconds)
         }
-        let is_equal = |other: &Self| self.results.iter().map(key).eq(other.results.iter().map(key));
+        let is_equal =
+            |other: &Self| self.results.iter().map(key).eq(other.results.iter().map(key));
         // This run may have been stored under the other's former ids.
         let formerly = other.results.iter().map(|TestResult { test, verdict, seconds }| {
             TestResult::new(test.former_id.as_ref().unwrap_or(&test.id), *verdict, *seconds)

@@ -111,7 +111,11 @@ impl Limits {
         let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), HashMap::default());
         for (index, Ranked { test, .. }) in order.iter().enumerate() {
             let fresh = groups.len();
-            let place = if self.whole_holders { *places.entry(test.holder()).or_insert(fresh) } else { fresh };
+            let place = if self.whole_holders {
+                *places.entry(test.holder()).or_insert(fresh)
+            } else {
+                fresh
+            };
             groups.resize_with(fresh.max(place + 1), Vec::new);
             groups[place].push(index);
         }
@@ -120,13 +124,15 @@ impl Limits {
         let most = [self.count, by_share].into_iter().flatten().min().unwrap_or(usize::MAX);
         let budget = self.seconds.map_or(f64::INFINITY, |seconds| seconds * (1.0 + 1e-12));
 
-        let (forced, others): (Vec<_>, Vec<_>) = groups.iter().partition(|group| group.iter().any(|&test| is_forced[test]));
+        let (forced, others): (Vec<_>, Vec<_>) =
+            groups.iter().partition(|group| group.iter().any(|&test| is_forced[test]));
         let (mut machines, mut taken, mut count) = (Machines::new(self.shard), Vec::new(), 0);
         for (place, &group) in forced.iter().chain(&others).enumerate() {
             // Without durations, shards get equally many tests.
             let seconds = group.iter().map(|&test| order[test].seconds.unwrap_or(1.0)).sum::<f64>();
             let fits = count + group.len() <= most && machines.least_load() + seconds <= budget;
-            if place < forced.len() || (fits && group.iter().any(|&test| self.admits(&order[test]))) {
+            if place < forced.len() || (fits && group.iter().any(|&test| self.admits(&order[test])))
+            {
                 machines.add(seconds);
                 taken.push(group);
                 count += group.len();

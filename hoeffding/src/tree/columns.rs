@@ -4,7 +4,7 @@ use rand::Rng;
 use rand::seq::IteratorRandom;
 use serde::{Deserialize, Serialize};
 
-use super::memory::bytes_of;
+use super::heap::bytes_of;
 use crate::Schema;
 
 /// Places in a row, by kind and in ascending order.

@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use regkit_page::{Edge, Graph, Node as Shape, Tone};
 use serde::{Deserialize, Serialize};
 
-use super::HoeffdingTree;
 use super::leaf::Leaf;
+use super::model::HoeffdingTree;
 use super::node::{Node, ROOT, Rule, Split};
 use crate::{OnlineClassifier, RowError, likeliest};
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::heap::{bytes_of, lengthen};
 use super::logistic::{Coefficients, Logistic};
-use super::memory::{bytes_of, lengthen};
 use super::statistics::Statistics;
 use crate::math::softmax;
 use crate::{Example, likeliest};

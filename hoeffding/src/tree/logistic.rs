@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::config::LogisticConfig;
-use super::memory::{bytes_of, lengthen};
+use super::heap::{bytes_of, lengthen};
 use crate::encoder::Encoder;
 use crate::math::softmax;
 use crate::{Example, Schema};

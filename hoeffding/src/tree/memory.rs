@@ -3,36 +3,10 @@
 //! As in the original paper, the least promising leaves go to sleep: they drop their statistics
 //! and keep predicting. If that is not enough, the newest splits become leaves again.
 
-use super::adapt::Monitor;
-use super::grow::Tree;
+use super::heap::lengthen;
 use super::leaf::{Leaf, Predictor};
 use super::node::{Node, Split};
-
-pub(super) fn bytes_of<T>(items: &[T]) -> usize {
-    size_of_val(items)
-}
-
-/// Grows a vector to `length` with no spare capacity, and adds the growth to `bytes`.
-#[inline]
-pub(super) fn lengthen<T: Clone>(items: &mut Vec<T>, length: usize, filler: T, bytes: &mut usize) {
-    if length > items.len() {
-        let added = length - items.len();
-        items.reserve_exact(added);
-        items.resize(length, filler);
-        *bytes += added * size_of::<T>();
-    }
-}
-
-impl Node {
-    /// Includes a second place in the vector of nodes, which grows by doubling.
-    pub(super) fn bytes(&self) -> usize {
-        2 * size_of::<Self>()
-            + match self {
-                Self::Split(split) => split.monitor.as_deref().map_or(0, Monitor::bytes),
-                Self::Leaf(leaf) => leaf.bytes(),
-            }
-    }
-}
+use super::state::Tree;
 
 impl Tree {
     pub(super) fn count_bytes(&self) -> usize {

@@ -1,132 +1,33 @@
 //! The Hoeffding tree.
 //!
-//! `grow` routes rows through `node`s to a `leaf`, whose `statistics` feed naive Bayes and the
-//! search for a `split`. `adapt` replaces subtrees after a drift, and `memory` holds the cap.
+//! Each module uses only those that stand before it here:
+//!
+//! 1. `config`, `heap`, `columns`, `statistics`, `logistic`, `leaf`, `monitor` and `node` are the parts.
+//! 2. `state` joins them into a tree that predicts, and `split` finds a leaf's best split.
+//! 3. `memory` holds the cap, `grow` splits leaves, and `adapt` replaces subtrees after a drift.
+//! 4. `train` takes a row through those steps, and `restore` checks a loaded tree.
+//! 5. `model` and `explain` are the public type.
 
 mod adapt;
 mod columns;
 mod config;
 mod explain;
 mod grow;
+mod heap;
 mod leaf;
 mod logistic;
 mod memory;
+mod model;
+mod monitor;
 mod node;
 mod restore;
 mod split;
+mod state;
 mod statistics;
-
-use serde::{Deserialize, Serialize};
+mod train;
 
 pub use config::{Criterion, LeafModel, LogisticConfig, TreeConfig};
 pub use explain::{Condition, Explanation, Step};
-pub(crate) use grow::Tree;
-
-use crate::saved::{Saved, State};
-use crate::{ConfigError, Example, OnlineClassifier, RowError, Schema};
-
-/// The incremental decision tree of Domingos and Hulten (2000).
-///
-/// A leaf splits once the Hoeffding bound says that the rows it has seen single out the best
-/// feature. No row is kept. Only growth allocates: a split, or a leaf's first sight of a class or
-/// category. A missing value takes the branch that most rows took.
-///
-/// A tree saved through serde goes on exactly as if it had not stopped. `Display` shows its
-/// rules, and [`to_dot`](Self::to_dot) draws them.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct HoeffdingTree(Saved<NamedTree>);
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct NamedTree {
-    schema: Schema,
-    tree: Tree,
-    #[serde(skip)]
-    probabilities: Vec<f64>,
-}
-
-impl State for NamedTree {
-    const KIND: &str = "hoeffding-tree";
-
-    fn restore(&mut self) -> bool {
-        self.tree.restore(&self.schema)
-    }
-}
-
-/// How large a tree has grown.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct TreeSize {
-    /// Leaves that rows can reach.
-    pub leaves: usize,
-    /// Those of them that the memory cap keeps from splitting for now.
-    pub sleeping_leaves: usize,
-    /// Splits on the longest path.
-    pub depth: usize,
-    /// The figure that [`TreeConfig::max_bytes`] caps.
-    pub bytes: usize,
-}
-
-impl HoeffdingTree {
-    /// A tree of one leaf.
-    pub fn new(schema: Schema, config: TreeConfig) -> Result<Self, ConfigError> {
-        config.check(&schema)?;
-        let tree = Tree::new(&schema, config, None);
-        Ok(Self(Saved(NamedTree { schema, tree, probabilities: Vec::new() })))
-    }
-
-    /// The schema that it was made with.
-    pub fn schema(&self) -> &Schema {
-        &self.0.0.schema
-    }
-
-    /// The settings that it was made with.
-    pub fn config(&self) -> &TreeConfig {
-        &self.tree().config
-    }
-
-    /// Counts its leaves, levels and bytes.
-    pub fn size(&self) -> TreeSize {
-        let mut size = TreeSize { bytes: self.tree().bytes, ..TreeSize::default() };
-        for visit in self.tree().nodes.walk() {
-            if let node::Node::Leaf(leaf) = visit.node {
-                size.leaves += 1;
-                size.sleeping_leaves += usize::from(leaf.statistics.is_none());
-                size.depth = size.depth.max(visit.depth);
-            }
-        }
-        size
-    }
-
-    fn tree(&self) -> &Tree {
-        &self.0.0.tree
-    }
-}
-
-impl OnlineClassifier for HoeffdingTree {
-    fn learn(&mut self, example: Example<'_>) -> Result<(), RowError> {
-        let NamedTree { schema, tree, probabilities } = &mut self.0.0;
-        schema.check_example(&example).map(|()| tree.test_then_train(&example, probabilities))
-    }
-
-    fn predict(&self, row: &[f64], probabilities: &mut Vec<f64>) -> Result<(), RowError> {
-        self.schema().check_row(row)?;
-        self.tree().predict(row, probabilities);
-        Ok(())
-    }
-
-    fn test_then_train(
-        &mut self,
-        examples: &[Example<'_>],
-        observe: &mut dyn FnMut(&Example<'_>, &[f64]),
-    ) -> Result<(), RowError> {
-        let NamedTree { schema, tree, probabilities } = &mut self.0.0;
-        // Small groups stay in the cache between their check and their use.
-        for group in examples.chunks(node::ROUTED) {
-            let (valid, outcome) = schema.check_examples(group);
-            tree.test_then_train_all(valid, probabilities, observe);
-            outcome?;
-        }
-        Ok(())
-    }
-}
+pub use model::{HoeffdingTree, TreeSize};
+#[cfg(feature = "forest")]
+pub(crate) use state::Tree;

@@ -4,8 +4,8 @@ use std::ops::{Index, IndexMut, Range};
 
 use serde::{Deserialize, Serialize};
 
-use super::adapt::Monitor;
 use super::leaf::Leaf;
+use super::monitor::Monitor;
 use crate::Example;
 
 pub(super) const ROOT: usize = 0;
@@ -64,16 +64,36 @@ impl Split {
         self.first_child + self.branch(row)
     }
 
+    /// The root of its rival, if that is the one to predict.
+    #[inline]
+    pub(super) fn leading_rival(&self) -> Option<usize> {
+        let rival = self.monitor.as_ref()?.rival.as_ref()?;
+        (rival.lead > 0.0).then_some(rival.root)
+    }
+
     /// The root of the subtree that may replace this one.
     pub(super) fn rival(&self) -> Option<usize> {
         Some(self.monitor.as_ref()?.rival.as_ref()?.root)
     }
 }
 
+/// A plain tag is quicker to test than one that hides in a split's rule.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[repr(u8)]
 pub(super) enum Node {
     Split(Split),
     Leaf(Box<Leaf>),
+}
+
+impl Node {
+    /// Includes a second place in the vector of nodes, which grows by doubling.
+    pub(super) fn bytes(&self) -> usize {
+        2 * size_of::<Self>()
+            + match self {
+                Self::Split(split) => split.monitor.as_deref().map_or(0, Monitor::bytes),
+                Self::Leaf(leaf) => leaf.bytes(),
+            }
+    }
 }
 
 /// Siblings stand together, and they and a rival stand after their parent.

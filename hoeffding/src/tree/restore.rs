@@ -1,9 +1,9 @@
 //! Checking a loaded tree. The checksum catches accidents; this catches the rest.
 
 use super::columns::Columns;
-use super::grow::Tree;
 use super::leaf::{Leaf, Predictor};
 use super::node::{Node, ROOT, Rule, Split};
+use super::state::Tree;
 use super::statistics::Statistics;
 use crate::Schema;
 use crate::saved::{State, is_weight};

@@ -3,9 +3,10 @@
 use super::config::{Criterion, TreeConfig};
 use super::node::Rule;
 use super::statistics::{Profile, Statistics};
+use crate::math::ln;
 
 /// Evenly spaced thresholds tried for each numeric feature.
-const THRESHOLDS: u8 = 10;
+const THRESHOLDS: usize = 10;
 /// A feature with more categories than this is split one category at a time.
 const MAX_BRANCHES: usize = 256;
 /// A split needs two branches that hold more than this share of the weight...
@@ -85,12 +86,24 @@ impl Search<'_> {
         let gaussians = self.profiles.iter().map(|profile| &profile.gaussians[column]);
         let lowest = gaussians.clone().map(|gaussian| gaussian.lowest).reduce(f64::min)?;
         let highest = gaussians.clone().map(|gaussian| gaussian.highest).reduce(f64::max)?;
-        let step = (highest - lowest) / f64::from(THRESHOLDS + 1);
+        let step = (highest - lowest) / (THRESHOLDS + 1) as f64;
         let whole = self.branch(gaussians.clone().map(|g| (g.moments.weight, g.moments.weight)));
-        let thresholds = (1..=THRESHOLDS).map(|index| lowest + step * f64::from(index));
-        let options = thresholds.filter(|&t| lowest < t && t < highest).map(|threshold| {
-            let below = gaussians.clone().map(|g| (g.weight_up_to(threshold), g.moments.weight));
-            (Rule::Threshold(threshold), self.remaining(&whole, self.two_branches(below)))
+        // All thresholds go through each step together, which compiles to vector code.
+        let thresholds: [f64; THRESHOLDS] =
+            std::array::from_fn(|index| lowest + step * (index + 1) as f64);
+        let mut sides = [Branches::default(); 2];
+        for gaussian in gaussians {
+            let (total, mut below) = (gaussian.moments.weight, thresholds);
+            below.iter_mut().for_each(|it| *it = gaussian.weight_up_to(*it));
+            sides[0].add(below, total, self.criterion);
+            sides[1].add(below.map(|part| total - part), total, self.criterion);
+        }
+        let inner = thresholds.into_iter().enumerate().filter(|&(_, t)| lowest < t && t < highest);
+        let options = inner.map(|(index, threshold)| {
+            (
+                Rule::Threshold(threshold),
+                self.remaining(&whole, sides.iter().map(|it| it.at(index))),
+            )
         });
         self.best(column, feature, &whole, options)
     }
@@ -133,7 +146,7 @@ impl Search<'_> {
         for branch in branches {
             impurity += branch.impurity(self.criterion);
             let is_large = branch.weight > MIN_BRANCH_SHARE * whole.weight;
-            sizeable += usize::from(is_large || branch.holds_a_class);
+            sizeable += usize::from(is_large || branch.most_of_a_class > 0.0);
         }
         (sizeable >= 2).then_some(impurity)
     }
@@ -162,20 +175,43 @@ struct Branch {
     weight: f64,
     /// The sum over the classes of w·ln(w) for entropy, or of w² for Gini.
     terms: f64,
-    holds_a_class: bool,
+    /// How many classes have most of their weight here.
+    most_of_a_class: f64,
+}
+
+/// One side of each threshold, field by field.
+#[derive(Clone, Copy, Default)]
+struct Branches([[f64; THRESHOLDS]; 3]);
+
+impl Branches {
+    #[inline(always)]
+    fn at(&self, index: usize) -> Branch {
+        let [weight, terms, most_of_a_class] = [0, 1, 2].map(|field| self.0[field][index]);
+        Branch { weight, terms, most_of_a_class }
+    }
+
+    fn add(&mut self, parts: [f64; THRESHOLDS], class_total: f64, criterion: Criterion) {
+        for (index, part) in parts.into_iter().enumerate() {
+            let mut branch = self.at(index);
+            branch.add(part, class_total, criterion);
+            let [weights, terms, classes] = &mut self.0;
+            (weights[index], terms[index], classes[index]) =
+                (branch.weight, branch.terms, branch.most_of_a_class);
+        }
+    }
 }
 
 impl Branch {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, part: f64, class_total: f64, criterion: Criterion) {
-        if part > 0.0 {
-            self.weight += part;
-            self.holds_a_class |= part >= MIN_CLASS_WEIGHT && part > 0.5 * class_total;
-            self.terms += match criterion {
-                Criterion::InformationGain => part * part.ln(),
-                Criterion::Gini => part * part,
-            };
-        }
+        let part = if part > 0.0 { part } else { 0.0 };
+        self.weight += part;
+        self.most_of_a_class +=
+            if part >= MIN_CLASS_WEIGHT && part > 0.5 * class_total { 1.0 } else { 0.0 };
+        self.terms += match criterion {
+            Criterion::InformationGain => part * ln(part),
+            Criterion::Gini => part * part,
+        };
     }
 
     /// Its entropy in bits or its Gini impurity, times its weight.
@@ -184,7 +220,7 @@ impl Branch {
         match criterion {
             _ if self.weight == 0.0 => 0.0,
             Criterion::InformationGain => {
-                (self.weight * self.weight.ln() - self.terms) * std::f64::consts::LOG2_E
+                (self.weight * ln(self.weight) - self.terms) * std::f64::consts::LOG2_E
             }
             Criterion::Gini => self.weight - self.terms / self.weight,
         }

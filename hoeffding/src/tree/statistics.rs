@@ -5,9 +5,9 @@ use std::f64::consts::TAU;
 use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
-use super::memory::{bytes_of, lengthen};
+use super::heap::{bytes_of, lengthen};
 use crate::Example;
-use crate::math::{LogProduct, Moments, normal_cdf};
+use crate::math::{LogProduct, Moments, ln, normal_cdf};
 
 /// The precision of a feature that has had one value only: any other value rules the class out.
 const POINT_PRECISION: f64 = 1e30;
@@ -29,12 +29,25 @@ impl Gaussian {
         highest: f64::NEG_INFINITY,
     };
 
-    #[inline]
-    fn add(&mut self, value: f64, weight: f64) {
-        self.moments.add(value, weight);
-        self.precision = self.moments.precision().unwrap_or(POINT_PRECISION);
+    /// Returns its new `peak`.
+    #[inline(always)]
+    fn add(&mut self, value: f64, step: Step) -> f64 {
+        self.moments.add_share(value, step.weight, step.share);
+        let precision = self.moments.precision_with(step.freedom);
+        self.precision = precision.unwrap_or(POINT_PRECISION);
         self.lowest = if value < self.lowest { value } else { self.lowest };
         self.highest = if value > self.highest { value } else { self.highest };
+        precision.unwrap_or(TAU)
+    }
+
+    /// For a feature that is missing now, or was before, and so has a weight of its own.
+    #[cold]
+    fn add_alone(&mut self, value: f64, weight: f64) -> f64 {
+        if value.is_nan() {
+            self.peak()
+        } else {
+            self.add(value, Step::new(self.moments.weight, weight))
+        }
     }
 
     /// The square of a value's distance from the mean, in standard deviations.
@@ -53,13 +66,40 @@ impl Gaussian {
     #[inline]
     pub(super) fn weight_up_to(&self, threshold: f64) -> f64 {
         let Moments { weight, mean, .. } = self.moments;
-        if threshold < self.lowest {
-            0.0
-        } else if threshold >= self.highest {
-            weight
-        } else {
-            weight * normal_cdf((threshold - mean) * self.precision.sqrt())
-        }
+        let estimate = weight * normal_cdf((threshold - mean) * self.precision.sqrt());
+        let estimate = if threshold >= self.highest { weight } else { estimate };
+        if threshold < self.lowest { 0.0 } else { estimate }
+    }
+}
+
+/// What adding a value needs, and all features with the same weight so far have in common.
+#[derive(Clone, Copy)]
+struct Step {
+    before: f64,
+    weight: f64,
+    share: f64,
+    freedom: f64,
+}
+
+impl Step {
+    #[inline(always)]
+    fn new(before: f64, weight: f64) -> Self {
+        let after = before + weight;
+        Self { before, weight, share: weight / after, freedom: Moments::freedom(after) }
+    }
+
+    /// Adds a value to each Gaussian, and returns the product of their peaks.
+    #[inline(always)]
+    fn take(self, gaussians: &mut [Gaussian], values: impl Iterator<Item = f64>) -> f64 {
+        gaussians.iter_mut().zip(values).fold(1.0, |product, (gaussian, value)| {
+            let is_usual = gaussian.moments.weight == self.before && !value.is_nan();
+            product
+                * if is_usual {
+                    gaussian.add(value, self)
+                } else {
+                    gaussian.add_alone(value, self.weight)
+                }
+        })
     }
 }
 
@@ -135,15 +175,14 @@ impl Statistics {
             _ => self.find_or_add(class, bytes),
         };
         let profile = &mut self.profiles[place];
+        let (step, numeric) = (Step::new(profile.weight, weight), &self.columns.numeric);
         profile.weight += weight;
-        let mut squared_scale = prior * prior;
-        for (gaussian, &feature) in profile.gaussians.iter_mut().zip(&self.columns.numeric) {
-            let value = row[feature];
-            if !value.is_nan() {
-                gaussian.add(value, weight);
-            }
-            squared_scale *= gaussian.peak();
-        }
+        let peaks = if numeric.len() == row.len() {
+            step.take(&mut profile.gaussians, row.iter().copied())
+        } else {
+            step.take(&mut profile.gaussians, numeric.iter().map(|&feature| row[feature]))
+        };
+        let mut squared_scale = prior * prior * peaks;
         let mut totals = 1.0;
         for (tally, &feature) in profile.tallies.iter_mut().zip(&self.columns.categorical) {
             if !row[feature].is_nan() {
@@ -154,9 +193,11 @@ impl Statistics {
             }
             totals *= tally.smoothed_total();
         }
-        squared_scale /= totals * totals;
+        if !profile.tallies.is_empty() {
+            squared_scale /= totals * totals;
+        }
         profile.log_scale = if squared_scale.is_normal() {
-            0.5 * squared_scale.ln()
+            0.5 * ln(squared_scale)
         } else {
             profile.extreme_log_scale(prior)
         };
@@ -180,6 +221,20 @@ impl Statistics {
     /// Writes each class's naive Bayes log score, which is −∞ for one that the leaf has not seen.
     #[inline(always)]
     pub(super) fn log_scores(&self, row: &[f64], scores: &mut [f64]) {
+        // The usual case, two classes and only numbers, takes one pass for both.
+        if let ([first, second], [first_score, second_score]) = (&self.profiles[..], &mut *scores)
+            && self.columns.numeric.len() == row.len()
+        {
+            let features = first.gaussians.iter().zip(&second.gaussians).zip(row);
+            let [to_first, to_second] = features.fold([0.0; 2], |sums, ((a, b), &value)| {
+                [sums[0] + a.distance(value), sums[1] + b.distance(value)]
+            });
+            *first_score = first.log_scale - 0.5 * to_first;
+            *second_score = second.log_scale - 0.5 * to_second;
+            if (*first_score + *second_score).is_finite() {
+                return;
+            }
+        }
         scores.fill(f64::NEG_INFINITY);
         for profile in &self.profiles {
             let gaussians = profile.gaussians.iter().zip(&self.columns.numeric);

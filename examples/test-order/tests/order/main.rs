@@ -1,7 +1,9 @@
 //! The program, as a user runs it.
 
+mod changes;
 mod commands;
 mod crashes;
+mod holders;
 mod runners;
 
 use std::fs;

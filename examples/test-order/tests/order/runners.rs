@@ -188,7 +188,11 @@ fn testng_follows_the_order_and_gives_coverage() {
     project.write("changed.txt", "src/main/java/shop/Tax.java\n");
     let plan =
         project.ask("rank --history h.db --coverage coverage --changed changed.txt --changed-only");
-    assert_eq!((planned(&plan), &plan["tests_with_coverage"]), (vec!["b".into()], &6.into()));
+    // Those of `BTest` stay too, since their coverage is empty.
+    let mut left_out = ids(&plan["remainder"]);
+    left_out.sort_unstable();
+    assert_eq!(left_out, ["shop.ATest#a", "shop.ATest#c"]);
+    assert_eq!(plan["tests_with_coverage"], 6);
 
     let risks = "--risk *#bad=1e8 --risk *#c=1e6 --risk *#d=1e4 --risk *#a=1e2";
     let plan = project.ask(&format!("rank --history h.db {risks} --count 4 --testng order.txt"));

@@ -119,7 +119,9 @@ fn patch(text: &str) -> Result<Vec<ChangedFile>, GitError> {
         } else if let Some(file) = files.last_mut().filter(|_| is_open) {
             if let Some(old) = line.strip_prefix("rename from ") {
                 file.former = Some(git::unquote(old));
-            } else if let Some(new) = line.strip_prefix("rename to ").or(line.strip_prefix("copy to ")) {
+            } else if let Some(new) =
+                line.strip_prefix("rename to ").or(line.strip_prefix("copy to "))
+            {
                 file.path = git::unquote(new);
             }
         }
@@ -138,7 +140,8 @@ fn name(header: &str) -> Option<String> {
 fn hunks<'a>(header: &str, mut body: impl Iterator<Item = &'a str>) -> Option<Vec<Hunk>> {
     let range = |text: &str| {
         let (first, count) = text.split_once(',').unwrap_or((text, "1"));
-        let (first, count) = (first.parse::<u32>().ok()? as usize, count.parse::<u32>().ok()? as usize);
+        let (first, count) =
+            (first.parse::<u32>().ok()? as usize, count.parse::<u32>().ok()? as usize);
         // An empty range is named after the line before it.
         let start = if count == 0 { first } else { first.checked_sub(1)? };
         Some(start..start + count)
@@ -150,8 +153,12 @@ fn hunks<'a>(header: &str, mut body: impl Iterator<Item = &'a str>) -> Option<Ve
         let (old_start, new_start, line) = (old.start, new.start, body.next()?);
         let fresh = || Hunk { old_start, new_start, ..Hunk::default() };
         match line.split_at_checked(1).unwrap_or((" ", "")) {
-            ("-", text) => old.next().map(|_| open.get_or_insert_with(fresh).removed.push(text.into()))?,
-            ("+", text) => new.next().map(|_| open.get_or_insert_with(fresh).added.push(text.into()))?,
+            ("-", text) => {
+                old.next().map(|_| open.get_or_insert_with(fresh).removed.push(text.into()))?
+            }
+            ("+", text) => {
+                new.next().map(|_| open.get_or_insert_with(fresh).added.push(text.into()))?
+            }
             (" ", _) => old.next().and(new.next()).map(|_| hunks.extend(open.take()))?,
             ("\\", _) => {}
             _ => return None,

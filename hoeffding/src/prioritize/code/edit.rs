@@ -33,7 +33,9 @@ impl Edit {
         // A deleted file has no text, and its patch holds all of it.
         let versions = file.versions(text.as_deref().unwrap_or_default());
         let mut edit = match versions {
-            _ if file.hunks.is_empty() => Self { runs_on_import: text.is_some(), ..Self::default() },
+            _ if file.hunks.is_empty() => {
+                Self { runs_on_import: text.is_some(), ..Self::default() }
+            }
             Some([before, after]) => Self::in_source(file, &before, &after, measured, sources),
             None => Self::without_source(file, measured),
         };
@@ -60,15 +62,23 @@ impl Edit {
         let changed = edit.lines.iter().filter_map(|line| starts.range(..=line).next_back());
         for (&start, name) in BTreeMap::from_iter(changed) {
             let end = starts.range(start..).nth(1).map_or(u32::MAX, |(&next, _)| next);
-            edit.functions.push((name.clone(), measured.lines.range(start..end).copied().collect()));
+            edit.functions
+                .push((name.clone(), measured.lines.range(start..end).copied().collect()));
             edit.defined.insert(name.clone());
         }
         edit
     }
 
-    fn in_source(file: &ChangedFile, before: &str, after: &str, measured: &Measured, sources: &dyn Sources) -> Self {
+    fn in_source(
+        file: &ChangedFile,
+        before: &str,
+        after: &str,
+        measured: &Measured,
+        sources: &dyn Sources,
+    ) -> Self {
         let (old, new) = (Outline::of(before), Outline::of(after));
-        let (mut edit, mut scopes, mut top_level) = (Self::default(), BTreeSet::new(), BTreeSet::new());
+        let (mut edit, mut scopes, mut top_level) =
+            (Self::default(), BTreeSet::new(), BTreeSet::new());
         let mut old_lines = BTreeSet::new();
         for hunk in &file.hunks {
             let removed = hunk.old_start..hunk.old_start + hunk.removed.len();
@@ -90,18 +100,25 @@ impl Edit {
             if removed.clone().any(|place| is_code(&place)) {
                 old_lines.extend(removed.filter(is_code));
             } else if has_code {
-                let neighbours = [(0..removed.start).rfind(is_code), (removed.end..old.lines.len()).find(is_code)];
+                let neighbours = [
+                    (0..removed.start).rfind(is_code),
+                    (removed.end..old.lines.len()).find(is_code),
+                ];
                 let is_in_changed = |place: &usize| {
-                    old.lines[*place].function.is_some_and(|it| scopes.contains(&old.functions[it].scope))
+                    old.lines[*place]
+                        .function
+                        .is_some_and(|it| scopes.contains(&old.functions[it].scope))
                 };
                 old_lines.extend(neighbours.into_iter().flatten().filter(is_in_changed));
             }
         }
-        let names = scopes.iter().filter_map(|scope| scope.iter().rfind(|name| !name.starts_with("__")));
+        let names =
+            scopes.iter().filter_map(|scope| scope.iter().rfind(|name| !name.starts_with("__")));
         edit.defined = names.chain(&top_level).map(|&name| name.into()).collect();
 
         let earlier = sources.earlier(file.former.as_ref().unwrap_or(&file.path));
-        let versions = [before.into(), after.into()].into_iter().chain(earlier.take(EARLIER_VERSIONS));
+        let versions =
+            [before.into(), after.into()].into_iter().chain(earlier.take(EARLIER_VERSIONS));
         let version = measured_version(&measured.lines, versions);
         let then = Outline::of(&version);
         edit.lines = moved(&old, &then, &old_lines);
@@ -122,11 +139,13 @@ fn measured_version(covered: &BTreeSet<u32>, versions: impl Iterator<Item = Stri
     let is_inner = |line: u32| {
         [line.wrapping_sub(1), line.wrapping_add(1)].iter().all(|next| covered.contains(next))
     };
-    let edges: Vec<usize> = covered.iter().filter(|&&it| it > 0 && !is_inner(it)).map(|&it| it as usize - 1).collect();
+    let edges: Vec<usize> =
+        covered.iter().filter(|&&it| it > 0 && !is_inner(it)).map(|&it| it as usize - 1).collect();
     let mut best = (usize::MAX, String::new());
     for version in versions {
         let lines: Vec<&str> = version.lines().collect();
-        let is_misfit = |place: &&usize| lines.get(**place).is_none_or(|line| line.trim().is_empty());
+        let is_misfit =
+            |place: &&usize| lines.get(**place).is_none_or(|line| line.trim().is_empty());
         let misfits = edges.iter().filter(is_misfit).count();
         if misfits < best.0 {
             best = (misfits, version);

@@ -1,5 +1,7 @@
 //! How much a test's name resembles what has changed.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use regkit_results::split_id;
 
@@ -25,29 +27,37 @@ pub(super) fn describe(tests: &mut [Test], paths: &[&str], defined: &[&str]) {
         stem.iter().for_each(|&word| files_with.entry(word).or_default().push(file));
     }
     let lengths: Vec<f64> = stems.iter().map(|stem| length(stem)).collect();
-    // The highest cosine between a class's name and that of a changed file.
+    // The squared cosines between a class's name and those of the changed files, added, and the nearest.
     let nearest = |class: &str| {
-        let (own, mut products) = (words(class), HashMap::<usize, f64>::default());
+        let (own, mut products) = (words(class), BTreeMap::<usize, f64>::new());
         for word in &own {
             for &file in files_with.get(word).into_iter().flatten() {
                 *products.entry(file).or_default() += rarity(word).powi(2);
             }
         }
-        let cosines = products.into_iter().map(|(file, it)| (it / (length(&own) * lengths[file]), file));
-        cosines.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)))
+        let squares = products
+            .iter()
+            .map(|(&file, it)| ((it / (length(&own) * lengths[file])).powi(2), file));
+        let (_, nearest) = squares.clone().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some((squares.map(|(square, _)| square).sum::<f64>(), nearest))
     };
 
     let mut mentions = HashMap::<u64, (f64, &str)>::default();
     for &name in defined.iter().chain(paths) {
-        words(name).into_iter().for_each(|word| mentions.entry(word).or_insert((0.0, name)).0 += 1.0);
+        words(name)
+            .into_iter()
+            .for_each(|word| mentions.entry(word).or_insert((0.0, name)).0 += 1.0);
     }
     let mut by_class = HashMap::<String, Option<(f64, usize)>>::default();
     for (test, name) in tests.iter_mut().zip(&names) {
         let class = innermost(&test.id);
         let found = *by_class.entry(class.into()).or_insert_with(|| nearest(class));
-        test.set(code::LIKE_FILE, found.map_or(0.0, |(cosine, _)| cosine));
-        if let Some((_, file)) = found.filter(|(cosine, _)| *cosine > 0.2) {
-            test.explain(code::LIKE_FILE, format!("is named like `{}`, which changed", paths[file]));
+        test.set(code::LIKE_FILE, found.map_or(0.0, |(sum, _)| sum));
+        if let Some((_, file)) = found.filter(|(sum, _)| *sum > 0.05) {
+            test.explain(
+                code::LIKE_FILE,
+                format!("is named like `{}`, which changed", paths[file]),
+            );
         }
         let shared = name.iter().filter_map(|word| {
             let &(count, source) = mentions.get(word)?;
@@ -55,7 +65,8 @@ pub(super) fn describe(tests: &mut [Test], paths: &[&str], defined: &[&str]) {
         });
         let sum = shared.clone().fold(0.0, |sum, (weight, _)| sum + weight);
         test.set(code::LIKE_PATHS, sum / (name.len().max(1) as f64).sqrt());
-        if let Some((_, source)) = shared.filter(|it| it.0 > 0.3).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        if let Some((_, source)) = shared.filter(|it| it.0 > 0.3).max_by(|a, b| a.0.total_cmp(&b.0))
+        {
             test.explain(code::LIKE_PATHS, format!("shares a word with `{source}`, which changed"));
         }
     }

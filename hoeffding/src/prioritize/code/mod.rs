@@ -42,12 +42,13 @@ use super::metric::code;
 /// | Column | Needs | Is |
 /// |---|---|---|
 /// | `test changed` | change | 1 if its own file changed |
-/// | `name like a changed file` | change | the highest cosine between its class's name and a file's |
+/// | `name like a changed file` | change | the squared cosines between its class's name and theirs, added |
 /// | `name like changed paths` | change | the rare words that its id shares with changed paths and functions |
 /// | `changed files named` | change, sources | 1 if its file names a changed one; 1/n² after n imports |
 /// | `changed names used` | patch, sources | the rare identifiers of the change in its function, file and imports |
 /// | `loads changed code` | change, sources | 1 if it loads a file whose top-level code changed |
 /// | `changed files covered`, `lines in changed files` | coverage, change | how many it runs |
+/// | `share in changed files` | coverage, change | the share of its lines that lie in them |
 /// | `changed lines covered`, `changed functions covered` | coverage, patch | how many it runs |
 /// | `changed branches covered` | coverage, patch | the branches that it takes in changed functions |
 /// | `unmapped changes` | coverage, change | how many files are [unmapped](Self::unmapped_changes), if any |
@@ -107,8 +108,10 @@ impl CodeFacts {
 
     fn unmapped(&self, tests: &[Test], reaches: &[Option<&[Reach]>]) -> Vec<&str> {
         let Some(change) = &self.change else { return Vec::new() };
-        let reached: BTreeSet<usize> = reaches.iter().flatten().copied().flatten().map(|it| it.file).collect();
-        let files = self.coverage.files.keys().enumerate().filter(|(file, _)| reached.contains(file));
+        let reached: BTreeSet<usize> =
+            reaches.iter().flatten().copied().flatten().map(|it| it.file).collect();
+        let files =
+            self.coverage.files.keys().enumerate().filter(|(file, _)| reached.contains(file));
         let covered = Covered::new(files.map(|(_, path)| path.as_str()));
         let (mut mapped, mut names) = (vec![false; change.files.len()], self.changed_names(change));
         names.iter().for_each(|&(name, place)| mapped[place] |= covered.holds(name));
@@ -124,8 +127,10 @@ impl CodeFacts {
     /// Each changed file's place, with its name and with its former names, which older coverage has.
     fn changed_names<'a>(&'a self, change: &'a Change) -> Vec<(&'a str, usize)> {
         let places: HashMap<&str, usize> = change.paths().zip(0..).collect();
-        let in_log = self.renamed.iter().filter_map(|(old, new)| Some((&**old, *places.get(&**new)?)));
-        let in_patch = change.files.iter().zip(0..).filter_map(|(it, at)| Some((it.former.as_deref()?, at)));
+        let in_log =
+            self.renamed.iter().filter_map(|(old, new)| Some((&**old, *places.get(&**new)?)));
+        let in_patch =
+            change.files.iter().zip(0..).filter_map(|(it, at)| Some((it.former.as_deref()?, at)));
         change.paths().zip(0..).chain(in_patch).chain(in_log).collect()
     }
 
@@ -152,9 +157,11 @@ impl CodeFacts {
                 // A list that was an earlier plan has the columns of an earlier change.
                 test.columns.retain(|name, _| !code::is_of_change(name));
                 test.evidence.clear();
-                test.columns.extend((unmapped > 0).then(|| (code::UNMAPPED.into(), unmapped as f64)));
+                test.columns
+                    .extend((unmapped > 0).then(|| (code::UNMAPPED.into(), unmapped as f64)));
             }
-            let impact = Impact::new(&change.files, &self.changed_names(change), &self.coverage, sources);
+            let impact =
+                Impact::new(&change.files, &self.changed_names(change), &self.coverage, sources);
             impact.describe(tests, &reaches, sources);
         }
         covered
@@ -164,10 +171,14 @@ impl CodeFacts {
         let Some((paths, rates)) = &self.change_rates else { return };
         // Where several files fit, the highest rate stands.
         let highest = |files: Vec<usize>| files.into_iter().map(|it| rates[it]).fold(0.0, f64::max);
-        let of_file: Vec<f64> = self.coverage.files.keys().map(|it| highest(paths.files(it))).collect();
+        let of_file: Vec<f64> =
+            self.coverage.files.keys().map(|it| highest(paths.files(it))).collect();
         for (test, reaches) in tests.iter_mut().zip(reaches) {
             if let Some(reaches) = reaches {
-                test.set(code::CODE_CHANGE_RATE, reaches.iter().fold(0.0, |sum, it| sum + of_file[it.file]));
+                test.set(
+                    code::CODE_CHANGE_RATE,
+                    reaches.iter().fold(0.0, |sum, it| sum + of_file[it.file]),
+                );
             }
             test.set(code::TEST_CHANGE_RATE, highest(paths.holders(test)));
         }

@@ -54,10 +54,15 @@ impl<'a> Outline<'a> {
         for (place, whole) in source.lines().enumerate() {
             let text = whole.trim();
             let is_docstring = text.trim_start_matches('r').starts_with("\"\"\"");
-            let is_comment = ["#", "*", "*/"].contains(&text) || COMMENTS.iter().any(|it| text.starts_with(it));
+            let is_comment =
+                ["#", "*", "*/"].contains(&text) || COMMENTS.iter().any(|it| text.starts_with(it));
             let is_code = !in_quotes.unwrap_or(is_docstring || is_comment) && !text.is_empty();
             // A bracket at the start continues the block of the same depth.
-            if is_code && in_quotes.is_none() && !text.starts_with([')', ']', '{', '}']) && text != "where" {
+            if is_code
+                && in_quotes.is_none()
+                && !text.starts_with([')', ']', '{', '}'])
+                && text != "where"
+            {
                 let indent = whole.len() - whole.trim_start().len();
                 while open.pop_if(|block| block.indent >= indent).is_some() {}
                 let block = outline.open_block(&open, text, indent, place);
@@ -67,7 +72,8 @@ impl<'a> Outline<'a> {
                 in_quotes = in_quotes.xor(Some(is_docstring));
             }
             let innermost = open.last();
-            let (function, subject) = (innermost.and_then(|it| it.function), innermost.and_then(|it| it.subject));
+            let (function, subject) =
+                (innermost.and_then(|it| it.function), innermost.and_then(|it| it.subject));
             for function in open.iter().filter_map(|block| block.function).filter(|_| is_code) {
                 outline.functions[function].lines.end = place + 1;
             }
@@ -76,10 +82,21 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    fn open_block(&mut self, around: &[Block<'a>], text: &'a str, indent: usize, place: usize) -> Block<'a> {
-        let outer = around.last().copied().unwrap_or(Block { indent, function: None, subject: None });
+    fn open_block(
+        &mut self,
+        around: &[Block<'a>],
+        text: &'a str,
+        indent: usize,
+        place: usize,
+    ) -> Block<'a> {
+        let outer =
+            around.last().copied().unwrap_or(Block { indent, function: None, subject: None });
         let Some(name) = defined_function(text, outer.function.is_some()) else {
-            return Block { indent, function: outer.function, subject: assigned_name(text).or(outer.subject) };
+            return Block {
+                indent,
+                function: outer.function,
+                subject: assigned_name(text).or(outer.subject),
+            };
         };
         let mut scope: Vec<_> = around.iter().filter_map(|it| it.subject).chain([name]).collect();
         scope.dedup();
@@ -108,19 +125,24 @@ fn defined_function(text: &str, is_nested: bool) -> Option<&str> {
     if let Some((_, rest)) = receiver {
         return identifiers(rest).next();
     }
-    let plain = text.strip_prefix("pub(").map_or(text, |rest| rest.split_once(')').map_or(rest, |it| it.1));
+    let plain =
+        text.strip_prefix("pub(").map_or(text, |rest| rest.split_once(')').map_or(rest, |it| it.1));
     let head = plain.split(['(', '=', '"', '\'']).next().unwrap_or_default();
     let mut words = identifiers(head);
     if words.by_ref().any(|word| DEFINERS.contains(&word)) {
         return words.find(|&word| word != "self");
     }
-    if is_nested || text.starts_with(['@', '#', '[']) || STATEMENTS.contains(&identifiers(head).next()?) {
+    if is_nested
+        || text.starts_with(['@', '#', '['])
+        || STATEMENTS.contains(&identifiers(head).next()?)
+    {
         return None;
     }
     let rest = &plain[head.len()..];
     let is_arrow = rest.starts_with('=') && (rest.ends_with("=> {") || rest.contains("= function"));
     // `int total(Cart cart)`, or a method without a type: `total(cart) {`.
-    let is_typed = identifiers(head).count() > 1 && head.contains(' ') && !text.ends_with([';', ':']);
+    let is_typed =
+        identifiers(head).count() > 1 && head.contains(' ') && !text.ends_with([';', ':']);
     let is_method = rest.ends_with('{') && !rest.contains("=>") && !rest.contains("function");
     if is_arrow {
         assigned_name(text)

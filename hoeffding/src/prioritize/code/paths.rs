@@ -55,15 +55,21 @@ impl Paths {
         let spelt = test.selector.as_deref().into_iter().chain([holder]).filter_map(file_in);
         let holder = holder.split(['$', '+', '(', '[']).next().unwrap_or(holder);
         let packages: Vec<&str> = holder.split(['.', '/', '\\']).collect();
-        let modules: Vec<&str> = name.rsplit_once("::").map_or(vec![], |(m, _)| m.split("::").collect());
-        let innermost: Vec<&str> = class.into_iter().flat_map(|_| holder.rsplit(['.', ':']).next()).collect();
+        let modules: Vec<&str> =
+            name.rsplit_once("::").map_or(vec![], |(m, _)| m.split("::").collect());
+        let innermost: Vec<&str> =
+            class.into_iter().flat_map(|_| holder.rsplit(['.', ':']).next()).collect();
         // The last parts may be classes or modules inside the file.
         let named = [packages, modules, innermost].into_iter().flat_map(|parts| {
             (0..parts.len()).rev().map(move |stem| self.find(&parts[..stem], parts[stem], None))
         });
         let in_go_package = class.filter(|_| is_go_test(name)).into_iter().map(|package| {
             let folders: Vec<&str> = package.split('/').collect();
-            self.go_tests.iter().filter(|file| file.is_in(&folders)).map(|file| file.place).collect()
+            self.go_tests
+                .iter()
+                .filter(|file| file.is_in(&folders))
+                .map(|file| file.place)
+                .collect()
         });
         // A Go package's other files are not its tests' own.
         let named = named.take_while(|_| !(is_go_test(name) && holder.contains('/')));
@@ -78,7 +84,8 @@ impl Paths {
             Some(&folder) => [folder, ""].iter().filter_map(|&key| by_folder.get(key)).collect(),
             None => by_folder.values().collect(),
         };
-        let fits = |file: &&File| extension.is_none_or(|it| it == file.extension) && file.is_in(folders);
+        let fits =
+            |file: &&File| extension.is_none_or(|it| it == file.extension) && file.is_in(folders);
         let mut fitting: Vec<&File> = candidates.into_iter().flatten().filter(fits).collect();
         fitting.sort_by_key(|file| (folders.len().saturating_sub(file.folders.len()), file.place));
         fitting.into_iter().map(|file| file.place).collect()
@@ -89,7 +96,8 @@ impl Paths {
 pub(super) fn file_in(name: &str) -> Option<&str> {
     let path = name.split(" > ").next()?.split(['[', '(']).next()?;
     // The colon of a drive is part of the path.
-    let path = &path[..path.match_indices(':').find(|(at, _)| *at != 1).map_or(path.len(), |it| it.0)];
+    let path =
+        &path[..path.match_indices(':').find(|(at, _)| *at != 1).map_or(path.len(), |it| it.0)];
     let (_, extension) = path.rsplit_once('.')?;
     let is_short = (1..=3).contains(&extension.len()) || path.contains(['/', '\\']);
     (is_short && extension.bytes().all(|byte| byte.is_ascii_lowercase())).then_some(path)
@@ -125,7 +133,8 @@ impl<'a> Covered<'a> {
         for path in paths {
             let (folders, stem, extension) = split(path);
             // Go names a file by its module's path and then its own.
-            let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") || extension == "go";
+            let is_absolute =
+                path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") || extension == "go";
             for depth in (0..=folders.len()).filter(|_| is_absolute) {
                 *covered.below.entry(folders[..depth].to_vec()).or_default() += 1;
             }

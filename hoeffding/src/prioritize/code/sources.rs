@@ -71,11 +71,15 @@ impl Project {
             [only] => Some(only),
             ref several => {
                 let name = paths::function_of(test);
-                let has_test = |file: &usize| files[*file].1.contains(name) && identifiers(&files[*file].1).any(|it| it == name);
+                let has_test = |file: &usize| {
+                    files[*file].1.contains(name)
+                        && identifiers(&files[*file].1).any(|it| it == name)
+                };
                 several.iter().copied().find(has_test)
             }
         };
-        let homes = tests.iter().map(|test| if files.is_empty() { None } else { home(test) }).collect();
+        let homes =
+            tests.iter().map(|test| if files.is_empty() { None } else { home(test) }).collect();
         Self { files, index, homes }
     }
 
@@ -83,9 +87,14 @@ impl Project {
         &self.files[file].0
     }
 
-    pub(super) fn imports<'a>(&'a self, changed: &[&'a str], names: impl Iterator<Item = &'a str>) -> Imports<'a> {
+    pub(super) fn imports<'a>(
+        &'a self,
+        changed: &[&'a str],
+        names: impl Iterator<Item = &'a str>,
+    ) -> Imports<'a> {
         let paths = self.files.iter().map(|(path, _)| &**path).chain(changed.iter().copied());
-        let mut users: HashMap<_, Vec<usize>> = paths.map(module_name).chain(names).map(|it| (it, Vec::new())).collect();
+        let mut users: HashMap<_, Vec<usize>> =
+            paths.map(module_name).chain(names).map(|it| (it, Vec::new())).collect();
         for (file, (_, text)) in self.files.iter().enumerate() {
             for word in identifiers(text) {
                 if let Some(users) = users.get_mut(word).filter(|it| it.last() != Some(&file)) {
@@ -116,10 +125,15 @@ impl<'a> Imports<'a> {
 
     /// For each test with a known file: its use of these names, each with a weight. A name that
     /// few files have counts more.
-    pub(super) fn uses(&self, tests: &[Test], names: &BTreeMap<&'a str, f64>) -> Vec<Option<Use<'a>>> {
+    pub(super) fn uses(
+        &self,
+        tests: &[Test],
+        names: &BTreeMap<&'a str, f64>,
+    ) -> Vec<Option<Use<'a>>> {
         let files = &self.project.files;
         let users = |name: &str| self.users.get(name).map_or(&[][..], Vec::as_slice);
-        let weight = |name: &str| names[name] * (files.len() as f64 / users(name).len() as f64).ln();
+        let weight =
+            |name: &str| names[name] * (files.len() as f64 / users(name).len() as f64).ln();
         let mut of_file = vec![Use::default(); files.len()];
         for &name in names.keys() {
             users(name).iter().for_each(|&file| add(&mut of_file[file], weight(name), name));
@@ -133,10 +147,15 @@ impl<'a> Imports<'a> {
             }
         }
         let of_functions = |file: usize| {
-            let (outline, mut uses) = (Outline::of(&files[file].1), HashMap::<_, Use<'a>>::default());
+            let (outline, mut uses) =
+                (Outline::of(&files[file].1), HashMap::<_, Use<'a>>::default());
             for function in &outline.functions {
-                let words = outline.lines[function.lines.clone()].iter().flat_map(|it| identifiers(it.text));
-                for (&name, _) in BTreeMap::from_iter(words.filter_map(|it| names.get_key_value(it))) {
+                let words = outline.lines[function.lines.clone()]
+                    .iter()
+                    .flat_map(|it| identifiers(it.text));
+                for (&name, _) in
+                    BTreeMap::from_iter(words.filter_map(|it| names.get_key_value(it)))
+                {
                     add(uses.entry(function.name).or_default(), weight(name), name);
                 }
             }
@@ -145,7 +164,9 @@ impl<'a> Imports<'a> {
         let mut by_file = HashMap::default();
         let of_test = |(test, home): (&Test, &Option<usize>)| {
             let file = (*home)?;
-            let functions = by_file.entry(file).or_insert_with(|| if of_file[file].0 > 0.0 { of_functions(file) } else { HashMap::default() });
+            let functions = by_file.entry(file).or_insert_with(|| {
+                if of_file[file].0 > 0.0 { of_functions(file) } else { HashMap::default() }
+            });
             let own = functions.get(paths::function_of(test)).copied().unwrap_or_default();
             let sum = own.0 + IN_FILE * of_file[file].0 + IN_IMPORT * of_imports[file].0;
             Some((sum, own.1.or(of_file[file].1)))
@@ -164,7 +185,8 @@ fn add<'a>((sum, best): &mut Use<'a>, weight: f64, name: &'a str) {
 /// A word that any import of the file must have.
 fn module_name(path: &str) -> &str {
     let (folders, stem, extension) = paths::split(path);
-    let is_folder = FOLDER_MODULES.contains(&stem) || (extension == "go" && !stem.ends_with("_test"));
+    let is_folder =
+        FOLDER_MODULES.contains(&stem) || (extension == "go" && !stem.ends_with("_test"));
     let name = folders.last().filter(|_| is_folder).unwrap_or(&stem);
     identifiers(name).max_by_key(|word| word.len()).unwrap_or(name)
 }

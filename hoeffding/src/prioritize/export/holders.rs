@@ -26,12 +26,15 @@ const SEQUENCER: &str = r#"class {
 /// Each holder at the place of its first test, and whether any of its tests is selected.
 fn holders(plan: &Plan) -> IndexMap<&str, bool> {
     let mut holders = IndexMap::new();
-    plan.tests().for_each(|(it, is_selected)| _ = holders.entry(it.test.holder()).or_insert(is_selected));
+    plan.tests()
+        .for_each(|(it, is_selected)| _ = holders.entry(it.test.holder()).or_insert(is_selected));
     holders
 }
 
 pub(super) fn sequencer(plan: &Plan, export: &str) -> Result<String, ExportError> {
-    let mut script = String::from("// Each file's place. -1 leaves it out, and an unknown file runs first.\nconst places = new Map([\n");
+    let mut script = String::from(
+        "// Each file's place. -1 leaves it out, and an unknown file runs first.\nconst places = new Map([\n",
+    );
     for (place, (file, is_selected)) in (1..).zip(holders(plan)) {
         if !file.contains('.') {
             return Err(ExportError::NoFile { test: file.into() });
@@ -44,7 +47,9 @@ pub(super) fn sequencer(plan: &Plan, export: &str) -> Result<String, ExportError
 
 pub(super) fn junit_lines(plan: &Plan) -> Result<String, ExportError> {
     let lines = holders(plan).into_iter();
-    lines.map(|(class, is_selected)| line(if is_selected { "run " } else { "skip " }, class)).collect()
+    lines
+        .map(|(class, is_selected)| line(if is_selected { "run " } else { "skip " }, class))
+        .collect()
 }
 
 pub(super) fn go_arguments(plan: &Plan) -> Result<String, ExportError> {
@@ -54,12 +59,14 @@ pub(super) fn go_arguments(plan: &Plan) -> Result<String, ExportError> {
         let (package, name) = split_id(&test.id);
         let name = name.split('/').next().unwrap_or(name);
         let is_plain = |text: &str, signs: &str| {
-            text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_alphanumeric() || signs.contains(c))
+            text.starts_with(char::is_alphanumeric)
+                && text.chars().all(|c| c.is_alphanumeric() || signs.contains(c))
         };
         let package = package.filter(|package| is_plain(package, "_-./~+") && is_plain(name, "_"));
         let package = package.ok_or_else(|| ExportError::NoPackage { test: test.id.clone() })?;
         packages.entry(package).or_default().insert(name);
     }
-    let line = |(package, names)| format!("{package} -run ^({})$\n", Vec::from_iter(names).join("|"));
+    let line =
+        |(package, names)| format!("{package} -run ^({})$\n", Vec::from_iter(names).join("|"));
     Ok(packages.into_iter().map(line).collect())
 }

@@ -85,7 +85,9 @@ impl Plan {
     /// A test is in one group only, so the remainder's group misses those that the project groups
     /// itself. Such a project gets its default filters narrowed instead.
     pub fn export_to_nextest(&self, own_config: &str) -> Result<String, ExportError> {
-        let own = own_config.parse().map_err(|error| ExportError::Writer { reason: format!("nextest.toml is no TOML ({error})") })?;
+        let own = own_config.parse().map_err(|error| ExportError::Writer {
+            reason: format!("nextest.toml is no TOML ({error})"),
+        })?;
         Ok(nextest::config(self) + &nextest::default_filters(self, &own))
     }
 

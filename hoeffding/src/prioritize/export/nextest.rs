@@ -41,12 +41,15 @@ pub(super) fn default_filters(plan: &Plan, own: &toml::Table) -> String {
     if plan.remainder.is_empty() || !overrides.flatten().any(|it| it.get("test-group").is_some()) {
         return String::new();
     }
-    let own_filters = profiles().filter_map(|(name, it)| Some((&**name, it.get("default-filter")?.as_str()?)));
+    let own_filters =
+        profiles().filter_map(|(name, it)| Some((&**name, it.get("default-filter")?.as_str()?)));
     let filters = BTreeMap::from_iter([("default", "all()")].into_iter().chain(own_filters));
     let remainder = filter(&plan.remainder);
     let narrowed = |(profile, own): (&str, &str)| {
         let [profile, narrowed] = [profile, &format!("({own}) & !({remainder})")].map(Value::from);
-        format!("\n[[profile.{profile}.overrides]]\nplatform = 'cfg(all())'\ndefault-filter = {narrowed}\n")
+        format!(
+            "\n[[profile.{profile}.overrides]]\nplatform = 'cfg(all())'\ndefault-filter = {narrowed}\n"
+        )
     };
     filters.into_iter().map(narrowed).collect()
 }

@@ -16,7 +16,8 @@ impl SqliteStore {
     pub fn record_checklist(&mut self, run: &Run, title: &str) -> Result<bool, HistoryError> {
         self.connection.execute(TABLE, [])?;
         let select = "SELECT run FROM checklists WHERE title = ?1 AND ?2 NOT IN (SELECT id FROM runs WHERE position != run)";
-        let position = self.connection.query_one(select, [title, &run.id], |row| row.get(0)).optional()?;
+        let position =
+            self.connection.query_one(select, [title, &run.id], |row| row.get(0)).optional()?;
         if let Some(position) = position
             && let Some(earlier) = self.run(position)?
             && run.continues(&earlier)

@@ -137,12 +137,20 @@ pub(super) fn if_writable(written: rusqlite::Result<usize>) -> Result<(), Histor
 }
 
 /// Stores the run's new names, and returns its results packed.
-pub(super) fn store_names(transaction: &Connection, run: &Run, tests: &mut Names, columns: &mut Names) -> Result<Vec<u8>, HistoryError> {
+pub(super) fn store_names(
+    transaction: &Connection,
+    run: &Run,
+    tests: &mut Names,
+    columns: &mut Names,
+) -> Result<Vec<u8>, HistoryError> {
     let stored = [load(transaction, "tests", tests)?, load(transaction, "columns", columns)?];
     for Test { id, former_id, .. } in run.results().iter().map(|result| &result.test) {
-        if let Some(former) = former_id.as_ref().filter(|it| tests.contains(*it) && !tests.contains(id)) {
+        if let Some(former) =
+            former_id.as_ref().filter(|it| tests.contains(*it) && !tests.contains(id))
+        {
             transaction.execute(FORMER_IDS, [])?;
-            transaction.execute("REPLACE INTO former_ids VALUES (?, ?, ?)", [&run.id, id, former])?;
+            transaction
+                .execute("REPLACE INTO former_ids VALUES (?, ?, ?)", [&run.id, id, former])?;
         }
     }
     let results = pack(run, tests, columns).map_err(|error| HistoryError::Store(error.into()));
@@ -160,7 +168,8 @@ fn former_ids(connection: &Connection, run: &str) -> rusqlite::Result<BTreeMap<S
     if !connection.table_exists(None, "former_ids")? {
         return Ok(BTreeMap::new());
     }
-    let mut select = connection.prepare_cached("SELECT test, former FROM former_ids WHERE run = ?")?;
+    let mut select =
+        connection.prepare_cached("SELECT test, former FROM former_ids WHERE run = ?")?;
     select.query_map([run], |row| row.try_into())?.collect()
 }
 

@@ -54,7 +54,9 @@ pub fn read_tests(mut input: impl Read) -> Result<Vec<Test>, ListError> {
         from_text(&regkit_table::decode(&bytes))?
     };
     for test in &mut tests {
-        test.former_id = typed_id(&test.id).map(|plain| std::mem::replace(&mut test.id, plain)).or(test.former_id.take());
+        test.former_id = typed_id(&test.id)
+            .map(|plain| std::mem::replace(&mut test.id, plain))
+            .or(test.former_id.take());
     }
     let mut seen = HashSet::default();
     tests.retain(|test| !test.id.is_empty() && seen.insert(test.id.clone()));
@@ -71,7 +73,10 @@ fn from_text(text: &str) -> Result<Vec<Test>, ListError> {
         return from_json(text);
     }
     // An id may start with a bracket too, as in `[smoke] login`.
-    if first.strip_prefix('[').is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', '"', ']'])) {
+    if first
+        .strip_prefix('[')
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', '"', ']']))
+    {
         return from_script_json(text);
     }
     if is_go(text) {
@@ -79,7 +84,11 @@ fn from_text(text: &str) -> Result<Vec<Test>, ListError> {
     }
     if first.starts_with('<') {
         let report = read_report(text.as_bytes(), &VerdictWords::default())?;
-        return Ok(report.cases.iter().map(|case| Test { former_id: case.former_id.clone(), ..Test::new(case.id()) }).collect());
+        return Ok(report
+            .cases
+            .iter()
+            .map(|case| Test { former_id: case.former_id.clone(), ..Test::new(case.id()) })
+            .collect());
     }
     let last = lines().next_back().unwrap_or_default().trim_matches(['=', ' ']);
     let is_summary =

@@ -81,7 +81,8 @@ enum ScriptTest {
 }
 
 pub(super) fn from_script_json(text: &str) -> Result<Vec<Test>, ListError> {
-    let list: Vec<ScriptTest> = serde_json::from_str(text).map_err(|e| ListError::Json { reason: e.to_string() })?;
+    let list: Vec<ScriptTest> =
+        serde_json::from_str(text).map_err(|e| ListError::Json { reason: e.to_string() })?;
     let test = |entry| match entry {
         ScriptTest::Test { file, name: Some(name) } => Test::new(join_id(&file, &name)),
         ScriptTest::File(file) | ScriptTest::Test { file, .. } => Test::new(file),
@@ -106,9 +107,15 @@ pub(super) fn from_go(text: &str) -> Result<Vec<Test>, ListError> {
     for line in text.lines() {
         match go_summary(line) {
             Some(("FAIL", package)) => return Err(ListError::Package { package: package.into() }),
-            Some((_, package)) => tests.extend(names.drain(..).map(|name| Test::new(join_id(package, name)))),
+            Some((_, package)) => {
+                tests.extend(names.drain(..).map(|name| Test::new(join_id(package, name))))
+            }
             // Benchmarks are listed too, and `TestMain` may print anything.
-            None if ["Test", "Example", "Fuzz"].iter().any(|it| line.starts_with(it)) && !line.contains(' ') => names.push(line),
+            None if ["Test", "Example", "Fuzz"].iter().any(|it| line.starts_with(it))
+                && !line.contains(' ') =>
+            {
+                names.push(line)
+            }
             None => {}
         }
     }

@@ -23,6 +23,7 @@ pub(crate) mod code {
     pub(crate) const LOADS: &str = "loads changed code";
     pub(crate) const CHANGED_FILES: &str = "changed files covered";
     pub(crate) const IN_CHANGED_FILES: &str = "lines in changed files";
+    pub(crate) const SHARE_CHANGED: &str = "share in changed files";
     pub(crate) const CHANGED_LINES: &str = "changed lines covered";
     pub(crate) const CHANGED_FUNCTIONS: &str = "changed functions covered";
     pub(crate) const CHANGED_BRANCHES: &str = "changed branches covered";
@@ -35,13 +36,14 @@ pub(crate) mod code {
 }
 
 /// Name and prior, as `fit-priors` in `benches/hoeffding` prints them.
-const OF_CHANGE: [(&str, f64); 11] = [
+const OF_CHANGE: [(&str, f64); 12] = [
     (code::CHANGED_LINES, 0.8),
     (code::CHANGED_FUNCTIONS, 0.8),
     (code::CHANGED_BRANCHES, 0.2),
     (code::TEST_CHANGED, 0.4),
     (code::CHANGED_FILES, 0.4),
     (code::IN_CHANGED_FILES, 0.4),
+    (code::SHARE_CHANGED, 0.6),
     (code::LIKE_FILE, 0.4),
     (code::LIKE_PATHS, 0.4),
     (code::NAMES_USED, 0.4),
@@ -79,8 +81,10 @@ impl Column {
     pub(super) fn standard<'a>(
         own: impl IntoIterator<Item = &'a str>,
     ) -> impl Iterator<Item = Self> {
-        let of_code = OF_CODE.map(|(name, prior, why)| Self { reason: Some(why), ..Self::new(name, prior) });
-        let of_change = OF_CHANGE.map(|(name, prior)| Self { is_of_change: true, ..Self::new(name, prior) });
+        let of_code =
+            OF_CODE.map(|(name, prior, why)| Self { reason: Some(why), ..Self::new(name, prior) });
+        let of_change =
+            OF_CHANGE.map(|(name, prior)| Self { is_of_change: true, ..Self::new(name, prior) });
         let own = own.into_iter().filter(|name| OF_CODE.iter().all(|(known, ..)| known != name));
         let own = own.filter(|name| !code::is_of_change(name));
         of_change.into_iter().chain(of_code).chain(own.map(|name| Self::new(name, 0.0)))
@@ -104,7 +108,11 @@ impl TestMetric for Column {
         for (subject, row) in suite.iter().zip(rows) {
             let deviations = logarithm(subject).map_or(0.0, |value| (value - moments.mean) * scale);
             // The few tests that a change concerns are all outliers, and must stay in order.
-            row[0] = if self.is_of_change { deviations.asinh() } else { deviations.clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS) };
+            row[0] = if self.is_of_change {
+                deviations.asinh()
+            } else {
+                deviations.clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+            };
         }
     }
 

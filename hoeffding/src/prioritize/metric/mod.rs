@@ -33,10 +33,10 @@ mod time;
 
 pub use column::Column;
 pub(super) use column::code;
-pub use name::NameUniqueness;
 pub(super) use name::words;
-pub use results::{FailureRates, Flakiness, LastResult};
-pub use time::{Age, Duration};
+pub use name::{NameUniqueness, Siblings};
+pub use results::{FailureRates, Flakiness, LastResult, NewFailures};
+pub use time::{Age, Duration, RecentEdits};
 
 use super::{Test, Verdict};
 
@@ -89,6 +89,12 @@ pub struct Observation {
     pub earlier_runs: u64,
     /// How many tests failed in this run.
     pub failures_in_run: usize,
+    /// Whether it failed, and had not failed the time before.
+    pub is_new_failure: bool,
+    /// How many failures of this run are new.
+    pub new_failures_in_run: usize,
+    /// Whether its own file was part of the run's change.
+    pub was_changed: bool,
 }
 
 impl Observation {
@@ -131,6 +137,9 @@ pub fn standard<'a>(columns: impl IntoIterator<Item = &'a str>) -> Vec<Box<dyn T
         Box::new(Duration),
         Box::new(Age),
         Box::new(NameUniqueness),
+        Box::new(NewFailures),
+        Box::new(RecentEdits),
+        Box::new(Siblings),
     ];
     metrics.extend(Column::standard(columns).map(|column| Box::new(column) as _));
     metrics

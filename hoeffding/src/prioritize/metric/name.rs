@@ -1,6 +1,7 @@
-//! How unlike the others a test's name is.
+//! Metrics of a test's name.
 
 use foldhash::HashMap;
+use regkit_results::split_id;
 
 use super::{Signal, Subject, TestMetric};
 
@@ -36,15 +37,44 @@ impl TestMetric for NameUniqueness {
     }
 }
 
-/// FNV hashes of the distinct words, which end at punctuation and before a capital or a number.
+/// How few tests share its class or, if it is a class itself, its package. Large groups tend to be
+/// many small variations of one check.
+#[derive(Debug, Clone, Copy)]
+pub struct Siblings;
+
+impl TestMetric for Siblings {
+    fn signals(&self) -> Vec<Signal> {
+        vec![Signal::new("few siblings", 0.25)]
+    }
+
+    fn measure(&self, suite: &[Subject<'_>], rows: &mut [&mut [f64]]) {
+        fn group<'a>(subject: &Subject<'a>) -> &'a str {
+            let (class, name) = split_id(&subject.test.id);
+            class.or_else(|| Some(name.rsplit_once('/').or(name.rsplit_once('.'))?.0)).unwrap_or("")
+        }
+        let mut sizes = HashMap::<&str, f64>::default();
+        suite.iter().for_each(|subject| *sizes.entry(group(subject)).or_default() += 1.0);
+        let logarithms: Vec<f64> = suite.iter().map(|it| sizes[group(it)].ln_1p()).collect();
+        let mean = logarithms.iter().sum::<f64>() / suite.len() as f64;
+        rows.iter_mut()
+            .zip(logarithms)
+            .filter(|_| sizes.len() > 1)
+            .for_each(|(row, own)| row[0] = mean - own);
+    }
+}
+
+/// FNV hashes of the distinct words, in lower case and without a plural's s. A word ends at
+/// punctuation, and before a number or a capital, as in `HTTPClients2`.
 pub(crate) fn words(name: &str) -> Vec<u64> {
     let (mut words, mut previous) = (Vec::with_capacity(8), ' ');
-    for character in name.chars() {
+    let following = name.chars().skip(1).chain([' ']);
+    for (character, next) in name.chars().zip(following) {
         let starts_word = !previous.is_alphanumeric()
-            || (previous.is_lowercase() && character.is_uppercase())
+            || (character.is_uppercase() && (previous.is_lowercase() || next.is_lowercase()))
             || previous.is_numeric() != character.is_numeric();
+        let is_plural = character == 's' && !starts_word && !next.is_lowercase();
         previous = character;
-        if character.is_alphanumeric() {
+        if character.is_alphanumeric() && !is_plural {
             words.extend(starts_word.then_some(0xcbf2_9ce4_8422_2325));
             if let Some(word) = words.last_mut() {
                 *word = (*word ^ u64::from(character.to_ascii_lowercase()))

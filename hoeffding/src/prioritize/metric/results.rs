@@ -80,8 +80,6 @@ impl TestMetric for FailureRates {
     }
 
     fn measure(&self, suite: &[Subject<'_>], rows: &mut [&mut [f64]]) {
-        // Most rates are small, and there a logarithm tells them apart.
-        let spread = |rate: f64| (rate / 0.003).ln_1p() / 4.0;
         measure_each(suite, rows, |&Subject { memory, runs, .. }| {
             let overall = ((memory[4] + 0.05) / (runs + 1) as f64).ln() / 3.0 + 1.0;
             [memory[0], spread(memory[1]), spread(memory[2]), spread(memory[3]), overall]
@@ -91,6 +89,43 @@ impl TestMetric for FailureRates {
     fn reason(&self, subject: &Subject<'_>, _row: &[f64]) -> Option<String> {
         let (failures, runs) = (subject.memory[4] as u64, subject.runs);
         (failures > 0 && failures < runs).then(|| format!("failed {failures} of its {runs} runs"))
+    }
+}
+
+/// Most rates are small, and there a logarithm tells them apart.
+fn spread(rate: f64) -> f64 {
+    (rate / 0.003).ln_1p() / 4.0
+}
+
+/// Its share of the failures that were new. A test that breaks often differs from one that stayed
+/// broken for long.
+#[derive(Debug, Clone, Copy)]
+pub struct NewFailures;
+
+impl TestMetric for NewFailures {
+    fn signals(&self) -> Vec<Signal> {
+        vec![Signal::new("share of the new failures", 0.6)]
+    }
+
+    /// The average share, and the count of its new failures.
+    fn memory(&self) -> usize {
+        2
+    }
+
+    fn record(&self, memory: &mut [f64], result: &Observation) {
+        if result.new_failures_in_run > 0 {
+            let is_new = f64::from(result.is_new_failure);
+            decay(&mut memory[0], is_new / result.new_failures_in_run as f64, 0.03);
+            memory[1] += is_new;
+        }
+    }
+
+    fn measure(&self, suite: &[Subject<'_>], rows: &mut [&mut [f64]]) {
+        measure_each(suite, rows, |subject| [spread(subject.memory[0])]);
+    }
+
+    fn reason(&self, subject: &Subject<'_>, _row: &[f64]) -> Option<String> {
+        (subject.memory[1] > 1.0).then(|| format!("has broken {} times", subject.memory[1]))
     }
 }
 

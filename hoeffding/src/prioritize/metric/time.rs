@@ -1,6 +1,6 @@
-//! Metrics of a test's duration and age.
+//! Metrics of a test's duration, age and edits.
 
-use super::{Observation, Signal, Subject, TestMetric, measure_each};
+use super::{Observation, Signal, Subject, TestMetric, decay, measure_each};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
@@ -67,5 +67,31 @@ impl TestMetric for Age {
             (runs @ 2..=5, _) => Some(format!("has run only {runs} times")),
             _ => None,
         }
+    }
+}
+
+/// How often its own file was changed in its last ten runs or so.
+#[derive(Debug, Clone, Copy)]
+pub struct RecentEdits;
+
+impl TestMetric for RecentEdits {
+    fn signals(&self) -> Vec<Signal> {
+        vec![Signal::new("changed lately", 0.5)]
+    }
+
+    fn memory(&self) -> usize {
+        1
+    }
+
+    fn record(&self, memory: &mut [f64], result: &Observation) {
+        decay(&mut memory[0], f64::from(result.was_changed), 0.1);
+    }
+
+    fn measure(&self, suite: &[Subject<'_>], rows: &mut [&mut [f64]]) {
+        measure_each(suite, rows, |subject| [(10.0 * subject.memory[0]).ln_1p()]);
+    }
+
+    fn reason(&self, _subject: &Subject<'_>, row: &[f64]) -> Option<String> {
+        (row[0] > 0.3).then(|| "is in a file that changed lately".into())
     }
 }

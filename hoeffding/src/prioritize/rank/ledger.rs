@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::prioritize::metric::{Observation, Signal, Subject, TestMetric};
+use crate::prioritize::metric::{Observation, Signal, Subject, TestMetric, code};
 use crate::prioritize::run::usable_seconds;
 use crate::prioritize::{Run, Test, Verdict};
 
@@ -71,6 +71,7 @@ pub(super) struct Entry {
     last_run: u64,
     /// Whether another id has taken over its results.
     is_renamed: bool,
+    failed_last: bool,
     measured: Option<f64>,
     estimate: Option<f64>,
 }
@@ -107,6 +108,10 @@ impl Ledger {
         holders
     }
 
+    fn find(&self, test: &Test) -> Option<(usize, &String, &Entry)> {
+        self.tests.get_full(&test.id).or_else(|| self.tests.get_full(test.former_id.as_ref()?))
+    }
+
     /// Adds a test, which starts from what is known under its former id.
     fn add(&mut self, metrics: &Metrics, test: &Test) -> usize {
         let (width, mut entry) = (metrics.blank.len(), Entry::default());
@@ -126,6 +131,10 @@ impl Ledger {
 
     pub(super) fn record(&mut self, metrics: &Metrics, run: &Run) {
         let failures_in_run = run.executed().filter(|result| result.failed()).count();
+        let was_failing =
+            |test: &Test| self.find(test).is_some_and(|(_, _, entry)| entry.failed_last);
+        let new_failures_in_run =
+            run.executed().filter(|it| it.failed() && !was_failing(&it.test)).count();
         for result in run.results() {
             let known = self.tests.get_index_of(&result.test.id);
             let index = known.unwrap_or_else(|| self.add(metrics, &result.test));
@@ -136,8 +145,20 @@ impl Ledger {
                 continue;
             }
             let (verdict, seconds) = (result.verdict, usable_seconds(result.seconds));
-            let observed =
-                Observation { verdict, seconds, earlier_runs: entry.runs, failures_in_run };
+            let observed = Observation {
+                verdict,
+                seconds,
+                earlier_runs: entry.runs,
+                failures_in_run,
+                is_new_failure: result.failed() && !entry.failed_last,
+                new_failures_in_run,
+                was_changed: result
+                    .test
+                    .columns
+                    .get(code::TEST_CHANGED)
+                    .is_some_and(|&it| it > 0.0),
+            };
+            entry.failed_last = result.failed();
             let memory = &mut self.memory[index * metrics.blank.len()..];
             for slot in &metrics.slots {
                 slot.metric.record(&mut memory[slot.memory.clone()], &observed);
@@ -160,7 +181,7 @@ impl Ledger {
     ) -> Suite<'a> {
         let width = metrics.blank.len();
         let member = |test: &'t Test| {
-            let (entry, memory) = match self.tests.get_full(&test.id).or_else(|| self.tests.get_full(test.former_id.as_ref()?)) {
+            let (entry, memory) = match self.find(test) {
                 Some((index, _, entry)) => (*entry, &self.memory[index * width..][..width]),
                 None => (Entry::default(), &metrics.blank[..]),
             };

@@ -158,7 +158,11 @@ impl<M: OnlineClassifier> Ranker<M> {
             match holders.remove(&entry.id) {
                 Some((_, known)) => {
                     let estimate = entry.estimate.map(|seconds| seconds / known.len() as f64);
-                    tests.extend(known.into_iter().map(|it| Test { id: it.id, estimate, ..entry.clone() }));
+                    tests.extend(known.into_iter().map(|it| Test {
+                        id: it.id,
+                        estimate,
+                        ..entry.clone()
+                    }));
                 }
                 None => tests.push(entry),
             }

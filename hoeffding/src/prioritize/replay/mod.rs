@@ -129,9 +129,15 @@ pub fn replay_beside<M: OnlineClassifier>(
     {
         if let Some(scorer) = Scorer::new(&run, budget, failing_runs + 1) {
             // The first rate has the decay 1, and so is the last verdict.
-            let scorer = scorer.already_failing(|id| rates.0.get(id).is_some_and(|it| it.0[0] > 0.0));
+            let scorer =
+                scorer.already_failing(|id| rates.0.get(id).is_some_and(|it| it.0[0] > 0.0));
             let learned = |objective| ranker.scores(run.executed().map(|it| &it.test), objective);
-            let scores = [learned(Objective::Position)?, learned(Objective::Time)?, Vec::new(), scorer.hindsight()];
+            let scores = [
+                learned(Objective::Position)?,
+                learned(Objective::Time)?,
+                Vec::new(),
+                scorer.hindsight(),
+            ];
             let qualities = scores.map(|scores| scorer.quality(&scores));
             failing_runs += 1;
             with_new += u64::from(qualities[0].apfd_new.is_some());
@@ -144,12 +150,20 @@ pub fn replay_beside<M: OnlineClassifier>(
                 let scores: Vec<f64> = known.iter().map(|&rate| heuristic.score(rate)).collect();
                 include(strategy, &scorer.quality(&scores));
             }
-            let ids = outside.map(|orders| orders.get(&run.id).into_iter().flatten().map(String::as_str));
+            let ids =
+                outside.map(|orders| orders.get(&run.id).into_iter().flatten().map(String::as_str));
             let outside = ids.map(|ids| scorer.quality_of_order(ids));
             outside.iter().for_each(|quality| include(&mut beside, quality));
             let [by_position, by_time, ..] = qualities;
             let (tests, failures) = (known.len(), run.executed().filter(|it| it.failed()).count());
-            each_run.push(RunQuality { run: run.id.clone(), tests, failures, by_position, by_time, outside });
+            each_run.push(RunQuality {
+                run: run.id.clone(),
+                tests,
+                failures,
+                by_position,
+                by_time,
+                outside,
+            });
         }
         ranker.learn(&run)?;
         rates.learn(&run);

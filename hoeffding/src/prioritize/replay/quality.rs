@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::prioritize::{Run, TestResult};
 use crate::prioritize::rank::lot;
 use crate::prioritize::run::usable_seconds;
+use crate::prioritize::{Run, TestResult};
 
 /// Ties are broken this many times over, and the results averaged.
 const SHUFFLES: u64 = 5;
@@ -84,7 +84,9 @@ impl<'a> Scorer<'a> {
             results.iter().zip(seconds()).map(|(r, s)| (r.failed(), s.unwrap_or(mean))).collect();
         let shuffle = |round| {
             let mut order: Vec<usize> = (0..results.len()).collect();
-            order.sort_by_cached_key(|&test| lot(&results[test].test, seed.wrapping_mul(SHUFFLES).wrapping_add(round)));
+            order.sort_by_cached_key(|&test| {
+                lot(&results[test].test, seed.wrapping_mul(SHUFFLES).wrapping_add(round))
+            });
             order
         };
         let shuffles = (0..SHUFFLES).map(shuffle).collect();
@@ -94,7 +96,8 @@ impl<'a> Scorer<'a> {
     /// Says which tests were already failing before this run. Without it every failure is new.
     #[must_use]
     pub fn already_failing(mut self, was_failing: impl Fn(&str) -> bool) -> Self {
-        self.is_new_failure = self.results.iter().map(|it| it.failed() && !was_failing(&it.test.id)).collect();
+        self.is_new_failure =
+            self.results.iter().map(|it| it.failed() && !was_failing(&it.test.id)).collect();
         self
     }
 
@@ -102,7 +105,8 @@ impl<'a> Scorer<'a> {
     pub fn quality_of_order<'i>(&self, ids: impl IntoIterator<Item = &'i str>) -> Quality {
         let mut places = HashMap::default();
         ids.into_iter().zip(0..).for_each(|(id, place)| _ = places.entry(id).or_insert(place));
-        let score = |it: &&TestResult| places.get(&*it.test.id).map(|&place: &u32| -f64::from(place));
+        let score =
+            |it: &&TestResult| places.get(&*it.test.id).map(|&place: &u32| -f64::from(place));
         self.quality(&Vec::from_iter(self.results.iter().map(|it| score(it).unwrap_or(f64::MIN))))
     }
 
@@ -113,7 +117,9 @@ impl<'a> Scorer<'a> {
     /// The quality of running the highest scores first. They are in the order of
     /// [`Run::executed`], and a test without one runs last.
     pub fn quality(&self, scores: &[f64]) -> Quality {
-        let score = |test| scores.get(test).copied().filter(|it: &f64| !it.is_nan()).unwrap_or(f64::NEG_INFINITY);
+        let score = |test| {
+            scores.get(test).copied().filter(|it: &f64| !it.is_nan()).unwrap_or(f64::NEG_INFINITY)
+        };
         let scores: Vec<f64> = (0..self.tests.len()).map(score).collect();
         let mut sorted: Vec<(f64, usize)> = scores.iter().copied().zip(0..).collect();
         sorted.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));

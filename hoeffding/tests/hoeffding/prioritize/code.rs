@@ -55,7 +55,7 @@ fn a_change_moves_its_tests_up_and_only_the_untouched_are_cut() {
     limits.changed_only = true;
     let plan = limits.select(ranker.rank(&tests, Objective::Position).unwrap()).unwrap();
     assert_eq!(ids(&plan.selected), ["shop.CartTest#adds[1]", "app::cli#uncovered"]);
-    assert!(plan.selected[0].reason.starts_with("covers changed code"));
+    assert!(plan.selected[0].reason.contains("`src/größe/cart.c`, which changed"));
 }
 
 /// How many of the three tests `changed_only` takes.
@@ -109,5 +109,5 @@ fn the_short_status_names_changes_too() {
 #[test]
 fn the_wrong_output_of_git_is_refused() {
     assert!(CodeFacts::default().read_log(&b"commit 1\n\n    Subject\n"[..]).is_err());
-    assert!(CodeFacts::default().read_changes(&b"diff --git a/x b/x\n"[..]).is_err());
+    assert!(CodeFacts::default().read_changes(&b" x | 2 +-\n"[..]).is_err());
 }

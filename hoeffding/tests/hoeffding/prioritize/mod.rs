@@ -1,5 +1,6 @@
 //! Ordering tests.
 
+mod change;
 mod code;
 mod history;
 mod lists;

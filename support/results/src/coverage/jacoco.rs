@@ -5,7 +5,8 @@ use crate::ReadError;
 use crate::xml::Document;
 
 pub(super) fn read(mut document: Document<'_>) -> Result<Coverage, ReadError> {
-    let (mut coverage, mut package, mut source) = (Coverage::default(), String::new(), String::new());
+    let (mut coverage, mut package, mut source) =
+        (Coverage::default(), String::new(), String::new());
     while let Some(element) = document.next()? {
         match element.name() {
             "report" => coverage.name = element.get("name").into(),

@@ -41,9 +41,16 @@ pub(super) fn read(text: &str) -> Result<Vec<Coverage>, ReadError> {
             ("FN" | "FNDA", Some(record)) => {
                 let Some((number, name)) = value.split_once(',') else { return Err(broken()) };
                 // From LCOV 2 on, the last line may stand before the name.
-                let name = name.split_once(',').filter(|it| it.0.parse::<u32>().is_ok()).map_or(name, |it| it.1);
+                let name = name
+                    .split_once(',')
+                    .filter(|it| it.0.parse::<u32>().is_ok())
+                    .map_or(name, |it| it.1);
                 let (line, ran) = record.functions.entry(name).or_default();
-                if key == "FN" { *line = number.parse().unwrap_or(0) } else { *ran |= number != "0" }
+                if key == "FN" {
+                    *line = number.parse().unwrap_or(0)
+                } else {
+                    *ran |= number != "0"
+                }
             }
             ("end_of_record", Some(Record { path, lines, branches, functions })) => {
                 let file = tests.entry(test).or_default().file(path);

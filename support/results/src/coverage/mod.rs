@@ -89,7 +89,8 @@ impl FileCoverage {
     }
 
     fn add_function(&mut self, line: u32, name: &str, ran: bool) {
-        self.functions.entry(line).or_insert_with(|| Function { name: name.into(), ran }).ran |= ran;
+        self.functions.entry(line).or_insert_with(|| Function { name: name.into(), ran }).ran |=
+            ran;
     }
 
     fn add_complexity(&mut self, complexity: Option<f64>) {
@@ -159,7 +160,8 @@ pub fn read_coverage(input: impl Read) -> Result<Vec<Coverage>, ReadError> {
     let bytes = read_all(input, EXPECTED)?;
     #[cfg(feature = "sqlite")]
     if bytes.starts_with(b"SQLite format 3\0") {
-        let refusal = |error| ReadError::format("coverage.py's data", format!("another database ({error})"));
+        let refusal =
+            |error| ReadError::format("coverage.py's data", format!("another database ({error})"));
         return python::read(&bytes).map_err(refusal);
     }
     let text = regkit_table::decode(&bytes);

@@ -49,7 +49,8 @@ pub(super) fn read(bytes: &[u8]) -> rusqlite::Result<Vec<Coverage>> {
             let line = from_line[0].0;
             let taken = from_line.iter().filter(|(_, to)| *to != 0).count() as u64;
             let total = exits.get(&(file, line)).map_or(0, HashSet::len) as u64;
-            let branches = if total > 1 { Ratio { covered: taken, total } } else { Ratio::default() };
+            let branches =
+                if total > 1 { Ratio { covered: taken, total } } else { Ratio::default() };
             covered.add_line(line, true, branches);
         }
     }

@@ -71,7 +71,11 @@ pub(super) fn read(text: &str) -> TestReport {
             (case.verdict, case.seconds) = (verdict, elapsed);
         }
     }
-    report.cases.iter_mut().filter(|it| it.verdict != Verdict::Failed).for_each(|it| it.detail.clear());
+    report
+        .cases
+        .iter_mut()
+        .filter(|it| it.verdict != Verdict::Failed)
+        .for_each(|it| it.detail.clear());
     for (package, has_failed) in packages.into_iter().filter(|(name, _)| !name.is_empty()) {
         let is_cause = |case: &TestCase| case.class == package && case.verdict == Verdict::Failed;
         match has_failed {

@@ -95,7 +95,8 @@ pub(super) fn read(text: &str) -> Result<TestReport, ReadError> {
     }
     if json.was_interrupted == Some(true) {
         report.run_errors.push("the run was interrupted".into());
-    } else if claims_failures && report.run_errors.is_empty() && report.count(Verdict::Failed) == 0 {
+    } else if claims_failures && report.run_errors.is_empty() && report.count(Verdict::Failed) == 0
+    {
         report.run_errors.push("the run failed, and no case says why".into());
     }
     Ok(report)
@@ -145,7 +146,9 @@ fn add_jest_file(report: &mut TestReport, file: JestFile) {
             ..TestCase::new(&file.name, name, verdict(&test.status, was_retried))
         });
     }
-    if file.status == "failed" && report.cases[first..].iter().all(|it| it.verdict != Verdict::Failed) {
+    if file.status == "failed"
+        && report.cases[first..].iter().all(|it| it.verdict != Verdict::Failed)
+    {
         let message = file.message.unwrap_or_default();
         let said = message.lines().map(str::trim).find(|it| !it.is_empty()).unwrap_or("no message");
         report.run_errors.push(format!("the file {:?} failed: {said}", file.name));

@@ -32,7 +32,10 @@ pub(super) fn read(mut document: Document<'_>) -> Result<TestReport, ReadError> 
                     case.verdict = Verdict::Skipped;
                 }
                 report.cases.push(TestCase { suite: suite(), ..case });
-                let names = suites[suites.len().saturating_sub(NAMED_SUITES)..].iter().map(|it| &*it.name).filter(|name| !name.is_empty());
+                let names = suites[suites.len().saturating_sub(NAMED_SUITES)..]
+                    .iter()
+                    .map(|it| &*it.name)
+                    .filter(|name| !name.is_empty());
                 paths.push(names.collect::<Vec<_>>().join(" > "));
                 times.push(element.get("time").into_owned());
             }
@@ -101,7 +104,10 @@ impl Suite {
 }
 
 /// Also says whether it is marked as still to do, and so may fail without failing its run.
-fn read_case(element: &Element<'_>, document: &mut Document<'_>) -> Result<(TestCase, bool), ReadError> {
+fn read_case(
+    element: &Element<'_>,
+    document: &mut Document<'_>,
+) -> Result<(TestCase, bool), ReadError> {
     let stated = match element.get("status").to_ascii_lowercase().as_str() {
         "disabled" | "notrun" | "skipped" | "skip" | "ignored" | "pending" | "untested" => {
             Some(Verdict::Skipped)

@@ -3,6 +3,7 @@
 mod coverage;
 mod manual;
 mod reports;
+mod runners;
 
 use regkit_results::{ReadError, TestReport, Verdict, VerdictWords, read_report};
 

@@ -54,13 +54,24 @@ impl Leaf {
                 return None;
             }
             (Predictor::Majority, _) | (_, None) => None,
+            (_, Some(statistics)) if let Some(only) = statistics.only_class() => {
+                probabilities
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(class, to)| *to = f64::from(class == only));
+                Some(only)
+            }
             (_, Some(statistics)) => {
                 statistics.log_scores(row, probabilities);
-                Some(likeliest(probabilities)).filter(|&class| probabilities[class].is_finite())
+                let choice = Some(likeliest(probabilities))
+                    .filter(|&class| probabilities[class].is_finite());
+                if self.bayes_lead >= 0.0 {
+                    softmax(probabilities);
+                }
+                choice
             }
         };
         let scale = if bayes_choice.is_some() && self.bayes_lead >= 0.0 {
-            softmax(probabilities);
             self.weight
         } else {
             probabilities.iter_mut().enumerate().for_each(|(class, to)| *to = self.count(class));
@@ -99,7 +110,7 @@ impl Leaf {
         let is_ahead = self.counts[class] > self.count(self.majority);
         self.majority = if is_ahead { class } else { self.majority };
         if let Some(statistics) = &mut self.statistics {
-            statistics.learn(example, self.counts[class], bytes);
+            statistics.learn(example, &self.counts, bytes);
         }
     }
 

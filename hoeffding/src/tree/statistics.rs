@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::columns::Columns;
 use super::heap::{bytes_of, lengthen};
 use crate::Example;
-use crate::math::{LogProduct, Moments, ln, normal_cdf};
+use crate::math::{LogProduct, Moments, normal_cdf};
 
 /// The precision of a feature that has had one value only: any other value rules the class out.
 const POINT_PRECISION: f64 = 1e30;
@@ -140,7 +140,8 @@ pub(super) struct Profile {
     pub(super) weight: f64,
     pub(super) gaussians: Vec<Gaussian>,
     pub(super) tallies: Vec<Tally>,
-    /// The part of the class's log score that no row's values affect.
+    /// The part of the class's log score that no row's values affect. It is not kept up while the
+    /// leaf has one class.
     log_scale: f64,
 }
 
@@ -166,14 +167,21 @@ impl Statistics {
         Self { columns, profiles: Vec::new() }
     }
 
-    /// Learns an example whose class now has the weight `prior`, and adds any growth to `bytes`.
+    /// The class of a leaf that has seen only one.
     #[inline(always)]
-    pub(super) fn learn(&mut self, example: &Example<'_>, prior: f64, bytes: &mut usize) {
+    pub(super) fn only_class(&self) -> Option<usize> {
+        if let [only] = &self.profiles[..] { Some(only.class) } else { None }
+    }
+
+    /// Learns an example, and adds any growth to `bytes`. `counts` already include the example.
+    #[inline(always)]
+    pub(super) fn learn(&mut self, example: &Example<'_>, counts: &[f64], bytes: &mut usize) {
         let &Example { row, class, weight } = example;
         let place = match self.profiles.get(class) {
             Some(profile) if profile.class == class => class,
-            _ => self.find_or_add(class, bytes),
+            _ => self.find_or_add(class, counts, bytes),
         };
+        let (prior, is_alone) = (counts[class], self.profiles.len() == 1);
         let profile = &mut self.profiles[place];
         let (step, numeric) = (Step::new(profile.weight, weight), &self.columns.numeric);
         profile.weight += weight;
@@ -193,20 +201,26 @@ impl Statistics {
             }
             totals *= tally.smoothed_total();
         }
+        if is_alone {
+            return;
+        }
         if !profile.tallies.is_empty() {
             squared_scale /= totals * totals;
         }
         profile.log_scale = if squared_scale.is_normal() {
-            0.5 * ln(squared_scale)
+            0.5 * squared_scale.ln()
         } else {
             profile.extreme_log_scale(prior)
         };
     }
 
     #[cold]
-    fn find_or_add(&mut self, class: usize, bytes: &mut usize) -> usize {
+    fn find_or_add(&mut self, class: usize, counts: &[f64], bytes: &mut usize) -> usize {
         self.profiles.binary_search_by_key(&class, |profile| profile.class).unwrap_or_else(
             |place| {
+                if let [only] = &mut self.profiles[..] {
+                    only.log_scale = only.extreme_log_scale(counts[only.class]);
+                }
                 let gaussians = vec![Gaussian::EMPTY; self.columns.numeric.len()];
                 let tallies = vec![Tally::default(); self.columns.categorical.len()];
                 *bytes += size_of::<Profile>() + bytes_of(&gaussians) + bytes_of(&tallies);

@@ -2,7 +2,7 @@
 
 A bug is the source part of a commit that says "fix" and also changes tests, undone on today's code.
 The newest ones that apply and make a test fail are taken. The history is one run of today's code.
-OUT keeps pytest's results, so a second call only ranks again, and a history of each bug for
+OUT keeps pytest's results, so a second call only ranks again, and two folders of histories for
 fit-priors. It needs pytest, pytest-cov, pytest-testmon and the project's own test dependencies.
 """
 
@@ -74,10 +74,16 @@ class Project:
         self.call("git", "clean", "-fdx")
         return node_ids(kept)
 
-    def rank(self, history: Path, *options: str) -> list[dict[str, str]]:
-        inputs = ["--tests", str(self.out / "list.txt"), "--coverage", str(self.out / "today.coverage")]
-        plan = json.loads(self.call(self.program, "rank", "--json", "--history", history, *inputs, *options))
+    def rank(self, history: Path, *options: str | Path) -> list[dict[str, str]]:
+        inputs: list[str | Path] = ["--history", history, "--tests", self.out / "list.txt", "--base", "HEAD"]
+        plan = json.loads(self.call(self.program, "rank", "--json", *inputs, *options))
         return [ranked["test"] for ranked in plan["selected"]]
+
+    def new_history(self, kind: str, commit: str) -> Path:
+        history = self.out / f"{kind}-{self.out.name}" / f"{commit}.db"
+        history.unlink(missing_ok=True)
+        self.call(self.program, "record", self.out / "today.xml", "--history", history)
+        return history
 
 
 def node_ids(path: Path) -> list[str]:
@@ -91,28 +97,27 @@ def failures(report: Path) -> set[str]:
 
 def compare(project: Project, commit: str) -> list[int] | None:
     """The figures of one bug, or None if no test shows it or the suite does not load with it."""
-    report, history = project.out / f"{commit}.xml", project.out / f"{commit}.db"
+    report = project.out / f"{commit}.xml"
     if not report.exists():
         project.pytest(f"--junitxml={report}")
     failed = failures(report) - failures(project.out / "today.xml")
     if not failed or any(test.startswith("#") for test in failed):
         return None
     testmon = project.testmon_order(commit)
-    history.unlink(missing_ok=True)
-    project.call(project.program, "record", project.out / "today.xml", "--history", history)
-    kept = [test["selector"] for test in project.rank(history, "--base", "HEAD", "--changed-only")]
-    order = project.rank(history, "--base", "HEAD")
-    project.call(project.program, "record", report, "--history", history)
+    covered, plain = project.new_history("covered", commit), project.new_history("plain", commit)
+    coverage = ["--coverage", str(project.out / "today.coverage")]
+    kept = [test["selector"] for test in project.rank(covered, *coverage, "--changed-only")]
+    order, without_coverage = project.rank(covered, *coverage), project.rank(plain)
     nodes = {test["selector"] for test in order if test["id"] in failed}
-    if not nodes:
-        history.unlink()
-        return None
+    for history in covered, plain:
+        project.call(project.program, "record", report, "--history", history)
 
     def first(tests: list[str]) -> int:
         """An order that misses the bug counts as the whole suite."""
         return next((place for place, test in enumerate(tests, 1) if test in nodes), len(order))
 
-    firsts = [first([test["selector"] for test in order]), first(testmon), first(node_ids(project.out / "list.txt"))]
+    ours = [first([test["selector"] for test in tests]) for tests in (order, without_coverage)]
+    firsts = [*ours, first(testmon), first(node_ids(project.out / "list.txt"))]
     return [len(nodes), *firsts, len(kept), len(nodes - set(kept)), len(testmon), len(nodes - set(testmon))]
 
 
@@ -131,7 +136,7 @@ def main() -> None:
     if not (project.out / "list.txt").exists():
         project.measure()
 
-    print("| Fix undone | Failures | First: ours | testmon | pytest | Kept: ours | Missed | Kept: testmon | Missed |")
+    print("| Fix undone | Failures | First: ours | Without coverage | testmon | pytest | Kept: ours | Missed | Kept: testmon | Missed |")
     rows: list[list[int]] = []
     for commit in project.bugs():
         if row := compare(project, commit):

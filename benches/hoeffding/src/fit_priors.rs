@@ -2,7 +2,7 @@
 //!
 //! A folder holds either `runs.csv.gz` (run, test, failed, seconds), `changes.csv.gz` (run, path) and
 //! perhaps `coverage.csv.gz` (from_run, test, path, lines), or the histories of `real_bugs.py`.
-//! Folders whose names end alike, as `seeded-click` and `bugs-click` do, are left out together.
+//! Folders whose names end alike, as `seeded-click` and `plain-click` do, are left out together.
 
 mod priors;
 

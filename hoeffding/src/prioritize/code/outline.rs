@@ -107,7 +107,13 @@ impl<'a> Outline<'a> {
     /// The lines that run when a function is called. Its first line may run when it is defined.
     pub(super) fn body(&self, function: usize) -> impl Iterator<Item = usize> {
         let lines = self.functions[function].lines.clone();
-        let header = self.lines[lines.clone()].iter().position(|it| it.text.ends_with([':', '{']));
+        // The header ends where its parentheses close.
+        let mut open = 0;
+        let header = self.lines[lines.clone()].iter().position(|line| {
+            open += line.text.matches('(').count();
+            open = open.saturating_sub(line.text.matches(')').count());
+            open == 0
+        });
         let skipped = header.map_or(0, |last| last + 1).min(lines.len() - 1);
         lines.skip(skipped).filter(move |&line| self.lines[line].function == Some(function))
     }

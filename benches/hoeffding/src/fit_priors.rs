@@ -19,10 +19,8 @@ use hoeffding::prioritize::{
 
 use self::priors::{Lesson, fit, lessons, with_priors};
 
-/// The signals before this one keep the priors that other histories gave them.
-const FIRST_FITTED: &str = "share of the new failures";
-/// Those after this one have no data here.
-const LAST_FITTED: &str = "shared code";
+/// The first and the last signal that is fitted. The others keep their priors.
+const FITTED: [&str; 2] = ["share of the new failures", "shared code"];
 /// A simple order sorts by one of these columns or by none, and then by a failure rate.
 const SIMPLE_COLUMNS: [&str; 5] = [
     "",
@@ -48,12 +46,12 @@ fn main() -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let signals = Ranker::new(metric::standard([]))?.signals().to_vec();
     let place = |name| signals.iter().position(|signal| signal.name == name).context(name);
-    let fitted = place(FIRST_FITTED)?..place(LAST_FITTED)? + 1;
+    let fitted = place(FITTED[0])?..=place(FITTED[1])?;
     let usual: Vec<f64> = signals.iter().map(|signal| signal.prior).collect();
     let fit_without = |left_out: &str| {
         let others =
             projects.iter().filter(|it| it.name.rsplit('-').next() != left_out.rsplit('-').next());
-        // No evidence of a change makes a test safer.
+        // None of these signals makes a test safer.
         let bound = |signal, value: f64| match usual.get(signal) {
             Some(_) if fitted.contains(&signal) => value.max(0.0),
             usual => usual.copied().unwrap_or(value),

@@ -36,16 +36,8 @@ pub(crate) fn lessons(histories: &[Vec<Run>], only_new: bool) -> Result<Vec<Less
                     sides[usize::from(failed)].push(row);
                 }
             }
-            for (rows, failed) in
-                sides.iter().zip([false, true]).filter(|_| sides.iter().all(|it| !it.is_empty()))
-            {
-                let sample = rows.iter().step_by(rows.len().div_ceil(SAMPLE));
-                let weight = 1.0 / sample.len() as f64;
-                lessons.extend(sample.map(|row| Lesson {
-                    row: [row, &[1.0][..]].concat(),
-                    failed,
-                    weight,
-                }));
+            if sides.iter().all(|rows| !rows.is_empty()) {
+                lessons.extend(of_run(&sides));
             }
             ranker.learn(run)?;
         }
@@ -53,6 +45,23 @@ pub(crate) fn lessons(histories: &[Vec<Run>], only_new: bool) -> Result<Vec<Less
     let total: f64 = lessons.iter().map(|lesson| lesson.weight).sum();
     lessons.iter_mut().for_each(|lesson| lesson.weight /= total);
     Ok(lessons)
+}
+
+/// Takes the rows of the passes and of the failures. Only the order within a run matters, so rows
+/// count from the middle between the two sides.
+fn of_run(sides: &[Vec<&[f64]>; 2]) -> Vec<Lesson> {
+    let mut lessons = Vec::new();
+    for (rows, failed) in sides.iter().zip([false, true]) {
+        let sample = rows.iter().step_by(rows.len().div_ceil(SAMPLE));
+        let weight = 1.0 / sample.len() as f64;
+        lessons.extend(sample.map(|row| Lesson { row: row.to_vec(), failed, weight }));
+    }
+    for signal in 0..lessons[0].row.len() {
+        let middle: f64 = lessons.iter().map(|it| 0.5 * it.weight * it.row[signal]).sum();
+        lessons.iter_mut().for_each(|lesson| lesson.row[signal] -= middle);
+    }
+    lessons.iter_mut().for_each(|lesson| lesson.row.push(1.0));
+    lessons
 }
 
 /// A logistic regression, by gradient descent with momentum. `bound` gives the nearest allowed

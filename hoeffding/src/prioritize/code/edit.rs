@@ -34,9 +34,10 @@ impl Edit {
         let versions = file.versions(text.as_deref().unwrap_or_default());
         let mut edit = match versions {
             // Any line may have changed.
-            _ if file.hunks.is_empty() => {
-                Self { runs_on_import: text.is_some() || !measured.outside_tests.is_empty(), ..Self::default() }
-            }
+            _ if file.hunks.is_empty() => Self {
+                runs_on_import: text.is_some() || !measured.outside_tests.is_empty(),
+                ..Self::default()
+            },
             Some([before, after]) => Self::in_source(file, &before, &after, measured, sources),
             None => Self::without_source(file, measured),
         };

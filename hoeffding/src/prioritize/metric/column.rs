@@ -37,25 +37,25 @@ pub(crate) mod code {
 
 /// Name and prior, as `fit-priors` in `benches/hoeffding` prints them.
 const OF_CHANGE: [(&str, f64); 12] = [
-    (code::CHANGED_LINES, 0.8),
-    (code::CHANGED_FUNCTIONS, 0.8),
-    (code::CHANGED_BRANCHES, 0.2),
-    (code::TEST_CHANGED, 0.4),
-    (code::CHANGED_FILES, 0.4),
-    (code::IN_CHANGED_FILES, 0.4),
-    (code::SHARE_CHANGED, 0.6),
-    (code::LIKE_FILE, 0.4),
-    (code::LIKE_PATHS, 0.4),
-    (code::NAMES_USED, 0.4),
-    (code::NAMES_FILE, 0.2),
-    (code::LOADS, 0.2),
+    (code::CHANGED_LINES, 0.87),
+    (code::CHANGED_FUNCTIONS, 0.43),
+    (code::CHANGED_BRANCHES, 0.49),
+    (code::TEST_CHANGED, 0.51),
+    (code::CHANGED_FILES, 0.19),
+    (code::IN_CHANGED_FILES, 0.46),
+    (code::SHARE_CHANGED, 0.74),
+    (code::LIKE_FILE, 0.63),
+    (code::LIKE_PATHS, 0.6),
+    (code::NAMES_USED, 1.31),
+    (code::NAMES_FILE, 0.0),
+    (code::LOADS, 0.0),
 ];
 
 /// Name, prior and reason. The priors of the first three are fitted, and the others are judgement.
 const OF_CODE: [(&str, f64, &str); 7] = [
-    (code::COVERED_LINES, 0.1, "covers much code"),
-    (code::BRANCHES, 0.1, "takes many branches"),
-    (code::SHARED_CODE, 0.1, "covers code that many tests share"),
+    (code::COVERED_LINES, 0.04, "covers much code"),
+    (code::BRANCHES, 0.0, "takes many branches"),
+    (code::SHARED_CODE, 0.14, "covers code that many tests share"),
     (code::FUNCTIONS, 0.1, "calls many functions"),
     (code::COMPLEXITY, 0.1, "covers complex code"),
     (code::CODE_CHANGE_RATE, 0.2, "covers code that changes often"),
@@ -101,12 +101,15 @@ impl TestMetric for Column {
     }
 
     fn measure(&self, suite: &[Subject<'_>], rows: &mut [&mut [f64]]) {
-        let logarithm = |subject| self.value(subject).map(|v| v.abs().ln_1p().copysign(v));
-        let mut moments = Moments::default();
-        suite.iter().filter_map(logarithm).for_each(|value| moments.add(value, 1.0));
-        let Some(scale) = moments.precision().map(f64::sqrt) else { return };
-        for (subject, row) in suite.iter().zip(rows) {
-            let deviations = logarithm(subject).map_or(0.0, |value| (value - moments.mean) * scale);
+        let values = suite.iter().map(|subject| self.value(subject));
+        // With a large change all names resemble it somewhat, and the closest still stand out.
+        if self.signal.name == code::LIKE_PATHS {
+            let highest = values.clone().flatten().fold(f64::MIN_POSITIVE, f64::max);
+            let shares = values.map(|value| value.map_or(0.0, |it| it.max(0.0) / highest));
+            rows.iter_mut().zip(shares).for_each(|(row, share)| row[0] = 2.0 * share);
+            return;
+        }
+        for (row, deviations) in rows.iter_mut().zip(deviations(values)) {
             // The few tests that a change concerns are all outliers, and must stay in order.
             row[0] = if self.is_of_change {
                 deviations.asinh()
@@ -126,4 +129,15 @@ impl TestMetric for Column {
             _ => format!("has a {} {name} ({value})", if row[0] > 0.0 { "high" } else { "low" }),
         })
     }
+}
+
+/// How many standard deviations each value's logarithm lies above the mean. Empty if all are equal.
+pub(super) fn deviations(
+    values: impl Iterator<Item = Option<f64>> + Clone,
+) -> impl Iterator<Item = f64> {
+    let logarithms = values.map(|value| value.map(|it| it.abs().ln_1p().copysign(it)));
+    let mut moments = Moments::default();
+    logarithms.clone().flatten().for_each(|value| moments.add(value, 1.0));
+    let scale = moments.precision().map(f64::sqrt);
+    logarithms.map_while(move |value| Some(scale? * value.map_or(0.0, |it| it - moments.mean)))
 }

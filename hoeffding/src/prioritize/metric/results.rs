@@ -104,7 +104,7 @@ pub struct NewFailures;
 
 impl TestMetric for NewFailures {
     fn signals(&self) -> Vec<Signal> {
-        vec![Signal::new("share of the new failures", 0.6)]
+        vec![Signal::new("share of the new failures", 1.6)]
     }
 
     /// The average share, and the count of its new failures.

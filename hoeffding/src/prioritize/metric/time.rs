@@ -1,5 +1,6 @@
 //! Metrics of a test's duration, age and edits.
 
+use super::column::deviations;
 use super::{Observation, Signal, Subject, TestMetric, decay, measure_each};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
@@ -76,7 +77,7 @@ pub struct RecentEdits;
 
 impl TestMetric for RecentEdits {
     fn signals(&self) -> Vec<Signal> {
-        vec![Signal::new("changed lately", 0.5)]
+        vec![Signal::new("changed lately", 0.2)]
     }
 
     fn memory(&self) -> usize {
@@ -88,10 +89,11 @@ impl TestMetric for RecentEdits {
     }
 
     fn measure(&self, suite: &[Subject<'_>], rows: &mut [&mut [f64]]) {
-        measure_each(suite, rows, |subject| [(10.0 * subject.memory[0]).ln_1p()]);
+        let deviations = deviations(suite.iter().map(|subject| Some(10.0 * subject.memory[0])));
+        rows.iter_mut().zip(deviations).for_each(|(row, value)| row[0] = value.asinh());
     }
 
     fn reason(&self, _subject: &Subject<'_>, row: &[f64]) -> Option<String> {
-        (row[0] > 0.3).then(|| "is in a file that changed lately".into())
+        (row[0] > 0.5).then(|| "is in a file that changed lately".into())
     }
 }

@@ -108,6 +108,10 @@ impl Ledger {
         holders
     }
 
+    pub(super) fn was_failing(&self, test: &Test) -> bool {
+        self.find(test).is_some_and(|(_, _, entry)| entry.failed_last)
+    }
+
     fn find(&self, test: &Test) -> Option<(usize, &String, &Entry)> {
         self.tests.get_full(&test.id).or_else(|| self.tests.get_full(test.former_id.as_ref()?))
     }
@@ -131,10 +135,8 @@ impl Ledger {
 
     pub(super) fn record(&mut self, metrics: &Metrics, run: &Run) {
         let failures_in_run = run.executed().filter(|result| result.failed()).count();
-        let was_failing =
-            |test: &Test| self.find(test).is_some_and(|(_, _, entry)| entry.failed_last);
         let new_failures_in_run =
-            run.executed().filter(|it| it.failed() && !was_failing(&it.test)).count();
+            run.executed().filter(|it| it.failed() && !self.was_failing(&it.test)).count();
         for result in run.results() {
             let known = self.tests.get_index_of(&result.test.id);
             let index = known.unwrap_or_else(|| self.add(metrics, &result.test));

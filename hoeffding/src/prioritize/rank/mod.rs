@@ -14,7 +14,7 @@ use self::calibration::Calibration;
 pub use self::ledger::Features;
 use self::ledger::{Ledger, Metrics};
 pub use self::order::{Objective, Ranked};
-use super::metric::{Signal, TestMetric};
+use super::metric::{self, Signal, TestMetric};
 use super::{HistoryError, Run, Test};
 use crate::{
     ConfigError, Example, Feature, HoeffdingTree, LeafModel, LogisticConfig, OnlineClassifier,
@@ -25,6 +25,9 @@ use crate::{
 const PRIOR_INTERCEPT: f64 = -0.5;
 /// After this many lessons the model counts as much as the priors do.
 const LESSONS_TO_TRUST: f64 = 5.0;
+/// What a test that was already failing teaches beside a new failure, in a run whose change is
+/// known: that change did not cause it.
+const OLD_FAILURE_WEIGHT: f64 = 0.05;
 /// A model that is certain counts as this sure.
 const MIN_PROBABILITY: f64 = 1e-6;
 
@@ -48,7 +51,8 @@ pub enum RankError {
 /// Orders tests by their chance of failing, and learns from each run.
 ///
 /// The model learns which tests of a run fail, rather than whether any does: the failures of a
-/// run weigh as much as its passes, and every such run weighs the same. Its log-odds are mixed
+/// run weigh as much as its passes, and every such run weighs the same. Where the change is
+/// known, new failures count most. Its log-odds are mixed
 /// with the metrics' priors while it is young, and a second, two-parameter fit turns them into
 /// probabilities.
 pub struct Ranker<M = HoeffdingTree> {
@@ -100,22 +104,37 @@ impl<M: OnlineClassifier> Ranker<M> {
             run.executed().map(|r| (&r.test, r.failed())).unzip();
         let features = self.features(tests.iter().copied());
         let log_odds = self.log_odds(&features)?;
-        let failures = failed.iter().filter(|&&failed| failed).count();
-        let sizes = [tests.len() - failures, failures];
-        if !sizes.contains(&0) {
+        if let Some(weights) = self.weights(&tests, &failed) {
             // In order of id, the last tests would always have the last word.
             let mut order: Vec<usize> = (0..tests.len()).collect();
             order.sort_by_cached_key(|&test| lot(tests[test], self.progress.lessons));
             for test in order {
-                let class = usize::from(failed[test]);
-                let example = Example::new(features.row(test), class);
-                self.model.learn(example.weighted(1.0 / sizes[class] as f64))?;
+                let example = Example::new(features.row(test), usize::from(failed[test]));
+                self.model.learn(example.weighted(weights[test]))?;
             }
             self.progress.lessons += 1;
         }
         self.progress.calibration.learn(&log_odds, &failed);
         self.progress.ledger.record(&self.metrics, run);
         Ok(())
+    }
+
+    /// Each test's weight as an example, or `None` if all passed or all failed.
+    fn weights(&self, tests: &[&Test], failed: &[bool]) -> Option<Vec<f64>> {
+        let share = |(test, &failed): (&&Test, &bool)| match failed {
+            false => 0.0,
+            true if test.columns.contains_key(metric::code::TEST_CHANGED)
+                && self.progress.ledger.was_failing(test) =>
+            {
+                OLD_FAILURE_WEIGHT
+            }
+            true => 1.0,
+        };
+        let shares: Vec<f64> = tests.iter().zip(failed).map(share).collect();
+        let (sum, side) = (shares.iter().sum::<f64>(), shares.iter().copied().fold(0.0, f64::max));
+        let passes = failed.iter().filter(|&&failed| !failed).count() as f64;
+        let weight = |&share: &f64| if share > 0.0 { side * share / sum } else { side / passes };
+        (sum > 0.0 && passes > 0.0).then(|| shares.iter().map(weight).collect())
     }
 
     /// The rows that the model would be given for these tests now.

@@ -10,7 +10,8 @@
   let json;
   try {
     const marked = (/** @type {string} */ token) => (token[0] === '"' ? token : `"${NUMBER}${token}"`);
-    if (/^[{[]/.test(content)) json = JSON.parse(content.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, marked));
+    const unguarded = content.replace(/^(\)\]\}',?|while ?\(1\);|for ?\(;;\);)\s*/, "");
+    if (/^[{[]/.test(unguarded)) json = JSON.parse(unguarded.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, marked));
   } catch {}
 
   /** @param {string} name */
@@ -26,7 +27,7 @@
   }
 
   // For each cookie that the response sets, its name and value, and then its attributes.
-  const cookies = headers("set-cookie").map((line) => line.split(";").map(halves)).filter(([pair]) => pair.length);
+  const cookies = headers("set-cookie").flatMap((value) => value.split(/, (?=[\w.-]+=)/)).map((line) => line.split(";").map(halves)).filter(([pair]) => pair.length);
 
   /** @param {unknown} found */
   function kindOf(found) {

@@ -79,7 +79,7 @@ impl Lookup {
     }
 
     fn each_in_exchange(&self, event: &Event<'_>, visit: &mut dyn FnMut(&str)) {
-        let in_json = |role, path| json::get(event.role(role)?, path);
+        let in_json = |role, path| json::get(http::without_json_guard(event.role(role)?), path);
         match self {
             Self::Header(wanted) => each_header(event, wanted, &mut |name, value| {
                 if name.eq_ignore_ascii_case(wanted) {

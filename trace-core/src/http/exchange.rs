@@ -175,11 +175,7 @@ fn request_body(event: &Event<'_>, request: &Message) -> Body {
     let fields = event.role(Role::RequestForm).filter(|_| text.is_empty()).unwrap_or(text);
     let has_fields = fields.starts_with(['{', '[']) && fields.contains(':');
     if kind.ends_with("urlencoded") && has_fields && size != Some(fields.len()) {
-        let mut pairs = Vec::new();
-        json::entries(fields, &mut |name, value| {
-            pairs.push(form_pair(name, &json::text(value).unwrap_or_default()));
-        });
-        return Body::Text(pairs.join("&"));
+        return Body::Text(form_of(fields, size));
     }
     match size {
         _ if text.is_empty() && (has_fields || size > Some(0)) => Body::Lost,
@@ -190,8 +186,44 @@ fn request_body(event: &Event<'_>, request: &Message) -> Body {
         }
         // A browser may keep an upload's fields without its files.
         Some(size) if size > text.len() && kind.starts_with("multipart/") => Body::Lost,
+        Some(size) if request.header("content-encoding").is_none() && is_cut(text, size) => {
+            Body::Lost
+        }
         _ if event.has(Role::RequestBody) => Body::Text(text.into()),
         _ => Body::Unrecorded,
+    }
+}
+
+/// A form from its fields, which some recorders decode and others do not. Its size shows which, or
+/// else their spelling.
+fn form_of(fields: &str, size: Option<usize>) -> String {
+    let (mut as_logged, mut encoded, mut may_be_encoded) = (Vec::new(), Vec::new(), true);
+    json::entries(fields, &mut |name, value| {
+        let value = json::text(value).unwrap_or_default();
+        may_be_encoded &= is_encoded(name) && is_encoded(&value);
+        as_logged.push(format!("{name}={value}"));
+        encoded.push(form_pair(name, &value));
+    });
+    let as_logged = as_logged.join("&");
+    let size = size.filter(|&size| size > 0);
+    let fits = size.map_or(as_logged.contains('%'), |size| size == as_logged.len());
+    if may_be_encoded && fits { as_logged } else { encoded.join("&") }
+}
+
+fn is_encoded(text: &str) -> bool {
+    let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'&')
+        && text.split('%').skip(1).all(is_escape)
+}
+
+/// Whether a text is only the start of a body of this size. One in which somebody blanked a
+/// password is shorter too, but it is whole JSON, or it is small and lacks little.
+fn is_cut(text: &str, size: usize) -> bool {
+    const SMALLEST_LIMIT: usize = 1000;
+    match text.trim_ascii_start().starts_with(['{', '[']) {
+        _ if size <= text.len() => false,
+        true => !json::is_valid(text),
+        false => text.len() >= SMALLEST_LIMIT || size >= text.len() + SMALLEST_LIMIT,
     }
 }
 

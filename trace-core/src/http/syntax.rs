@@ -130,17 +130,37 @@ pub(crate) fn form_pair(name: &str, value: &str) -> String {
     format!("{name}={value}")
 }
 
+/// The cookies in a `Set-Cookie` header, each with its attributes. Browsers join a response's cookies
+/// by line breaks, and HTTP libraries by a comma, which a date has too.
+pub fn set_cookies(value: &str) -> impl Iterator<Item = &str> {
+    let starts_cookie = |text: &str| {
+        let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
+        !text.starts_with('=') && text.trim_start_matches(is_in_name).starts_with('=')
+    };
+    value.split('\n').flat_map(move |line| {
+        let commas = line.match_indices(", ").map(|(at, _)| at);
+        let ends = commas.filter(move |at| starts_cookie(&line[at + 2..])).chain([line.len()]);
+        ends.scan(0, move |start, end| Some(&line[std::mem::replace(start, end + 2)..end]))
+    })
+}
+
+/// A response's body without the space around it, and without a guard such as `)]}'`, which keeps
+/// other sites from running its JSON as a script.
+pub fn without_json_guard(body: &str) -> &str {
+    const GUARDS: [&str; 6] = [")]}',", ")]}'", "while(1);", "while (1);", "for(;;);", "for (;;);"];
+    let body = body.trim_start_matches('\u{feff}').trim_ascii();
+    GUARDS.iter().find_map(|guard| body.strip_prefix(guard)).map_or(body, str::trim_ascii_start)
+}
+
 /// The named values in a `Cookie`, `Set-Cookie` or `baggage` header. Other headers have none.
 pub(crate) fn header_pairs<'a>(
     header: &str,
     value: &'a str,
 ) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
     let is = |name: &str| header.eq_ignore_ascii_case(name);
-    // Browsers join a response's cookies by line breaks.
-    let separator = [("cookie", ';'), ("set-cookie", '\n'), ("baggage", ',')]
-        .into_iter()
-        .find(|(name, _)| is(name));
+    let separator = [("cookie", ';'), ("baggage", ',')].into_iter().find(|(name, _)| is(name));
     let items = separator.into_iter().flat_map(move |(_, separator)| value.split(separator));
+    let items = items.chain(is("set-cookie").then(|| set_cookies(value)).into_iter().flatten());
     let pairs = items.filter_map(|item| item.split(';').next()?.split_once('='));
     pairs.map(|(name, value)| (name.trim(), value.trim()))
 }

@@ -21,6 +21,8 @@ fn bodies(log: &Log, session: usize) -> Vec<Body> {
 fn a_body_that_the_recorder_dropped_or_cut_is_never_taken_for_the_real_one() {
     let (multipart, fields) =
         ("multipart/form-data; boundary=b", json!([{"name": "a", "value": "x&y"}]));
+    let form = "application/x-www-form-urlencoded";
+    let field = |value: &str| json!({"params": [{"name": "a", "value": value}]});
     for (kind, sent, kept, data, expected) in [
         ("text/plain", Some(9), 0, json!(null), Body::Lost),
         (multipart, Some(99), 3, json!({"text": "--b"}), Body::Lost),
@@ -33,6 +35,18 @@ fn a_body_that_the_recorder_dropped_or_cut_is_never_taken_for_the_real_one() {
             json!({"params": fields}),
             Body::Text("a=x%26y".into()),
         ),
+        ("application/json", Some(99), -1, json!({"text": "{\"a\": \"cut"}), Body::Lost),
+        ("text/plain", Some(1030), -1, json!({"text": "a".repeat(1024)}), Body::Lost),
+        (form, Some(9000), -1, json!({"text": "a=cut"}), Body::Lost),
+        // Somebody blanked a password.
+        ("application/json", Some(9000), -1, json!({"text": "{}"}), Body::Text("{}".into())),
+        (form, Some(20), -1, json!({"text": "pin=x"}), Body::Text("pin=x".into())),
+        // Fields may be decoded or not.
+        (form, None, 7, field("5%25+"), Body::Text("a=5%25+".into())),
+        (form, None, -1, field("5%25+"), Body::Text("a=5%25+".into())),
+        (form, Some(8), -1, field("5%25"), Body::Text("a=5%2525".into())),
+        (form, None, -1, field("5%"), Body::Text("a=5%25".into())),
+        (form, Some(5), -1, field("x y"), Body::Text("a=x%20y".into())),
         ("text/plain", Some(0), 0, json!({"params": []}), Body::Text(String::new())),
     ] {
         let headers = json!([{"name": "Content-Type", "value": kind}, {"name": "Content-Length", "value": sent.map(|size| size.to_string())}]);

@@ -1,6 +1,6 @@
 //! The cookies that a response sets, and those that a test keeps.
 
-use regkit_http::http::Message;
+use regkit_http::http::{Message, set_cookies};
 
 /// One `Set-Cookie`.
 pub(super) struct NewCookie<'a> {
@@ -12,8 +12,8 @@ pub(super) struct NewCookie<'a> {
 pub(super) fn set_by(message: &Message) -> impl DoubleEndedIterator<Item = NewCookie<'_>> {
     let headers =
         message.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("set-cookie"));
-    // Browsers record a response's cookies as the lines of one header.
-    headers.flat_map(|(_, lines)| lines.split('\n')).filter_map(|line| {
+    let lines: Vec<&str> = headers.flat_map(|(_, value)| set_cookies(value)).collect();
+    lines.into_iter().filter_map(|line| {
         let (pair, attributes) = line.split_once(';').unwrap_or((line, ""));
         let (name, value) = pair.split_once('=')?;
         Some(NewCookie { name: name.trim(), value: value.trim(), attributes })

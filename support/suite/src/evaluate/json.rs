@@ -22,7 +22,7 @@ pub(super) enum Json<'a> {
 impl<'a> Json<'a> {
     /// Only an object or a list counts as a JSON body.
     pub(super) fn parse(body: &'a str) -> Option<Self> {
-        let body = body.trim_ascii();
+        let body = regkit_http::http::without_json_guard(body);
         body.starts_with(['{', '[']).then(|| Self::of(body, MAX_DEPTH))?
     }
 

@@ -69,8 +69,9 @@ fn list_message(message: &Message, is_request: bool, values: &mut Vec<Value>) {
     let (text, kind) = (message.body.text(), message.media_type().unwrap_or_default());
     let mut lister = Lister { is_request, ..Lister::new(text, Carrier::Body, values) };
     let content = text.trim_ascii();
-    if content.starts_with(['{', '[']) && json::is_valid(content) {
-        lister.json(content, &mut String::new(), MAX_DEPTH);
+    let unguarded = if is_request { content } else { http::without_json_guard(text) };
+    if unguarded.starts_with(['{', '[']) && json::is_valid(unguarded) {
+        lister.json(unguarded, &mut String::new(), MAX_DEPTH);
     } else if kind.starts_with("multipart/") {
         lister.multipart();
     } else if kind.ends_with("html") && content.contains('<') && !is_request {

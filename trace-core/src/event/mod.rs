@@ -1,6 +1,7 @@
 //! A record, seen through the roles of its fields.
 
 mod activity;
+mod exchange;
 mod filter;
 mod lookup;
 mod operation;
@@ -21,8 +22,7 @@ pub use role::Role;
 pub(crate) use role::{endings, rank};
 
 use crate::SourceSettings;
-use crate::http::{Exchange, Url, split_request_line};
-use crate::route::Routes;
+use crate::http::{Url, split_request_line};
 use crate::source::json;
 
 /// The fields that a scan asks for, and what they mean.
@@ -143,10 +143,6 @@ impl<'a> Event<'a> {
     /// The same record, through another view of the same fields.
     pub(crate) fn seen_as(self, schema: &'a Schema) -> Self {
         Self { schema, ..self }
-    }
-
-    pub(crate) fn exchange(&self, routes: &Routes) -> Option<Exchange> {
-        Exchange::of(self, routes)
     }
 
     pub(crate) fn has(&self, role: Role) -> bool {

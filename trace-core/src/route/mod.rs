@@ -10,19 +10,14 @@ mod names;
 mod position;
 mod table;
 
-use std::ops::Range;
-
 pub(crate) use evidence::Evidence;
 use foldhash::HashSet;
+pub(crate) use regkit_http::internal::path::*;
 use table::{Part, Table};
 
 use crate::mask;
-use crate::short::find;
-use crate::values::{self, Shape};
+use crate::values;
 use crate::{ReadError, RouteSettings};
-
-/// Endings that choose a response's format, and so stay part of the route.
-const FORMATS: [&str; 5] = [".json", ".xml", ".csv", ".html", ".pdf"];
 
 /// Whether two activities are the same operation, whatever their parameters' names and base paths.
 /// A masked word is the same as the word that it hides, and an address without an operation's name
@@ -57,24 +52,6 @@ pub fn same_operation(one: &str, other: &str) -> bool {
     method.eq_ignore_ascii_case(other_method)
         && base.iter().all(is_base)
         && rest.iter().zip(&short).all(|(a, b)| a.is_like(b))
-}
-
-#[inline]
-pub(crate) fn segments(path: &str) -> impl Iterator<Item = &str> + Clone {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let Range { start, end } = next_segment(path, at)?;
-        at = end;
-        path.get(start..end)
-    })
-}
-
-#[inline]
-fn next_segment(path: &str, mut start: usize) -> Option<Range<usize>> {
-    while *path.as_bytes().get(start)? == b'/' {
-        start += 1;
-    }
-    Some(start..find([b'/'], path.as_bytes(), start).unwrap_or(path.len()))
 }
 
 pub(crate) fn is_api_prefix(segment: &str) -> bool {
@@ -147,19 +124,10 @@ impl Routes {
         if !self.given.append_whole(path, out)
             && !logged.is_some_and(|route| self.append_logged(route, path, out))
         {
-            let (mut previous, unknown) = self.learned.append_start(path, out);
-            for segment in segments(unknown) {
-                out.push('/');
-                if let Some(list) = keyed_list(segment) {
-                    self.append_literal(previous, list, out);
-                    out.push_str("({id})");
-                } else if let Some(format) = format_of_identifier(segment, previous) {
-                    out.extend(["{id}", format]);
-                } else {
-                    self.append_literal(previous, segment, out);
-                }
-                previous = segment;
-            }
+            let (previous, unknown) = self.learned.append_start(path, out);
+            append_by_shape(previous, unknown, out, |parent, segment, out| {
+                self.append_literal(parent, segment, out)
+            });
         }
         if out.len() == start {
             out.push('/');
@@ -198,40 +166,12 @@ impl Routes {
 
     /// The path without its base and without `;jsessionid=…`.
     pub(crate) fn significant<'a>(&self, path: &'a str) -> &'a str {
-        let path = self.split_base(path).1;
-        let parameters = find([b';'], path.as_bytes(), 0).filter(|&at| !path[at..].contains('/'));
-        &path[..parameters.unwrap_or(path.len())]
+        without_parameters(self.split_base(path).1)
     }
 
     pub(crate) fn is_given(&self, path: &str) -> bool {
         self.given.append_whole(path, &mut String::new())
     }
-}
-
-/// If a segment is an identifier by its shape, its format ending, which may be empty.
-fn format_of_identifier(segment: &str, previous: &str) -> Option<&'static str> {
-    if segment.len() < 12 && segment.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        return None;
-    }
-    let (stem, format) = split_format(segment);
-    let is_version = previous == "api" && segment.len() == 1;
-    (!is_version && values::shape(stem) == Shape::Identifier).then_some(format)
-}
-
-/// The `Orders` of OData's `Orders(12)`.
-fn keyed_list(segment: &str) -> Option<&str> {
-    let (list, key) = segment.strip_suffix(')')?.split_once('(')?;
-    let is_name = list.ends_with(char::is_alphanumeric)
-        && list.chars().all(|c| c.is_alphanumeric() || "._".contains(c))
-        && values::shape(list) != Shape::Identifier;
-    (is_name && !key.is_empty()).then_some(list)
-}
-
-/// `12.json` gives `12` and `.json`. The format may be empty.
-pub(crate) fn split_format(segment: &str) -> (&str, &'static str) {
-    let split =
-        FORMATS.into_iter().find_map(|format| Some((segment.strip_suffix(format)?, format)));
-    split.filter(|(stem, _)| !stem.is_empty()).unwrap_or((segment, ""))
 }
 
 #[cfg(test)]

@@ -60,7 +60,9 @@ impl Step {
         let request = activity.split(' ').collect::<Vec<_>>();
         let exchange = match request[..] {
             [method, route, ..] if route.starts_with('/') => {
-                Some(Exchange { route: route.into(), ..Exchange::new(method, route) })
+                let mut exchange = Exchange::new(method, route);
+                exchange.route = route.into();
+                Some(exchange)
             }
             _ => None,
         };
@@ -157,7 +159,7 @@ fn fill(
         Step {
             activity: String::new(),
             time,
-            exchange: Exchange::of(event, routes),
+            exchange: event.exchange(routes),
             fields: fields.collect(),
         }
     };

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use sonic_rs::LazyValue;
+pub(crate) use regkit_http::internal::json::*;
 
 /// Fields deeper than this are not listed, though they can be asked for.
 const LISTED_DEPTH: usize = 6;
@@ -14,41 +14,6 @@ const MAX_NAMES: usize = 2000;
 /// Keys that OTLP wraps a value in.
 const WRAPPERS: [&str; 6] =
     ["stringValue", "intValue", "doubleValue", "boolValue", "arrayValue", "values"];
-
-/// The JSON text of a value.
-pub(crate) fn raw<'a>(value: &LazyValue<'a>) -> &'a str {
-    match value.as_raw_cow() {
-        Cow::Borrowed(text) => text,
-        Cow::Owned(_) => unreachable!("values parsed from a string borrow from it"),
-    }
-}
-
-/// An object's keys with their JSON texts, up to the first syntax error.
-pub(crate) fn members(json: &str) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
-    sonic_rs::to_object_iter(json).map_while(Result::ok).map(|(key, value)| (key, raw(&value)))
-}
-
-/// An array's JSON texts, up to the first syntax error.
-pub(crate) fn elements(json: &str) -> impl Iterator<Item = &str> {
-    sonic_rs::to_array_iter(json).map_while(Result::ok).map(|value| raw(&value))
-}
-
-pub(crate) fn is_valid(json: &str) -> bool {
-    sonic_rs::from_str::<serde::de::IgnoredAny>(json).is_ok()
-}
-
-/// A string's content, or any other value as it is spelt, so that no number is rounded.
-pub(crate) fn text(json: &str) -> Option<Cow<'_, str>> {
-    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(content) if memchr::memchr(b'\\', content.as_bytes()).is_none() => {
-            Some(content.into())
-        }
-        Some(_) => {
-            sonic_rs::Deserializer::from_str(json).utf8_lossy().deserialize().ok().map(Cow::Owned)
-        }
-        None => (json != "null").then(|| json.into()),
-    }
-}
 
 /// Like [`text`], but a value alone in an array or in an OTLP wrapper stands for itself.
 pub(super) fn unwrapped(mut json: &str) -> Option<Cow<'_, str>> {

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 
 use super::Part;
-use crate::http::Exchange;
 use crate::route::Routes;
 use crate::session::is_blank;
 use crate::values::{self, Carrier, Place, Shape};
@@ -90,7 +89,7 @@ impl Census {
         {
             return;
         }
-        let Some(exchange) = Exchange::of(event, &Routes::default()) else { return };
+        let Some(exchange) = event.exchange(&Routes::default()) else { return };
         let sent = values::of_request(&exchange);
         for value in &sent {
             self.has_logins = self.has_logins || values::is_password_name(value.place.name());

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::Part;
 use crate::event::{Event, Schema, Sieve};
-use crate::http::{Exchange, basic_login};
+use crate::http::basic_login;
 use crate::route::{Evidence, Routes};
 use crate::session::{Keying, is_blank};
 use crate::source::{Batch, parallel};
@@ -118,7 +118,7 @@ impl<'a> Sampler<'a> {
         evidence: &mut Evidence,
     ) -> usize {
         let response = event.role(Role::ResponseBody).or(event.role(Role::ResponseHeaders));
-        let exchange = response.and_then(|_| Exchange::of(event, &Routes::default()));
+        let exchange = response.and_then(|_| event.exchange(&Routes::default()));
         let login = match &exchange {
             Some(exchange) => exchange.request.header("authorization").and_then(basic_login),
             None => event.header("authorization").and_then(|text| basic_login(&text)),

@@ -289,7 +289,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 }
 
 /// The start of a line that could not be parsed, masked more strictly.
-pub(crate) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     const LENGTH: usize = 80;
     let masked = mask(&text[..text.floor_char_boundary(50 * LENGTH)], 6);
     let shown: String = masked.chars().take(LENGTH).collect();
@@ -315,7 +315,11 @@ fn mask(text: &str, shortest_secret: usize) -> Cow<'_, str> {
         if hidden { MASK } else { token }.to_owned()
     });
     let masked = if named.is_some() { format!("{masked} {MASK}").into() } else { masked };
-    if masked.contains(char::is_control) { regkit_page::one_line(&masked).into() } else { masked }
+    if masked.contains(char::is_control) {
+        masked.replace(char::is_control, " ").into()
+    } else {
+        masked
+    }
 }
 
 #[cfg(test)]

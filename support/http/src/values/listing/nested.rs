@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Lister, MAX_DEPTH};
-use crate::source::json;
+use crate::json;
 use crate::values::{Carrier, Place, Syntax, Value, is_field_name, regex};
 
 /// The values inside a URL, JSON, JSON lines, a query string or a GraphQL document. Their spans are

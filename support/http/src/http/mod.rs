@@ -1,11 +1,9 @@
 //! Recorded HTTP requests and responses.
 
 mod exchange;
-mod syntax;
+pub(crate) mod path;
+pub(crate) mod syntax;
 
 pub use exchange::{Body, Exchange, Message};
-pub(crate) use syntax::{
-    Url, after_scheme, basic_login, form_pair, header_pairs, is_method, query_pairs,
-    split_request_line,
-};
+pub(crate) use syntax::{Url, after_scheme, basic_login, header_pairs};
 pub use syntax::{set_cookies, without_json_guard};

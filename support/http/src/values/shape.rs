@@ -16,7 +16,7 @@ pub fn shape(text: &str) -> Shape {
     let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
     // Most identifiers are numbers, hashes or UUIDs.
     let first_part =
-        &text.as_bytes()[..crate::short::find([b'-'], text.as_bytes(), 0).unwrap_or(text.len())];
+        &text.as_bytes()[..crate::scan::find([b'-'], text.as_bytes(), 0).unwrap_or(text.len())];
     if !text.is_empty() && is_number(text) || is_hex(first_part) {
         return Shape::Identifier;
     }
@@ -49,7 +49,8 @@ pub fn is_distinctive(text: &str) -> bool {
 }
 
 /// `v2`, `v1.1`, `v1beta1` or `2.0`.
-pub(crate) fn is_version(text: &str) -> bool {
+#[inline]
+pub fn is_version(text: &str) -> bool {
     match text.as_bytes() {
         [b'0'..=b'9', b'.', b'0'..=b'9'] => true,
         [b'v' | b'V', b'0'..=b'9', ..] => {

@@ -3,8 +3,8 @@
 mod harmless;
 mod listing;
 mod name;
-mod sensitive;
-mod shape;
+pub(crate) mod sensitive;
+pub(crate) mod shape;
 
 use std::fmt;
 use std::ops::Range;
@@ -15,11 +15,9 @@ pub use name::{
     ID_WORDS, KEY_WORDS, account_names, is_account_name, is_identifier_name, is_password_name,
     is_session_name, singular, words,
 };
-pub(crate) use sensitive::excerpt;
 pub use sensitive::{
     Sensitivity, find_sensitive, iban_remainder, is_credential_name, redact, sensitivity,
 };
-pub(crate) use shape::is_version;
 pub use shape::{Shape, is_distinctive, shape};
 
 /// Compiles one of this crate's own patterns.

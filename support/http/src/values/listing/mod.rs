@@ -12,7 +12,7 @@ use regex::Regex;
 
 use super::{Carrier, Place, Shape, Syntax, Value, is_field_name, regex, shape};
 use crate::http::{self, Exchange, Message, Url};
-use crate::source::json;
+use crate::json;
 
 /// Values nested deeper in JSON are listed as one text.
 const MAX_DEPTH: usize = 32;
@@ -130,7 +130,7 @@ impl<'a> Lister<'a> {
     }
 
     fn path(&mut self, path: &str) {
-        for (index, segment) in crate::route::segments(path).enumerate() {
+        for (index, segment) in http::path::segments(path).enumerate() {
             self.add(Place::Segment(index), segment, Syntax::Percent);
         }
     }

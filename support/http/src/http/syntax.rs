@@ -1,6 +1,8 @@
 //! Splits URLs and headers as they were logged. Nothing is validated or respelt, since a replay
 //! must send what the user sent.
 
+use std::fmt;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -25,19 +27,23 @@ const METHODS: [&str; 17] = [
 ];
 const SCHEMES: [&str; 8] = ["Bearer", "Basic", "Token", "JWT", "ApiKey", "Api-Key", "Key", "OAuth"];
 
+/// The parts of a URL or of a bare path.
 #[derive(Clone, Copy)]
-pub(crate) struct Url<'a> {
+pub struct Url<'a> {
     /// Empty for a bare path.
     scheme: &'a str,
     authority: &'a str,
-    pub(crate) path: &'a str,
-    pub(crate) query: Option<&'a str>,
+    /// Still encoded.
+    pub path: &'a str,
+    /// Without the `?`.
+    pub query: Option<&'a str>,
 }
 
 impl<'a> Url<'a> {
+    /// Takes any text apart.
     #[inline(always)]
-    pub(crate) fn split(text: &'a str) -> Self {
-        let end = crate::short::find(*b"?#", text.as_bytes(), 0).unwrap_or(text.len());
+    pub fn split(text: &'a str) -> Self {
+        let end = crate::scan::find(*b"?#", text.as_bytes(), 0).unwrap_or(text.len());
         let (front, back) = text.split_at(end);
         let query = back.strip_prefix('?').and_then(|query| query.split('#').next());
         let absolute = if front.starts_with('/') { None } else { front.split_once(':') };
@@ -50,12 +56,14 @@ impl<'a> Url<'a> {
         Self { scheme, authority: authority.rsplit('@').next().unwrap_or(""), path, query }
     }
 
-    pub(crate) fn authority(&self) -> Option<&'a str> {
+    /// Host and port, without a login.
+    #[inline]
+    pub fn authority(&self) -> Option<&'a str> {
         Some(self.authority).filter(|authority| !authority.is_empty())
     }
 
     /// Scheme and authority, without a default port.
-    pub(crate) fn origin(&self) -> Option<String> {
+    pub fn origin(&self) -> Option<String> {
         let default_port = if self.scheme == "https" { ":443" } else { ":80" };
         let authority = self.authority()?;
         Some(format!(
@@ -66,18 +74,27 @@ impl<'a> Url<'a> {
     }
 
     /// Browsers also record `data:` and extension URLs.
-    pub(crate) fn is_web(&self) -> bool {
+    #[inline]
+    pub fn is_web(&self) -> bool {
         matches!(self.scheme, "" | "http" | "https" | "ws" | "wss")
     }
 }
 
-pub(crate) fn is_method(word: &str) -> bool {
+impl fmt::Debug for Url<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Url").finish_non_exhaustive()
+    }
+}
+
+/// Whether a word is a method of HTTP or WebDAV, in any letter case.
+#[inline]
+pub fn is_method(word: &str) -> bool {
     METHODS.iter().any(|method| word.eq_ignore_ascii_case(method))
 }
 
 /// The method and target of `GET /path HTTP/1.1`. The protocol may be missing.
 #[inline(always)]
-pub(crate) fn split_request_line(line: &str) -> Option<(&str, &str)> {
+pub fn split_request_line(line: &str) -> Option<(&str, &str)> {
     let (method, rest) = line.split_at(line.bytes().position(|byte| !byte.is_ascii_uppercase())?);
     let rest = rest.strip_prefix(' ').filter(|_| !method.is_empty())?;
     let has_protocol = |at: &usize| rest.as_bytes()[*at..].starts_with(b" HTTP/");
@@ -90,7 +107,8 @@ pub(crate) fn split_request_line(line: &str) -> Option<(&str, &str)> {
 }
 
 /// A header's value without a leading word such as `Bearer`.
-pub(crate) fn after_scheme(value: &str) -> &str {
+#[inline]
+pub fn after_scheme(value: &str) -> &str {
     let after = |scheme: &&str| {
         let (word, rest) = value.split_at_checked(scheme.len())?;
         rest.strip_prefix(' ').filter(|_| word.eq_ignore_ascii_case(scheme))
@@ -100,7 +118,7 @@ pub(crate) fn after_scheme(value: &str) -> &str {
 
 /// The user's name and the password in a header's value: Base64 of `user:password`, after the word
 /// `Basic` or alone.
-pub(crate) fn basic_login(value: &str) -> Option<(String, String)> {
+pub fn basic_login(value: &str) -> Option<(String, String)> {
     let has_scheme = value.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("basic "));
     let encoded = if has_scheme { after_scheme(value) } else { value };
     if !has_scheme && (value.len() < 12 || !value.len().is_multiple_of(4)) {
@@ -120,12 +138,13 @@ pub(crate) fn basic_login(value: &str) -> Option<(String, String)> {
 }
 
 /// The names and still encoded values of a query or form.
-pub(crate) fn query_pairs(query: &str) -> impl Iterator<Item = (&str, &str)> {
+#[inline]
+pub fn query_pairs(query: &str) -> impl Iterator<Item = (&str, &str)> {
     query.split('&').filter_map(|pair| pair.split_once('='))
 }
 
 /// One field of a form, encoded.
-pub(crate) fn form_pair(name: &str, value: &str) -> String {
+pub fn form_pair(name: &str, value: &str) -> String {
     let [name, value] = [name, value].map(|text| utf8_percent_encode(text, NON_ALPHANUMERIC));
     format!("{name}={value}")
 }
@@ -153,7 +172,8 @@ pub fn without_json_guard(body: &str) -> &str {
 }
 
 /// The named values in a `Cookie`, `Set-Cookie` or `baggage` header. Other headers have none.
-pub(crate) fn header_pairs<'a>(
+#[inline]
+pub fn header_pairs<'a>(
     header: &str,
     value: &'a str,
 ) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {

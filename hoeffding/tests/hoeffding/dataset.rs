@@ -106,3 +106,18 @@ fn a_fault_is_named_with_its_line() {
         assert!(error.starts_with(message), "{error}");
     }
 }
+
+#[test]
+fn dates_are_times_once_one_of_them_shows_its_order() {
+    let first = |dates: [&str; 2]| {
+        let text = format!("day,class\n{},a\n{},b\n", dates[0], dates[1]);
+        let dataset = Dataset::read(text.as_bytes(), &ColumnChoice::default()).unwrap();
+        dataset.examples().next().unwrap().row[0]
+    };
+    let wanted = first(["2026-02-01", "2026-05-18"]);
+    assert_eq!(
+        [["01/02/2026", "18/05/2026"], ["02/01/2026", "05/18/2026"]].map(first),
+        [wanted; 2]
+    );
+    assert_eq!(first(["01/02/2026", "03/04/2026"]), 0.0, "the first category");
+}

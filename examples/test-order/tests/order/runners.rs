@@ -62,6 +62,30 @@ fn nextest_follows_the_order() {
 }
 
 #[test]
+#[ignore = "needs cargo-nextest"]
+fn nextest_leaves_out_tests_that_the_project_groups_or_filters() {
+    let project = Project::new();
+    project.write("Cargo.toml", "[package]\nname = 'demo'\nedition = '2024'\n[workspace]");
+    project.write("src/lib.rs", "#[test] fn a() {} #[test] fn db() {} #[test] fn kept_out() {}");
+    project.write(
+        ".config/nextest.toml",
+        "test-groups.serial.max-threads = 1\n[profile.default]\ndefault-filter = '!test(kept_out)'\n\
+         overrides = [{ filter = 'test(db)', test-group = 'serial' }]",
+    );
+    let list = "cargo nextest list --target-dir target";
+    project.write("list.json", project.succeed(&format!("{list} --message-format json")));
+    project.ask(
+        "rank --history h.db --tests list.json --count 1 --must-run demo#a --nextest order.toml",
+    );
+    let order = project.path("order.toml");
+    let left = project.succeed(&format!(
+        "{list} --message-format oneline --tool-config-file order:{}",
+        order.display()
+    ));
+    assert_eq!(left.trim(), "demo a");
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn pytest_follows_the_order() {
     let project = Project::new();

@@ -38,22 +38,22 @@ pub(crate) mod code {
 /// Name and prior, as `fit-priors` in `benches/hoeffding` prints them.
 const OF_CHANGE: [(&str, f64); 12] = [
     (code::CHANGED_LINES, 0.87),
-    (code::CHANGED_FUNCTIONS, 0.43),
+    (code::CHANGED_FUNCTIONS, 0.44),
     (code::CHANGED_BRANCHES, 0.49),
-    (code::TEST_CHANGED, 0.51),
-    (code::CHANGED_FILES, 0.19),
-    (code::IN_CHANGED_FILES, 0.46),
-    (code::SHARE_CHANGED, 0.74),
+    (code::TEST_CHANGED, 0.47),
+    (code::CHANGED_FILES, 0.18),
+    (code::IN_CHANGED_FILES, 0.48),
+    (code::SHARE_CHANGED, 0.73),
     (code::LIKE_FILE, 0.63),
-    (code::LIKE_PATHS, 0.6),
-    (code::NAMES_USED, 1.31),
+    (code::LIKE_PATHS, 0.88),
+    (code::NAMES_USED, 1.34),
     (code::NAMES_FILE, 0.0),
     (code::LOADS, 0.0),
 ];
 
 /// Name, prior and reason. The priors of the first three are fitted, and the others are judgement.
 const OF_CODE: [(&str, f64, &str); 7] = [
-    (code::COVERED_LINES, 0.04, "covers much code"),
+    (code::COVERED_LINES, 0.07, "covers much code"),
     (code::BRANCHES, 0.0, "takes many branches"),
     (code::SHARED_CODE, 0.14, "covers code that many tests share"),
     (code::FUNCTIONS, 0.1, "calls many functions"),

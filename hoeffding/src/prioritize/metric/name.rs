@@ -44,7 +44,7 @@ pub struct Siblings;
 
 impl TestMetric for Siblings {
     fn signals(&self) -> Vec<Signal> {
-        vec![Signal::new("few siblings", 0.45)]
+        vec![Signal::new("few siblings", 0.46)]
     }
 
     fn measure(&self, suite: &[Subject<'_>], rows: &mut [&mut [f64]]) {

@@ -1,6 +1,7 @@
 //! Metrics of a test's verdicts.
 //!
-//! The priors here and in `time` follow a logistic fit to five public CI histories.
+//! The priors here and in `time` follow a logistic fit to five public CI histories. Those of
+//! `NewFailures` and `RecentEdits` come from `fit-priors` in `benches/hoeffding`.
 
 use super::{Observation, Signal, Subject, TestMetric, decay, measure_each};
 use crate::prioritize::Verdict;
@@ -104,7 +105,7 @@ pub struct NewFailures;
 
 impl TestMetric for NewFailures {
     fn signals(&self) -> Vec<Signal> {
-        vec![Signal::new("share of the new failures", 1.6)]
+        vec![Signal::new("share of the new failures", 1.3)]
     }
 
     /// The average share, and the count of its new failures.

@@ -77,7 +77,7 @@ pub struct RecentEdits;
 
 impl TestMetric for RecentEdits {
     fn signals(&self) -> Vec<Signal> {
-        vec![Signal::new("changed lately", 0.2)]
+        vec![Signal::new("changed lately", 0.26)]
     }
 
     fn memory(&self) -> usize {

@@ -132,3 +132,30 @@ proptest! {
         prop_assert!(loads[of - 1] - loads[0] <= f64::from(*times.iter().max().unwrap()));
     }
 }
+
+#[cfg(feature = "baselines")]
+#[test]
+fn a_regressor_of_smartcore_learns_which_test_fails() {
+    use hoeffding::baseline::smartcore::tree::decision_tree_regressor::DecisionTreeRegressor;
+    use hoeffding::baseline::{Smartcore, WindowConfig};
+    use hoeffding::prioritize::{Ranker, metric};
+
+    // The prior is 0, so only the model can lift the test.
+    let metrics: Vec<Box<dyn metric::TestMetric>> =
+        vec![Box::new(metric::Column::new("size", 0.0))];
+    let fit = |x: &_, y: &_| DecisionTreeRegressor::fit(x, y, Default::default());
+    let mut ranker =
+        Ranker::with_model(metrics, |it| Smartcore::regressor(it, WindowConfig::default(), fit))
+            .unwrap();
+    let result = |size: u8| {
+        let verdict = if size == 13 { Verdict::Failed } else { Verdict::Passed };
+        let mut result = TestResult::new(size.to_string(), verdict, None);
+        result.test.columns.insert("size".into(), size.into());
+        result
+    };
+    (0..10).for_each(|_| ranker.learn(&Run::new("", (0..20).map(result))).unwrap());
+    let order = ranker
+        .rank(&Vec::from_iter((0..20).map(|it| result(it).test)), Objective::Position)
+        .unwrap();
+    assert!(order[0].test.id == "13" && order[0].score > order[1].score);
+}

@@ -9,8 +9,8 @@ use crate::End;
 
 /// One choice about a place in an activity's requests or responses.
 ///
-/// The [settings](crate::Config) and a [`LinkRule`](crate::LinkRule) change a plan by choosing
-/// another alternative.
+/// The [settings](crate::Config), a [`LinkRule`](crate::LinkRule) and a [`Remedy`](crate::Remedy) all
+/// change a plan by choosing another alternative.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Decision {
@@ -43,11 +43,15 @@ pub enum Choice {
     Recorded,
     /// It is captured from this place in an earlier response.
     Link(End),
+    /// It is one more than the number at this place in an earlier response.
+    Successor(End),
     /// It is the name that the request at this place makes unique in each run.
     Unique(End),
     /// A person gives it.
     Variable(Need),
-    /// A value of the same shape takes its place, unless the secrets file has the recorded one.
+    /// It is as recorded where the secrets file is given, and else a value of the same shape.
+    Private,
+    /// A value of the same shape takes its place.
     StandIn,
     /// It is as far from now as it was from the session's start.
     RelativeTime,
@@ -55,6 +59,10 @@ pub enum Choice {
     Column,
     /// The response must have it.
     Assert,
+    /// The response must have what the test wrote. Nothing overrules this.
+    ReadBack,
+    /// The request is repeated until the response has it.
+    Poll,
     /// The response may have any value there.
     Ignore,
 }
@@ -64,6 +72,10 @@ impl fmt::Display for Choice {
         f.write_str(match self {
             Self::Link(from) => return write!(f, "captured from {from}"),
             Self::Unique(chosen) => return write!(f, "the unique name of {chosen}"),
+            Self::Successor(from) => return write!(f, "one more than {from}"),
+            Self::Private => "from the secrets file, or a stand-in",
+            Self::ReadBack => "asserted to be what the test wrote",
+            Self::Poll => "polled",
             Self::Recorded => "as recorded",
             Self::Variable(Need::Target) => "a target that a person names",
             Self::Variable(_) => "a variable",
@@ -97,6 +109,8 @@ pub enum Evidence {
     SetUp,
     /// The session changed something that existed before, so set-up creates one like it.
     Fixture,
+    /// A run showed that the request needs the response's number plus one.
+    Counter,
     /// The client made the value up, as the rule of this name shows.
     Chosen(&'static str),
 }
@@ -113,6 +127,7 @@ impl Evidence {
             Self::Borrowed => "as-in-a-donor",
             Self::SetUp => "created-by-another-session",
             Self::Fixture => "replaces-existing-data",
+            Self::Counter => "counter",
             Self::Chosen(rule) => rule,
         }
     }

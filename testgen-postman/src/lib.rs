@@ -23,13 +23,15 @@
 //! | `normalise` | Keeps the requests to the server under test, and makes up for what a browser hides |
 //! | `correlate` | Links each value that the server issued to its uses, and finds the names that the client chose |
 //! | `assemble` | Completes the requests of an access log from recordings of the same routes |
-//! | `protect` | Adds set-up, and lets a test change only what it created |
+//! | `protect` | Adds set-up, read-back and teardown, and lets a test change only what it created |
 //! | `parameterise` | Decides what takes each value's place, so that nothing private is shared |
 //! | `assert` | Chooses what each response must be |
 //! | `lower` | Writes the test in the terms of [`regkit_suite`] |
 //!
 //! The [`Plan`](plan::Plan) has that suite, and a [`Decision`](plan::Decision) for each choice. It
 //! knows nothing of Postman; an [`Emitter`] writes it out. Plug in your own [`LinkRule`] or emitter.
+//!
+//! [`Planner::verify`] runs the tests against a server, and mends the decisions that make them fail.
 //!
 //! # Limits
 //!
@@ -41,6 +43,7 @@ mod assert;
 mod config;
 mod correlate;
 mod decision;
+mod lesson;
 mod lower;
 mod normalise;
 mod parameterise;
@@ -50,13 +53,16 @@ mod postman;
 mod privacy;
 mod protect;
 mod trace;
+mod verify;
 mod vocabulary;
 
 pub use config::{Column, Config, End, LinkSpec};
 pub use correlate::{LinkRule, Proposal};
+pub use lesson::{Learned, Lesson, Remedy};
 pub use planner::{Case, Example, PlanError, Planner};
 pub use postman::Postman;
 pub use postman::merge::{MergeError, merge_environment, merge_secrets};
+pub use verify::{Server, Verified, VerifyError};
 pub use vocabulary::WordList;
 pub use {regkit_suite, trace_core};
 

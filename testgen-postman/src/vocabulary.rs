@@ -51,6 +51,8 @@ pub enum WordList {
     Moment,
     /// Fields whose value depends on what others have stored.
     Count,
+    /// Query parameters that say how many items a page has, without punctuation.
+    PageSize,
     /// Fields that are there only if a list has another page.
     Paging,
     /// Headers that need a new value in each request.

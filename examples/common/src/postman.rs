@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
 use coverage::ValueClass;
 use regkit_openapi::Document;
-use regkit_suite::{Folder, Update};
+use regkit_suite::{Folder, Update, Values};
 use testgen_postman::plan::{Plan, Summary};
 use testgen_postman::{Case, Column, Config, Emitter, Example, Planner, Postman};
+use testgen_postman::{Learned, Server, Verified, VerifyError};
 use testgen_postman::{merge_environment, merge_secrets};
 use trace_core::cluster::Clustering;
-use trace_core::{Input, Log, Reader, Recording, Settings};
+use trace_core::{Log, Recording};
 
-use crate::logs::{Setup, explain};
-use crate::server::read_values;
+use crate::logs::Setup;
+use crate::server::{ServerFlags, read_values};
 use crate::{Files, ProgressBar, Readers};
 
 /// How many sessions are read in full beside those that become tests.
@@ -23,7 +24,7 @@ const SAMPLE: usize = 500;
 const IDS_SHOWN: usize = 5;
 
 /// Flags that win over the settings' `[postman]`.
-#[derive(Debug, Clone, Default, clap::Args)]
+#[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "The generated tests")]
 pub struct SuiteFlags {
     /// Also write the environment with the recorded credentials and private values, readable only by you
@@ -32,9 +33,11 @@ pub struct SuiteFlags {
     /// The server under test may be damaged: let tests change and delete things by their recorded ids
     #[arg(long)]
     disposable: bool,
-    /// newman's JSON report of a run of this collection; what stayed the same is pinned
-    #[arg(long, value_name = "REPORT")]
-    calibrate: Option<PathBuf>,
+    /// Run the tests against this test server, mend them, and set aside those that still fail
+    #[arg(long, value_name = "URL")]
+    verify: Option<String>,
+    #[command(flatten)]
+    server: ServerFlags,
     /// Add a test that table.json drives with one value of each kind that users send
     #[arg(long)]
     table: bool,
@@ -52,10 +55,30 @@ pub struct SuiteFlags {
 impl SuiteFlags {
     /// The files that these flags read.
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.calibrate.iter()
+        self.server.inputs()
     }
 
-    fn earlier_secrets(&self) -> Result<regkit_suite::Values> {
+    /// The recorded values, except where a person has typed or given others.
+    fn values(&self, plan: &Plan, out: &Path) -> Result<Values> {
+        let postman = Postman::default();
+        let (shared, recorded) = (postman.environment(plan), postman.secrets(plan));
+        let earlier = self.secrets.as_deref().map(read_if_there).transpose()?.flatten();
+        let environment = merge_environment(
+            &shared,
+            &recorded,
+            read_if_there(&out.join("environment.json"))?.as_deref(),
+        )?;
+        let parse = |json: &str| Values::from_environment(json).map_err(|error| anyhow!(error));
+        let (mut values, defaults) =
+            (parse(&merge_secrets(&recorded, earlier.as_deref())?)?, parse(&shared)?);
+        values.extend(
+            parse(&environment)?.iter().filter(|&(name, value)| defaults.get(name) != Some(value)),
+        );
+        values.extend(self.server.values().iter());
+        Ok(values)
+    }
+
+    fn earlier_secrets(&self) -> Result<Values> {
         let has_contents =
             |path: &&PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0);
         Ok(self
@@ -104,7 +127,9 @@ impl Suite<'_> {
         config.disposable |= flags.disposable;
         config.public.extend(setup.openapi.iter().flat_map(Document::listed_values));
         config.set_up &= !flags.no_set_up;
-        let calibration = flags.calibrate.as_deref().map(runs).transpose()?.unwrap_or_default();
+        let (folder, learned_file) =
+            (Folder::open(out.join("suite"))?, out.join("suite/learned.json"));
+        let learned = read_learned(&learned_file)?;
         let columns = if flags.table { columns(self.classes) } else { Vec::new() };
         let groups: BTreeMap<usize, &str> = self
             .clustering
@@ -119,23 +144,40 @@ impl Suite<'_> {
             .iter()
             .map(|&(recording, variant)| Case { recording, group: groups.get(&variant).copied() });
 
-        let bar = ProgressBar::new("Planning");
+        let bar = ProgressBar::new(if flags.verify.is_some() { "Verifying" } else { "Planning" });
         let planner = Planner::new(config)
             .by_variant(self.by_variant)
             .context(self.context)
             .donors(self.donors)
-            .calibration(&calibration)
+            .learned(learned)
             .table(&columns);
         let examples = setup.openapi.as_ref().map(examples).transpose()?.unwrap_or_default();
-        let mut plan = planner
-            .examples(examples)
-            .progress(|done, total| bar.update(done, total))
-            .plan(cases)?;
-
+        let planner = planner.examples(examples).progress(|done, total| bar.update(done, total));
         let secrets = flags.earlier_secrets()?;
-        let update = plan.merge_with(&Folder::open(out.join("suite"))?, &secrets, flags.prune)?;
+        let (mut plan, verified) = match &flags.verify {
+            None => (planner.plan(cases)?, None),
+            Some(url) => {
+                let prepare = |plan: &mut Plan| {
+                    plan.merge_with(&folder, &secrets, flags.prune)?;
+                    Ok(flags.values(plan, out)?)
+                };
+                let verified = planner
+                    .verify(cases, Server::new(url, flags.server.client(url)?).preparing(prepare));
+                let verified = verified.map_err(|error| match error {
+                    VerifyError::RecordedOrigin(_) => anyhow!("{error} with --disposable"),
+                    error => error.into(),
+                })?;
+                let learned = serde_json::to_string_pretty(&verified.learned)? + "\n";
+                files.add_merged("learned.json", &learned_file, Readers::Anyone, |_| {
+                    Ok(learned.clone())
+                })?;
+                files.add(out.join("verification.md"), verified.learned.review())?;
+                (verified.plan.clone(), Some(verified))
+            }
+        };
+        let update = plan.merge_with(&folder, &secrets, flags.prune)?;
         files.add(out.join("decisions.md"), plan.explanation())?;
-        Ok(Generated { update: Some(update), ..emit(&plan, flags, out, files)? })
+        Ok(Generated { update: Some(update), verified, ..emit(&plan, flags, out, files)? })
     }
 }
 
@@ -167,6 +209,7 @@ fn emit(plan: &Plan, flags: &SuiteFlags, out: &Path, files: &mut Files) -> Resul
         summary: plan.summary(),
         omissions: postman.omissions(plan),
         update: None,
+        verified: None,
         out: out.into(),
     })
 }
@@ -177,6 +220,7 @@ pub struct Generated {
     summary: Summary,
     omissions: Vec<String>,
     update: Option<Update>,
+    verified: Option<Verified>,
     out: PathBuf,
 }
 
@@ -184,6 +228,20 @@ impl Generated {
     /// Writes the suite. Call it once the other files are in place.
     pub fn write(&self) -> Result<()> {
         Ok(self.update.iter().try_for_each(Update::write)?)
+    }
+
+    /// The ids of the variants whose test is set aside.
+    pub fn set_aside(&self) -> Vec<&str> {
+        let tests = self.update.iter().flat_map(|update| &update.suite.tests);
+        tests
+            .filter(|test| test.set_aside.is_some())
+            .filter_map(|test| test.variant.as_deref())
+            .collect()
+    }
+
+    /// Whether a test was run, and could not be verified.
+    pub fn has_failures(&self) -> bool {
+        self.verified.as_ref().is_some_and(|verified| !verified.failures.is_empty())
     }
 
     /// The keys for `--json`.
@@ -194,7 +252,14 @@ impl Generated {
             ("suite", serde_json::json!(self.update.as_ref().map(|update| &update.changes))),
             ("omissions", self.omissions.clone().into()),
         ];
-        keys.into_iter().map(|(key, value)| (key.into(), value)).collect()
+        let verified = self.verified.iter().flat_map(|verified| {
+            [
+                ("verified", verified.passed.into()),
+                ("set_aside", serde_json::json!(verified.failures)),
+                ("lessons", serde_json::json!(verified.learned.lessons)),
+            ]
+        });
+        keys.into_iter().chain(verified).map(|(key, value)| (key.into(), value)).collect()
     }
 }
 
@@ -225,15 +290,23 @@ impl fmt::Display for Generated {
             .iter()
             .take(IDS_SHOWN)
             .try_for_each(|omission| writeln!(f, "note: {omission}"))?;
+        if let Some(verified) = &self.verified {
+            writeln!(f, "{verified}\nReview {}.", self.out.join("verification.md").display())?;
+        }
         write!(f, "Start with {}.", self.out.join("todo.md").display())
     }
 }
 
-fn runs(report: &Path) -> Result<Vec<Recording>> {
-    let mut settings = Settings::default();
-    settings.filter.keep_noise = true;
-    let log = Reader::new(settings).read([Input::path(report)?]).map_err(explain)?;
-    Ok(log.recordings(&log.sample(usize::MAX, 0))?)
+fn read_learned(path: &Path) -> Result<Learned> {
+    let read =
+        || anyhow::Ok(read_if_there(path)?.map(|json| serde_json::from_str(&json)).transpose()?);
+    Ok(read().with_context(|| format!("cannot read {}", path.display()))?.unwrap_or_default())
+}
+
+fn read_if_there(path: &Path) -> std::io::Result<Option<String>> {
+    let text =
+        path.is_file().then(|| std::fs::read(path)).transpose()?.filter(|bytes| !bytes.is_empty());
+    Ok(text.map(|bytes| regkit_table::decode(&bytes).into()))
 }
 
 /// The parameters for which the server accepted more than one kind of value.

@@ -105,5 +105,5 @@ fn run(arguments: Arguments) -> Result<Outcome> {
     } else {
         common::print(format!("{}\n\n{generated}", log.summary()))?;
     }
-    Ok(Outcome::Done)
+    Ok(if generated.has_failures() { Outcome::Failed } else { Outcome::Done })
 }

@@ -11,7 +11,7 @@ use clap::Parser;
 use common::Outcome;
 use common::logs::{ClusterSettings, Setup, explain, inputs};
 use common::postman::{Generated, Suite, sample};
-use coverage::{Config, Coverage, Mismatch, Report, Snapshot};
+use coverage::{Config, Coverage, Mismatch, Report, Snapshot, Strategy};
 use serde_json::json;
 
 fn main() -> ExitCode {
@@ -76,6 +76,18 @@ fn run(arguments: Arguments) -> Result<Outcome> {
         .then(|| suite.stage(&arguments.suite, &setup, out, &mut files))
         .transpose()?;
 
+    // A test that is set aside covers nothing.
+    let set_aside = Vec::from_iter(generated.iter().flat_map(Generated::set_aside));
+    let working = chosen
+        .iter()
+        .map(|session| session.variant_id())
+        .filter(|id| !set_aside.contains(&&*id.to_string()));
+    let selection = if set_aside.is_empty() {
+        selection
+    } else {
+        coverage.select_with(&Strategy::Picked(working.collect()))
+    };
+
     let mut report = Report::new(&coverage, &selection);
     (report.clustering, report.changes) = (Some(&clustering), changes.as_ref());
     (report.idle_operations, report.value_classes) = (&idle_operations, &classes);
@@ -107,7 +119,8 @@ fn run(arguments: Arguments) -> Result<Outcome> {
         ))?;
         generated.iter().try_for_each(|generated| common::print(format!("Tests: {generated}")))?;
     }
-    Ok(if failures.is_empty() { Outcome::Done } else { Outcome::Failed })
+    let is_verified = !generated.iter().any(Generated::has_failures);
+    Ok(if failures.is_empty() && is_verified { Outcome::Done } else { Outcome::Failed })
 }
 
 fn load(path: &Path) -> Result<Snapshot> {

@@ -54,5 +54,5 @@ pub use run::harness;
 pub use run::{BadAddress, Cause, Failure, Outcome, Runner, Sent, Transport, TransportError};
 pub use store::{Changes, Folder, Mistake, StoreError, Update};
 pub use template::{Encoding, Part, Text};
-pub use test::{BodyKind, Capture, Check, Request, Role, Shape, Step, Suite, Test};
+pub use test::{BodyKind, Capture, Check, Order, Request, Role, Shape, Step, Suite, Test};
 pub use variable::{Definition, Need, TimeFormat, Values, Variable};

@@ -51,6 +51,8 @@ pub struct Step {
     pub role: Role,
     /// What to send.
     pub request: Request,
+    /// For how long to send it again while the response is not as expected.
+    pub poll_seconds: u8,
     /// What the response must be. The first is its status.
     pub checks: Vec<Check>,
     /// What to keep of the response.
@@ -133,6 +135,40 @@ pub enum Check {
     Field(String, Text),
     /// A JSON field has the words of this text in any order, since a server may write a set so.
     Words(String, String),
+    /// No JSON field at this pointer has this text.
+    Absent(String, Text),
+    /// Each JSON field at this pointer starts with this text.
+    Every(String, Text),
+    /// The JSON fields at this pointer are in this order: as numbers if all are, and else as texts.
+    Sorted(String, Order),
+    /// The JSON list at this pointer has at most so many items.
+    AtMost(String, usize),
+    /// No JSON field is named like a password or a secret key and has a text, except these.
+    SecretFields(Vec<String>),
+    /// The body has this text in it.
+    Contains(Text),
+    /// The body has at least so many bytes.
+    MinSize(usize),
+}
+
+/// The order of a list. Equal neighbours fit both.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Order {
+    /// The least first.
+    Ascending,
+    /// The greatest first.
+    Descending,
+}
+
+impl Check {
+    /// Whether [`SecretFields`](Self::SecretFields) takes a key for a secret's.
+    pub fn is_secret_field(key: &str) -> bool {
+        let letters = key.replace(['_', '-'], "").to_ascii_lowercase();
+        ["password", "passwd", "secret", "apikey", "privatekey"]
+            .iter()
+            .any(|word| letters.contains(word))
+    }
 }
 
 /// The structure of JSON.
@@ -191,7 +227,10 @@ impl Step {
     pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut Text> {
         let Request { path, query, headers, body, .. } = &mut self.request;
         let expected = self.checks.iter_mut().filter_map(|check| match check {
-            Check::Field(_, text) => Some(text),
+            Check::Field(_, text)
+            | Check::Absent(_, text)
+            | Check::Every(_, text)
+            | Check::Contains(text) => Some(text),
             _ => None,
         });
         let lookups = self.captures.iter_mut().filter_map(|capture| capture.query.lookup.as_mut());

@@ -26,6 +26,8 @@ pub enum Definition {
     RandomUuid,
     /// A user's name and password, in Base64.
     Basic(Text, Text),
+    /// This number plus one.
+    Next(Text),
     /// So many milliseconds after the test started.
     Time(i64, TimeFormat),
     /// The table's column of this name, or the text in a run without the table.
@@ -36,7 +38,7 @@ impl Definition {
     pub(crate) fn texts_mut(&mut self) -> Vec<&mut Text> {
         match self {
             Self::Basic(user, password) => vec![user, password],
-            Self::Column(_, otherwise) => vec![otherwise],
+            Self::Column(_, text) | Self::Next(text) => vec![text],
             _ => Vec::new(),
         }
     }

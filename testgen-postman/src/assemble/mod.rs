@@ -154,7 +154,7 @@ impl<'r> Assembly<'_, '_, 'r> {
             let (giver, source) = (Donor { call: link.origin.call, ..lender }, link.origin.source);
             let origin = counterparts.get(&(giver, source)).copied().or_else(|| match source {
                 Source::Chosen(_) if is_donor && giver == lender => {
-                    same_source(lent, source, call).map(|source| Origin { call: ITSELF, source })
+                    call.same_source(lent, source).map(|source| Origin { call: ITSELF, source })
                 }
                 _ => {
                     let stands_for_another = |origin: &Origin| {
@@ -189,7 +189,7 @@ impl<'r> Assembly<'_, '_, 'r> {
                 other.succeeded() && (is_cookie || other.is_at(call, call.segments()))
             })
             .find_map(|(number, other)| {
-                Some(Origin { call: number, source: same_source(giver, source, other)? })
+                Some(Origin { call: number, source: other.same_source(giver, source)? })
             })
     }
 
@@ -200,7 +200,7 @@ impl<'r> Assembly<'_, '_, 'r> {
             self.by_activity.get(giver.activity).into_iter().flatten().rev().take(LATEST_CALLS);
         calls.filter_map(move |&number| {
             let call = &self.trace.calls[number];
-            match same_source(giver, source, call)? {
+            match call.same_source(giver, source)? {
                 // The call may only have used a name that an earlier one chose.
                 Source::Chosen(value)
                     if let [link] = call.links_of(value)
@@ -218,27 +218,6 @@ impl<'r> Assembly<'_, '_, 'r> {
         is_due.then(|| self.add(self.donors.get(giver), Some(giver), depth + 1))?;
         let origin = self.latest(giver, source).next();
         origin.inspect(|_| _ = self.tried.remove(&(giver, source)))
-    }
-}
-
-/// Where `call` has what `like` has at `source`.
-fn same_source(like: &Call<'_>, source: Source, call: &Call<'_>) -> Option<Source> {
-    match source {
-        Source::Issued(index) => {
-            let offer = &like.offers[index];
-            call.offers
-                .iter()
-                .position(|other| {
-                    (&other.place, other.occurrence, &other.extract)
-                        == (&offer.place, offer.occurrence, &offer.extract)
-                })
-                .map(Source::Issued)
-        }
-        Source::Chosen(index) => call
-            .sent
-            .iter()
-            .position(|value| value.place == like.sent[index].place)
-            .map(Source::Chosen),
     }
 }
 

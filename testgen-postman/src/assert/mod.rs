@@ -1,34 +1,44 @@
-//! What a test expects of each response: status, content type, shape, and the values that it can
-//! know. Those are echoes of what it sent, values that every session saw, and values that stayed
-//! the same in a calibration run.
+//! Chooses what a test expects of each response.
 
+mod content;
+mod fields;
+mod lists;
 mod responses;
 mod shape;
 
 use foldhash::{HashMap, HashSet};
 pub(crate) use responses::Responses;
-use trace_core::Recording;
-use trace_core::values::{self, Carrier, Place, Shape, is_account_name};
+use trace_core::values::{self, Carrier, Place, is_account_name};
 
-use crate::WordList;
 use crate::decision::{Choice, Ruling};
 use crate::plan::{Check, Evidence, Text};
 use crate::privacy::Privacy;
-use crate::trace::slots::tokens;
-use crate::trace::{Call, Offer, Source, Standing};
+use crate::trace::{Call, Effect, Label, Link, Operation, Source, Standing};
+use crate::{Learned, Remedy};
 
-const MAX_FIELDS: usize = 200;
+const POLL_SECONDS: u8 = 5;
+/// A repeat of a read is looked for among this many calls on either side.
+const POLL_WINDOW: usize = 6;
+/// What a server answers for a thing that is gone.
+const GONE: [u16; 3] = [403, 404, 410];
+/// A teardown tidies up if it can. The thing may be gone, in use, or closed to this user by then.
+const LEFT_AS_IT_IS: [u16; 6] = [400, 401, 403, 404, 409, 410];
 
 /// Works through one test's calls in order.
 pub(crate) struct Asserter<'a> {
     calls: &'a [Call<'a>],
     responses: &'a Responses,
     privacy: &'a Privacy,
-    /// Runs of this very test.
-    runs: Vec<&'a Recording>,
+    learned: &'a Learned,
     depth: Depth,
-    /// What successful calls have sent so far: by recorded text, the field's name and what is sent now.
+    /// For each call, whether it only reads.
+    reads: Vec<bool>,
+    /// What successful calls have sent so far, by recorded text.
     sent: HashMap<&'a str, Vec<Sent<'a>>>,
+    /// The texts that the test has stored, as recorded and as they are sent now.
+    written: Vec<(&'a str, Text)>,
+    /// The things that it has just removed: the field that names each, its text then and now, and its kind.
+    removed: Vec<(&'a str, &'a str, Text, String)>,
     /// Texts that this test stored or had issued, by which it knows its own things in a list.
     own: HashSet<&'a str>,
     /// Those that it had issued.
@@ -40,12 +50,16 @@ pub(crate) struct Asserter<'a> {
     pub(crate) rulings: Vec<Ruling>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// How much of a response a test can know.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Depth {
     Status,
-    /// With other values sent, only the shape and the echoes are known.
+    /// With other values sent, only the shape and the echoes.
     Echoes,
+    /// Also what all sessions saw.
     Values,
+    /// All that was recorded, since runs have shown what does not hold.
+    Verified,
 }
 
 struct Sent<'a> {
@@ -54,6 +68,8 @@ struct Sent<'a> {
     now: Text,
     /// Whether every run sends the same.
     is_fixed: bool,
+    /// Whether no other run does.
+    is_unique: bool,
 }
 
 impl<'a> Asserter<'a> {
@@ -61,25 +77,59 @@ impl<'a> Asserter<'a> {
         calls: &'a [Call<'a>],
         responses: &'a Responses,
         privacy: &'a Privacy,
-        mut runs: Vec<&'a Recording>,
+        learned: &'a Learned,
         depth: Depth,
     ) -> Self {
-        runs.retain(|run| run.steps.len() == calls.len());
         let origins = calls.iter().flat_map(|call| &call.links).map(|link| link.origin);
-        let changing = origins.map(|origin| calls[origin.call].text_of(origin.source)).collect();
         Self {
             calls,
             responses,
             privacy,
-            runs,
+            learned,
             depth,
+            reads: calls.iter().map(|call| Operation::of(call).effect == Effect::Reads).collect(),
             sent: HashMap::default(),
+            written: Vec::new(),
+            removed: Vec::new(),
             own: HashSet::default(),
             issued: HashSet::default(),
-            changing,
+            changing: origins.map(|origin| calls[origin.call].text_of(origin.source)).collect(),
             accounts: HashMap::default(),
             rulings: Vec::new(),
         }
+    }
+
+    /// A step is polled where the recording repeated it until its answer changed.
+    pub(crate) fn poll_seconds(&self, number: usize) -> u8 {
+        let is_learned = self.reads[number]
+            && self.learned.has(&Remedy::Poll(self.calls[number].activity.into()));
+        let polls = is_learned
+            || self.changes_unaided(number, (number.saturating_sub(POLL_WINDOW)..number).rev());
+        if polls && self.calls[number].succeeded() && !self.is_waiting(number) {
+            POLL_SECONDS
+        } else {
+            0
+        }
+    }
+
+    /// Whether the recording caught the server in a state that passed by itself.
+    fn is_waiting(&self, number: usize) -> bool {
+        self.changes_unaided(number, (number + 1..self.calls.len()).take(POLL_WINDOW))
+    }
+
+    /// Whether one of `others` is the same read with other JSON for an answer, and no write between.
+    fn changes_unaided(&self, number: usize, others: impl Iterator<Item = usize>) -> bool {
+        let own = &self.calls[number].exchange;
+        let mut others =
+            others.take_while(|&other| self.reads[other]).map(|other| &self.calls[other]);
+        self.reads[number]
+            && own.response.body.text().starts_with(['{', '['])
+            && others.any(|Call { exchange, standing, .. }| {
+                (&exchange.path, &exchange.query, &exchange.request.body, exchange.status)
+                    == (&own.path, &own.query, &own.request.body, own.status)
+                    && *standing == Standing::Recorded
+                    && exchange.response.body != own.response.body
+            })
     }
 
     /// `now` has the text of each value that is not sent as recorded.
@@ -90,15 +140,24 @@ impl<'a> Asserter<'a> {
         is_fixed: impl Fn(usize) -> bool,
     ) -> Vec<Check> {
         let call = &self.calls[number];
-        self.remember(number, now, is_fixed);
-        // What set-up made has other values than the recorded thing.
-        let has_fixture = call.links.iter().any(|link| link.evidence == Evidence::Fixture);
-        let knows_values = self.depth == Depth::Values && !has_fixture;
-        let statuses = match &call.standing {
-            Standing::Assembled(expected) => return vec![Check::Status(expected.clone())],
-            _ => Check::Status(call.exchange.status.into_iter().collect()),
-        };
-        let (mut checks, response) = (vec![statuses], &call.exchange.response);
+        let (status, response) = (Vec::from_iter(call.exchange.status), &call.exchange.response);
+        if self.reads[number] {
+            self.rule(number, &Place::Body, Choice::Assert, "as-recorded", vec![Choice::Poll]);
+        }
+        match &call.standing {
+            Standing::Teardown => {
+                return vec![Check::Status([&status[..], &LEFT_AS_IT_IS].concat())];
+            }
+            Standing::ReadBack { is_gone: true } => return vec![Check::Status(GONE.into())],
+            Standing::ReadBack { .. } => {
+                return [Check::Status(status)].into_iter().chain(self.read_back(number)).collect();
+            }
+            _ => self.remember(number, now, is_fixed),
+        }
+        if let Standing::Assembled(expected) = &call.standing {
+            return vec![Check::Status(expected.clone())];
+        }
+        let mut checks = vec![Check::Status(status)];
         if self.depth == Depth::Status
             || call.standing == Standing::SetUp
             || response.body.text().is_empty()
@@ -106,75 +165,131 @@ impl<'a> Asserter<'a> {
             return checks;
         }
         checks.extend(response.media_type().map(Check::ContentType));
-        let is_scoped = call.links.iter().any(|link| {
-            let is_id = call.sent[link.slot.values.start].carrier == Carrier::Path || call.words.identifies(call.sent[link.slot.values.start].place.name());
-            let giver = &self.calls[link.origin.call];
-            is_id && giver.wrote() && link.evidence != Evidence::Fixture && !matches!(link.origin.source, Source::Issued(offer) if giver.offers[offer].is_listed())
-        });
+        if self.is_waiting(number) {
+            return checks;
+        }
+        // What set-up made may have other values than the recorded thing.
+        let has = |evidence| call.links.iter().any(|link| link.evidence == evidence);
+        let depth = match self.depth {
+            _ if has(Evidence::Fixture) => Depth::Echoes,
+            Depth::Verified if has(Evidence::SetUp) => Depth::Values,
+            depth => depth,
+        };
+        let is_scoped = call.links.iter().any(|link| self.scopes(call, link));
         let judge = shape::Judge {
             call,
             responses: self.responses,
             privacy: self.privacy,
+            learned: self.learned,
             own: &self.own,
             issued: &self.issued,
             changing: &self.changing,
             is_scoped,
-            counts: knows_values,
+            counts: depth >= Depth::Values,
         };
-        let Some((shape, shared_lists)) = judge.shape() else { return checks };
+        let Some((shape, shared)) = judge.shape() else {
+            checks.extend(content::checks(call, &self.written, is_scoped));
+            return checks;
+        };
         checks.push(Check::Shape(shape));
-
-        let runs: Vec<HashMap<String, String>> =
-            self.runs.iter().filter_map(|run| fields_of(run, number, call)).collect();
-        let mut seen = HashSet::default();
-        let fields = call.offers.iter().filter_map(|offer| {
-            let (pointer, Place::Json(pattern)) = (offer.pointer()?, offer.place.pattern()) else {
-                return None;
-            };
-            let ends = pattern.match_indices('/').map(|(at, _)| at).chain([pattern.len()]);
-            let is_shared = ends.into_iter().any(|end| shared_lists.contains(&pattern[..end]));
-            let stayed = (!runs.is_empty())
-                .then(|| runs.iter().all(|run| run.get(pointer) == Some(&offer.text)));
-            // A run shows that a list in the test's own resource does not depend on others.
-            if is_shared && !(stayed == Some(true) && (is_scoped || call.wrote()))
-                || self.privacy.masked(&offer.place).is_some()
-                || !self.privacy.secrets.is_harmless(&Place::Body, pointer)
-            {
-                return None;
-            }
-            let is_known = || {
-                knows_values && stayed.unwrap_or_else(|| self.responses.is_constant(call, &pattern))
-            };
-            let is_set = offer.text.contains(',') || offer.place.name().starts_with("scope");
-            let echo = self.echo(number, offer, is_scoped);
-            let rule = if echo.is_some() { "echo-of-the-request" } else { "same-in-every-session" };
-            let check = match echo {
-                Some(sent) => Check::Field(pattern, sent),
-                None if !is_known() => return None,
-                None if !self.is_lasting(call, offer, is_scoped) => {
-                    Check::Field(pattern, self.own_account(&offer.text)?)
-                }
-                None if is_set => Check::Words(pattern, offer.text.clone()),
-                None => Check::Field(pattern, offer.text.as_str().into()),
-            };
-            seen.insert(check.clone()).then_some((check, offer, rule))
-        });
-        for (check, offer, rule) in fields.take(MAX_FIELDS).collect::<Vec<_>>() {
-            let subject = self.privacy.end(call, &offer.place.pattern());
-            self.rulings.push(Ruling {
-                step: number,
-                subject,
-                choice: Choice::Assert,
-                rule,
-                alternatives: vec![Choice::Ignore],
-            });
+        for (check, offer, choice, rule) in self.fields(number, &shared, is_scoped, depth) {
+            let alternatives = Vec::from_iter((choice == Choice::Assert).then_some(Choice::Ignore));
+            self.rule(number, &offer.place, choice, rule, alternatives);
             checks.push(check);
+        }
+        if call.succeeded() {
+            let others = lists::checks(call, now, self.responses, depth == Depth::Verified)
+                .into_iter()
+                .chain(self.absences(call));
+            let secret_fields = self.responses.secret_fields(call);
+            let is_shown = secret_fields.iter().all(|key| values::is_field_name(key));
+            checks.extend(
+                others
+                    .chain(is_shown.then_some(Check::SecretFields(secret_fields)))
+                    .filter(|check| self.allows(call, check)),
+            );
         }
         checks
     }
 
+    fn rule(
+        &mut self,
+        step: usize,
+        place: &Place,
+        choice: Choice,
+        rule: &'static str,
+        alternatives: Vec<Choice>,
+    ) {
+        let subject = self.privacy.end(&self.calls[step], &place.pattern());
+        self.rulings.push(Ruling { step, subject, choice, rule, alternatives });
+    }
+
+    /// Whether a link narrows the request to something that the test created.
+    fn scopes(&self, call: &Call<'_>, link: &Link) -> bool {
+        let (value, giver) = (&call.sent[link.slot.values.start], &self.calls[link.origin.call]);
+        let names_it = value.carrier == Carrier::Path
+            || call.words.identifies(value.place.name())
+            || value.carrier == Carrier::Query && matches!(link.origin.source, Source::Chosen(_));
+        let is_listed =
+            matches!(link.origin.source, Source::Issued(offer) if giver.offers[offer].is_listed());
+        names_it && giver.wrote() && link.evidence != Evidence::Fixture && !is_listed
+    }
+
+    /// Whether neither a lesson nor a key that is data rules out an assertion on a list.
+    fn allows(&self, call: &Call<'_>, check: &Check) -> bool {
+        let (kind, pointer) = match check {
+            Check::Sorted(pointer, _) => ("order", pointer),
+            Check::Every(pointer, _) => ("every", pointer),
+            Check::AtMost(pointer, _) | Check::Absent(pointer, _) => ("", pointer),
+            _ => return !self.learned.ignores(call.activity, "secret_fields"),
+        };
+        self.privacy.masked(&Place::Json(pointer.clone())).is_none()
+            && !self.learned.ignores(call.activity, &format!("{kind} {pointer}"))
+    }
+
+    fn read_back(&self, number: usize) -> impl Iterator<Item = Check> {
+        let shown = self.calls[number]
+            .offers
+            .iter()
+            .filter(|offer| self.privacy.masked(&offer.place).is_none());
+        shown.filter_map(move |offer| {
+            Some(Check::Field(offer.pointer()?.into(), self.echo(number, offer, true)?))
+        })
+    }
+
+    /// A list of the kind of a removed thing lacks it, if the recorded one does.
+    fn absences(&self, call: &Call<'_>) -> Vec<Check> {
+        let operation = (!self.removed.is_empty()).then(|| Operation::of(call));
+        let of_its_kind = self.removed.iter().filter(|(_, text, _, kind)| {
+            operation.as_ref().is_some_and(|it| it.is_about(kind))
+                && call.offers.iter().all(|offer| offer.text != *text)
+        });
+        let absences = of_its_kind.filter_map(|(field, _, now, _)| {
+            let ending = format!("/*/{field}");
+            let pattern = self
+                .responses
+                .patterns(call)
+                .filter(|it| it.ends_with(&ending))
+                .min_by_key(|it| (it.len(), *it))?;
+            Some(Check::Absent(pattern.clone(), now.clone()))
+        });
+        absences.collect()
+    }
+
     fn remember(&mut self, number: usize, now: &[Option<Text>], is_fixed: impl Fn(usize) -> bool) {
-        let call = &self.calls[number];
+        let (calls, call) = (self.calls, &self.calls[number]);
+        let is_unique = |link: &Link| match link.origin.source {
+            Source::Chosen(_) => true,
+            Source::Issued(offer) => {
+                let (giver, offer) =
+                    (&calls[link.origin.call], &calls[link.origin.call].offers[offer]);
+                giver.wrote()
+                    && !offer.is_listed()
+                    && values::is_distinctive(&offer.text)
+                    && call.words.is_id(offer.name())
+            }
+        };
+        let removes = call.succeeded() && !call.links.is_empty() && Operation::of(call).removes;
         for (index, value) in call.sent.iter().enumerate() {
             if let Some(now) = &now[index] {
                 self.changing.insert(&value.text);
@@ -196,18 +311,45 @@ impl<'a> Asserter<'a> {
                     && value.text.contains(':')
                     && regkit_table::parse_time(&value.text, None).is_ok()
             };
+            let text = || now[index].clone().unwrap_or_else(|| value.text.as_str().into());
+            if call.wrote() && value.carrier == Carrier::Body && !is_secret() {
+                self.written.push((&value.text, text()));
+            }
+            let is_subject = index + 1 == call.segments()
+                || value.carrier == Carrier::Body && call.words.is_id(value.place.name());
+            if let ([link], true) = (call.links_of(index), removes && is_subject)
+                && link.slot.inside.is_none()
+            {
+                let giver = &calls[link.origin.call];
+                let field = match link.origin.source {
+                    Source::Issued(offer) => giver.offers[offer].place.name(),
+                    Source::Chosen(value) => giver.sent[value].place.name(),
+                };
+                self.removed.push((
+                    field,
+                    &value.text,
+                    text(),
+                    Label::of_value(call, index).resource,
+                ));
+            }
             if call.succeeded() && is_data && !is_secret() && !is_servers_time() {
                 let uses = self.sent.entry(&value.text).or_default();
                 uses.retain(|earlier| earlier.name != value.place.name());
                 uses.push(Sent {
                     call: number,
                     is_fixed: is_fixed(index),
+                    is_unique: call
+                        .links_of(index)
+                        .iter()
+                        .any(|link| link.slot.inside.is_none() && is_unique(link)),
                     name: value.place.name(),
-                    now: now[index].clone().unwrap_or_else(|| value.text.as_str().into()),
+                    now: text(),
                 });
             }
         }
         if call.wrote() {
+            // A new thing may get the id of one that is gone.
+            self.removed.retain(|_| removes);
             let issued = call
                 .offers
                 .iter()
@@ -218,87 +360,4 @@ impl<'a> Asserter<'a> {
             self.own.extend(issued.chain(stored.map(|value| value.text.as_str())));
         }
     }
-
-    /// What the test sent, where the response repeats it.
-    fn echo(&self, number: usize, offer: &Offer, is_scoped: bool) -> Option<Text> {
-        let (name, is_distinctive) = (offer.place.name(), values::is_distinctive(&offer.text));
-        let is_id = self.calls[number].words.identifies(name);
-        let fits = |sent: &&Sent<'_>| {
-            let (is_now, is_fixed) = (sent.call == number, sent.is_fixed);
-            match sent.name {
-                _ if is_distinctive && (is_id || is_now && sent.name != name && !is_fixed) => true,
-                // A short id in the path comes back where it was issued.
-                "" => {
-                    is_now
-                        && self.calls[number].links.iter().any(|link| match link.origin.source {
-                            Source::Issued(index) => {
-                                let issued = &self.calls[link.origin.call].offers[index];
-                                link.slot.values.end == self.calls[number].segments()
-                                    && issued.place == offer.place
-                                    && issued.text == offer.text
-                            }
-                            Source::Chosen(_) => false,
-                        })
-                }
-                _ => {
-                    sent.name == name
-                        && (is_now || is_scoped && (is_fixed && !is_id || is_distinctive))
-                }
-            }
-        };
-        self.sent.get(offer.text.as_str())?.iter().rfind(fits).map(|sent| sent.now.clone())
-    }
-
-    /// A text such as `account:ann`, with the variable in place of the name.
-    fn own_account(&self, recorded: &str) -> Option<Text> {
-        let (kind, name) = recorded.split_at(recorded.find(':').map_or(0, |at| at + 1));
-        let mut text = Text::from(kind);
-        text.append(
-            self.accounts
-                .get(name)
-                .filter(|_| self.privacy.may_expect(&Place::Body, kind))?
-                .clone(),
-        );
-        Some(text)
-    }
-
-    /// Whether a recorded value can be expected of another server at another time.
-    fn is_lasting(&self, call: &Call<'_>, offer: &Offer, is_scoped: bool) -> bool {
-        let (name, text) = (offer.place.name(), offer.text.as_str());
-        let is_volatile = values::words(name).iter().any(|word| {
-            call.words.has(WordList::Moment, word)
-                || call.words.has(WordList::Count, word) && !(is_scoped && text.len() < 4)
-        });
-        let is_generated = |word: &str| {
-            values::shape(word) == Shape::Identifier
-                && (offer.is_string || word.len() > 6)
-                && word.len() > 3
-        };
-        let mut words = tokens(text).map(|range| &text[range]);
-        let has_digit = text.contains(|c: char| c.is_ascii_digit());
-        text.len() <= 300
-            && !is_volatile
-            && !(call.words.identifies(name) && has_digit)
-            && !(self.changing.contains(text) && (offer.is_string || values::is_distinctive(text)))
-            && !words
-                .any(|word| is_generated(word) || offer.is_string && self.changing.contains(word))
-            && !text.split('/').any(|part| offer.is_string && self.changing.contains(part))
-            && regkit_table::parse_time(text, None).ok().is_none_or(|_| !offer.is_string)
-            && !call.exchange.origin.as_ref().is_some_and(|origin| {
-                origin.split(['/', ':']).any(|host| host.len() > 5 && text.contains(host))
-            })
-            && self.privacy.may_expect(&offer.place, text)
-    }
-}
-
-/// The JSON fields of a run's response, if that step went as recorded.
-fn fields_of(run: &Recording, number: usize, call: &Call<'_>) -> Option<HashMap<String, String>> {
-    let exchange = run.steps[number]
-        .exchange
-        .as_ref()
-        .filter(|exchange| exchange.status == call.exchange.status)?;
-    let fields = values::of_response(exchange).into_iter().filter_map(|value| {
-        if let Place::Json(pointer) = value.place { Some((pointer, value.text)) } else { None }
-    });
-    Some(fields.collect())
 }

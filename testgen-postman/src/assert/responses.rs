@@ -3,6 +3,8 @@
 use foldhash::{HashMap, HashSet};
 use trace_core::values::{self, Place};
 
+use super::lists;
+use crate::plan::{Check, Order};
 use crate::trace::{Call, Offer, Trace};
 
 /// A value is constant, and a list's items are known, once this many sessions agree.
@@ -19,8 +21,11 @@ pub(crate) struct Responses {
 #[derive(Default)]
 struct Alike {
     count: u32,
+    secret_fields: HashSet<String>,
     /// By JSON pointer, with `*` for an index.
     fields: HashMap<String, Field>,
+    /// For each field of a list's items, its order unless that varies, and how many neighbours show it.
+    orders: HashMap<String, (Option<Order>, usize)>,
 }
 
 pub(super) struct Field {
@@ -56,6 +61,13 @@ impl Responses {
                     .entry(call.exchange.status)
                     .or_default();
                 responses.count += 1;
+                for (pattern, column) in
+                    lists::columns(call).into_iter().filter(|(_, it)| it.len() > 1)
+                {
+                    let order = lists::order(&column);
+                    let known = responses.orders.entry(pattern).or_insert((order, 0));
+                    *known = (known.0.filter(|_| known.0 == order), known.1 + column.len() - 1);
+                }
                 for offer in call.offers.iter().filter(|offer| offer.pointer().is_some()) {
                     let Place::Json(pattern) = offer.place.pattern() else { continue };
                     let new = || Field {
@@ -75,6 +87,11 @@ impl Responses {
                 }
             }
         }
+        for alike in learned.activities.values_mut().flat_map(HashMap::values_mut) {
+            let keys = alike.fields.values().map(|field| field.first.place.name());
+            alike.secret_fields =
+                keys.filter(|key| Check::is_secret_field(key)).map(Into::into).collect();
+        }
         learned
     }
 
@@ -89,6 +106,33 @@ impl Responses {
     /// Whether some responses like this call's lack the field.
     pub(super) fn is_optional(&self, call: &Call<'_>, pattern: &str) -> Option<bool> {
         Some(self.field(call, pattern)?.responses < self.responses(call)?.count)
+    }
+
+    pub(super) fn order(&self, call: &Call<'_>, pattern: &str) -> Option<Order> {
+        let &(order, neighbours) = self.responses(call)?.orders.get(pattern)?;
+        order.filter(|_| neighbours >= 2)
+    }
+
+    /// The pointers of the fields that any response like this call's has.
+    pub(super) fn patterns(&self, call: &Call<'_>) -> impl Iterator<Item = &String> {
+        self.responses(call).into_iter().flat_map(|alike| alike.fields.keys())
+    }
+
+    /// The keys among them, and in this call's own response, that are named like secrets.
+    pub(super) fn secret_fields(&self, call: &Call<'_>) -> Vec<String> {
+        let known = self
+            .responses(call)
+            .into_iter()
+            .flat_map(|alike| &alike.secret_fields)
+            .map(String::as_str);
+        let own = call
+            .offers
+            .iter()
+            .filter(|offer| offer.pointer().is_some())
+            .map(|offer| offer.place.name());
+        let keys: std::collections::BTreeSet<&str> =
+            known.chain(own.filter(|key| Check::is_secret_field(key))).collect();
+        keys.into_iter().map(Into::into).collect()
     }
 
     pub(super) fn is_given_name(&self, text: &str) -> bool {

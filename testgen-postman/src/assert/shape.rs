@@ -7,10 +7,10 @@ use serde_json::{Map, Value};
 use trace_core::values::{self, Place};
 
 use super::Responses;
-use crate::WordList;
 use crate::plan::Shape;
 use crate::privacy::Privacy;
 use crate::trace::Call;
+use crate::{Learned, WordList};
 
 const MAX_DEPTH: usize = 6;
 /// An object with more keys than this is a map of data.
@@ -30,6 +30,7 @@ pub(super) struct Judge<'a> {
     pub(super) is_scoped: bool,
     /// Whether the lengths of the test's own lists are known.
     pub(super) counts: bool,
+    pub(super) learned: &'a Learned,
 }
 
 impl Judge<'_> {
@@ -43,6 +44,7 @@ impl Judge<'_> {
     fn of(&self, value: &Value, pattern: &str, shared: &mut HashSet<String>) -> Shape {
         let is_own = self.is_scoped || self.call.wrote();
         match value {
+            _ if self.learned.ignores(self.call.activity, pattern) => Shape::Any,
             Value::Array(items)
                 if pattern.matches('/').count() < MAX_DEPTH && self.is_own_list(items) =>
             {
@@ -52,7 +54,9 @@ impl Judge<'_> {
                     .reduce(common);
                 Shape::List(
                     Box::new(item.unwrap_or(Shape::Any)),
-                    self.counts.then_some(items.len()),
+                    (self.counts
+                        && !self.learned.ignores(self.call.activity, &format!("length {pattern}")))
+                    .then_some(items.len()),
                 )
             }
             Value::Array(items) => {
@@ -70,7 +74,9 @@ impl Judge<'_> {
                 let (mut shapes, may_be_map) = (BTreeMap::new(), may_be_map(members));
                 for (key, member) in members {
                     let below = below(pattern, key);
-                    if is_record
+                    if self.learned.ignores(self.call.activity, &below) {
+                        continue;
+                    } else if is_record
                         && self.is_name(key, may_be_map)
                         && (is_own || !self.depends_on_others(key, member, &below))
                     {
@@ -123,7 +129,8 @@ impl Judge<'_> {
     fn of_shared_item(&self, item: &Value, pattern: &str) -> Shape {
         let may_be_map = item.as_object().is_some_and(may_be_map);
         let members = item.as_object().into_iter().flatten();
-        let members = members.filter(|(key, _)| self.is_name(key, may_be_map));
+        let is_ignored = |key: &str| self.learned.ignores(self.call.activity, &below(pattern, key));
+        let members = members.filter(|(key, _)| self.is_name(key, may_be_map) && !is_ignored(key));
         let known: Vec<_> = members
             .filter_map(|(key, member)| {
                 Some((key, member, self.responses.field(self.call, &below(pattern, key))?))

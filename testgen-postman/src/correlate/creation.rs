@@ -21,6 +21,8 @@ pub(crate) struct Creation {
     creating: HashSet<String>,
     /// The segments that more than one session asks for.
     shared: HashSet<String>,
+    /// The fields in which each session, and more than one, sends a text of its own.
+    personal: HashSet<(String, Place)>,
     /// The fields in which some session was seen to choose a name.
     naming: HashSet<(String, Place)>,
 }
@@ -58,6 +60,7 @@ impl Creation {
                 .map(Into::into)
                 .collect(),
             shared: shared.into_iter().map(Into::into).collect(),
+            personal: personal(traces),
             naming: HashSet::default(),
         }
     }
@@ -80,6 +83,10 @@ impl Creation {
     pub(super) fn is_naming(&self, call: &Call<'_>, place: &Place) -> bool {
         self.naming.contains(&(call.activity.into(), place.pattern()))
             && !self.are_allowed(call, place)
+    }
+
+    pub(super) fn differs_by_session(&self, call: &Call<'_>, place: &Place) -> bool {
+        self.personal.contains(&(call.activity.into(), place.clone()))
     }
 
     pub(super) fn is_shared(&self, name: &str) -> bool {
@@ -128,6 +135,27 @@ fn in_several<'a, K: Copy + Eq + Hash, I: Iterator<Item = K>>(
         several.extend(own.filter(|&key| *first_sessions.entry(key).or_insert(number) != number));
     }
     several
+}
+
+fn personal(traces: &[Trace<'_>]) -> HashSet<(String, Place)> {
+    // For each field, the session of each text, unless two sessions have sent the same.
+    let mut fields = HashMap::<_, Option<HashMap<&str, usize>>>::default();
+    for (session, trace) in traces.iter().enumerate() {
+        for call in trace.calls.iter().filter(|call| call.wrote()) {
+            for value in call.sent.iter().filter(|it| {
+                it.carrier == Carrier::Body && it.text.len() <= 100 && it.text != "null"
+            }) {
+                let texts = fields
+                    .entry((call.activity, &value.place))
+                    .or_insert_with(|| Some(HashMap::default()));
+                texts.take_if(|texts| *texts.entry(&value.text).or_insert(session) != session);
+            }
+        }
+    }
+    let is_in_several = |texts: &HashMap<&str, usize>| texts.values().min() != texts.values().max();
+    let personal =
+        fields.into_iter().filter(|(_, texts)| texts.as_ref().is_some_and(is_in_several));
+    personal.map(|((activity, place), _)| (activity.into(), place.clone())).collect()
 }
 
 /// The writes that were seen to create what was absent, and never to change what was there.

@@ -13,11 +13,12 @@ use regkit_suite::Response;
 use trace_core::values::{self, Place};
 use votes::Votes;
 
-use crate::plan::Evidence;
+use crate::plan::{Choice, Evidence};
 use crate::privacy::Privacy;
 use crate::trace::slots::{self, Wanted};
 use crate::trace::{Call, Link, Offer, Origin, Slot, Source, Trace};
-use crate::{Config, End};
+use crate::vocabulary::noun;
+use crate::{Config, End, Learned, LinkSpec, Remedy};
 
 /// A value remembers this many places that it could have been linked to instead.
 const ALTERNATIVES: usize = 3;
@@ -52,6 +53,7 @@ pub struct Proposal<'a> {
 
 pub(crate) struct Linker<'a> {
     config: &'a Config,
+    learned: &'a Learned,
     rules: &'a [Box<dyn LinkRule + 'a>],
     privacy: &'a Privacy,
     votes: Votes,
@@ -62,12 +64,13 @@ impl<'a> Linker<'a> {
     /// Learns from the traces, and links them.
     pub(crate) fn learn(
         config: &'a Config,
+        learned: &'a Learned,
         rules: &'a [Box<dyn LinkRule + 'a>],
         privacy: &'a Privacy,
         traces: &mut [Trace<'_>],
     ) -> Self {
         let (votes, creation) = rayon::join(|| Votes::count(traces), || Creation::find(traces));
-        let mut linker = Self { config, rules, privacy, votes, creation };
+        let mut linker = Self { config, learned, rules, privacy, votes, creation };
         traces.par_iter_mut().for_each(|trace| linker.link(trace));
         linker.creation.learn_naming(traces);
         traces.par_iter_mut().for_each(|trace| unique::link(trace, config, &linker.creation));
@@ -95,12 +98,24 @@ impl<'a> Linker<'a> {
                     .peekable();
                 let best = usable.next_if(|(_, evidence)| evidence.is_some());
                 let value = wanted.slot.values.start;
-                let end = |((giver, offer), _): ((usize, usize), _)| End {
+                let end = |(giver, offer): (usize, usize)| End {
                     activity: values::redact(calls[giver].activity).into(),
                     place: calls[giver].offers[offer].place.pattern(),
                 };
-                unlinked.extend(usable.take(ALTERNATIVES).map(|loser| (value, end(loser))));
-                let Some(((giver, offer), Some(evidence))) = best else { return false };
+                unlinked.extend(
+                    usable.take(ALTERNATIVES).map(|loser| (value, Choice::Link(end(loser.0)))),
+                );
+                let counted = index.predecessor(calls, call, &wanted).and_then(|before| {
+                    let to = End {
+                        activity: call.activity.into(),
+                        place: call.sent[value].place.pattern(),
+                    };
+                    unlinked.push((value, Choice::Successor(end(before))));
+                    let is_learned =
+                        self.learned.has(&Remedy::Count(LinkSpec { from: end(before), to }));
+                    is_learned.then_some((before, Some(Evidence::Counter)))
+                });
+                let Some(((giver, offer), Some(evidence))) = counted.or(best) else { return false };
                 found.push(Link {
                     slot: wanted.slot,
                     origin: Origin { call: giver, source: Source::Issued(offer) },
@@ -142,12 +157,16 @@ impl<'a> Linker<'a> {
             let vote = self.votes.between(giver, offered, call, wanted);
             let (evidence, mut rank) = need.weigh(number, giver, offered, vote);
             let proposal = Proposal { from: (giver.activity, &offered.place), to, evidence };
-            let is_it = |spec: &crate::LinkSpec| {
+            let is_it = |spec: &LinkSpec| {
                 spec.from.is(giver.activity, &offered.place) && spec.to.is(to.0, to.1)
             };
             let forbidden = self.config.forbid.iter().any(is_it).then_some(false);
-            let ruling =
-                forbidden.or_else(|| self.rules.iter().find_map(|rule| rule.judge(&proposal)));
+            let is_learned = self
+                .learned
+                .remedies()
+                .any(|remedy| matches!(remedy, Remedy::Link(spec) if is_it(spec)));
+            let by_rules = || self.rules.iter().find_map(|rule| rule.judge(&proposal));
+            let ruling = forbidden.or_else(by_rules).or(is_learned.then_some(true));
             rank.by_rule = ruling.is_some();
             // A capture spells its place out, and a key that is data would differ in a run anyway.
             let is_allowed = ruling != Some(false) && self.privacy.masked(&offered.place).is_none();
@@ -211,7 +230,7 @@ struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    fn offers(&self, text: &str) -> impl Iterator<Item = (usize, usize)> {
+    fn offers(&self, text: &str) -> impl Iterator<Item = (usize, usize)> + use<'_, 'a> {
         self.offers.get(text).into_iter().flatten().flat_map(|list| {
             let first = list.len().min(FIRST_OFFERS);
             list[..first]
@@ -219,6 +238,30 @@ impl<'a> Index<'a> {
                 .chain(&list[first.max(list.len().saturating_sub(LATEST_OFFERS))..])
                 .copied()
         })
+    }
+
+    /// The latest offer that is one less than a number, under the same name.
+    fn predecessor(
+        &self,
+        calls: &[Call<'_>],
+        call: &Call<'_>,
+        wanted: &Wanted<'_>,
+    ) -> Option<(usize, usize)> {
+        let before = wanted
+            .text
+            .parse::<u32>()
+            .ok()
+            .filter(|_| wanted.slot.inside.is_none())?
+            .checked_sub(1)?;
+        let name = noun(call.sent[wanted.slot.values.start].place.name());
+        let is_alike = |&(giver, offer): &(usize, usize)| {
+            let offer = &calls[giver].offers[offer];
+            !offer.is_listed() && noun(offer.name()) == name
+        };
+        self.offers(&before.to_string())
+            .filter(|_| !name.is_empty() && !call.words.is_id(&name))
+            .filter(is_alike)
+            .max()
     }
 
     /// A value that the response only echoes was not issued by it.

@@ -18,6 +18,19 @@ pub(super) fn link(trace: &mut Trace<'_>, config: &Config, creation: &Creation) 
     if names.is_empty() {
         return;
     }
+    // A word of the route that a name was written to is no use of that name.
+    let routes = names.values().flat_map(|(origin, ..)| {
+        let call = &trace.calls[origin.call];
+        let is_fixed = move |&value: &usize| {
+            !call.is_parameter(value)
+                && call.exchange.route.split('/').any(|part| part == call.stem(value))
+        };
+        (0..call.segments())
+            .filter(is_fixed)
+            .filter(move |&value| call.exchange.method == "POST" || value + 1 < call.segments())
+            .map(|value| call.stem(value).to_owned())
+    });
+    let fixed: HashSet<String> = routes.collect();
     for (number, call) in trace.calls.iter_mut().enumerate() {
         let mut links = Vec::new();
         slots::visit(call, &mut |wanted| {
@@ -44,6 +57,19 @@ pub(super) fn link(trace: &mut Trace<'_>, config: &Config, creation: &Creation) 
             follows
         });
         links.into_iter().for_each(|link| call.add_link(link));
+        // Few recordings may not show that a route has a parameter there.
+        for value in 1..call.segments() {
+            if let Some(&(origin, _, rule)) = names.get(call.stem(value))
+                && call.links_of(value).is_empty()
+                && !fixed.contains(call.stem(value))
+            {
+                call.add_link(Link {
+                    slot: call.slot_of_stem(value),
+                    origin,
+                    evidence: Evidence::Chosen(rule),
+                });
+            }
+        }
     }
 }
 
@@ -55,7 +81,7 @@ fn chosen(
 ) -> HashMap<String, (Origin, String, &'static str)> {
     let uses = LastUses::of(calls);
     let (mut names, mut existing) = (HashMap::default(), HashSet::<&str>::default());
-    let mut absent = HashSet::<&str>::default();
+    let (mut absent, mut shown) = (HashSet::<&str>::default(), HashSet::<&str>::default());
     for (number, call) in calls.iter().enumerate() {
         for (index, value) in unlinked(call).filter(|(_, value)| !value.text.is_empty()) {
             let (name, text) = (value.place.name(), call.stem(index));
@@ -73,7 +99,21 @@ fn chosen(
                     .shows_creation(call, absent.contains(&*call.exchange.path))
                     .then_some("created-at-its-path"),
                 Carrier::Body if call.wrote() => {
+                    let is_addressed =
+                        || uses.in_segments.get(text).is_some_and(|&last| last > number);
+                    let is_new = || {
+                        let field = values::words(name).join("_");
+                        (call.words.has(WordList::Name, &field)
+                            || call.words.has(WordList::Id, &field))
+                            && text.contains(char::is_alphabetic)
+                            && !shown.contains(text)
+                            && is_addressed()
+                            && creation.differs_by_session(call, &value.place)
+                            || is_identity(call.words, &field)
+                                && absent.iter().any(|path| path.rsplit('/').next() == Some(text))
+                    };
                     new_name(call, value, uses.after(number, call, text), creation)
+                        .or_else(|| is_new().then_some("each-session-brings-its-own"))
                 }
                 _ => None,
             };
@@ -93,6 +133,7 @@ fn chosen(
                     || call.sent[index].place == Place::BasicUser)
         });
         existing.extend(known.map(|index| call.stem(index)));
+        shown.extend(call.offers.iter().map(|offer| &*offer.text));
         absent.extend((call.exchange.status == Some(404)).then_some(&*call.exchange.path));
     }
     names
@@ -106,6 +147,8 @@ fn unlinked<'a>(call: &'a Call<'_>) -> impl Iterator<Item = (usize, &'a Value)> 
 #[derive(Default)]
 struct LastUses<'a> {
     anywhere: HashMap<&'a str, usize>,
+    /// As any segment, whether or not the route has a parameter there.
+    in_segments: HashMap<&'a str, usize>,
     /// By the path before it.
     in_paths: HashMap<(&'a str, &'a str), usize>,
 }
@@ -116,6 +159,9 @@ impl<'a> LastUses<'a> {
         for (number, call) in calls.iter().enumerate() {
             let signs_in = call.is_sign_in();
             for (index, value) in unlinked(call) {
+                uses.in_segments.extend(
+                    (1..call.segments()).contains(&index).then(|| (call.stem(index), number)),
+                );
                 if call.is_parameter(index) {
                     let before = call.exchange.path[..value.span.start].trim_end_matches('/');
                     for text in [&value.text, call.stem(index)] {

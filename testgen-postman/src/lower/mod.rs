@@ -10,12 +10,13 @@ use values::Definer;
 pub(crate) use variables::Variables;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::Learned;
 use crate::assert::Asserter;
 use crate::decision::Ruling;
 use crate::parameterise::{Draft, Piece};
 use crate::plan::{BodyKind, Role, Step, Test, Text};
 use crate::privacy::Privacy;
-use crate::trace::Standing;
+use crate::trace::{Standing, Trace};
 
 /// Holds back a request to `/` until its variable is set. The server need not know it.
 const TARGET_HEADER: &str = "X-Regkit-Target";
@@ -29,8 +30,8 @@ pub(crate) struct Lowered {
 }
 
 /// What the test does in a few words, and then `tag`, which tells it from others that do the same.
-pub(crate) fn test_id(draft: &Draft<'_>, tag: &str) -> String {
-    match names::joined(&names::title(&draft.trace.calls), usize::MAX, "-") {
+pub(crate) fn test_id(trace: &Trace<'_>, tag: &str) -> String {
+    match names::joined(&names::title(&trace.calls), usize::MAX, "-") {
         words if words.is_empty() => format!("test-{tag}"),
         words => format!("{words}-{tag}"),
     }
@@ -41,24 +42,31 @@ pub(crate) fn lower(
     draft: &Draft<'_>,
     variables: &Variables,
     privacy: &Privacy,
+    learned: &Learned,
     mut asserter: Asserter<'_>,
 ) -> Lowered {
     let mut definer =
-        Definer::new(draft, variables, privacy, (xxh3_64(id.as_bytes()) % 9000) as usize);
+        Definer::new(draft, variables, privacy, learned, (xxh3_64(id.as_bytes()) % 9000) as usize);
     let mut test = Test::default();
     for (number, (call, planned)) in draft.trace.calls.iter().zip(&draft.calls).enumerate() {
         let texts =
             planned.values.iter().map(|pieces| (!pieces.is_empty()).then(|| definer.text(pieces)));
         let (sent, mut step): (Vec<Option<Text>>, _) = (texts.collect(), Step::default());
         step.request = request::write(call, &sent, &mut definer);
-        if let Some(symbol) = &planned.missing_body {
-            step.request.body = Some((BodyKind::Text, definer.symbol(symbol)));
+        if let Some(piece) = &planned.missing_body {
+            step.request.body = Some((BodyKind::Text, definer.text(std::slice::from_ref(piece))));
         }
         if let Some(symbol) = &planned.root_target {
             step.request.headers.push((TARGET_HEADER.into(), definer.symbol(symbol)));
         }
         step.name = redact(call.activity).into();
-        step.role = if call.standing == Standing::SetUp { Role::SetUp } else { Role::Main };
+        step.role = match call.standing {
+            Standing::SetUp => Role::SetUp,
+            Standing::ReadBack { .. } => Role::ReadBack,
+            Standing::Teardown => Role::Teardown,
+            _ => Role::Main,
+        };
+        step.poll_seconds = asserter.poll_seconds(number);
         step.checks = asserter
             .checks(number, &sent, |value| planned.values[value].iter().all(Piece::is_fixed));
         test.steps.push(step);

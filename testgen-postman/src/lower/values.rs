@@ -7,11 +7,11 @@ use trace_core::values::{self, Place, Sensitivity, Shape, is_account_name};
 
 use super::Variables;
 use super::names::Names;
-use crate::WordList;
 use crate::parameterise::{Draft, Piece, Symbol};
 use crate::plan::{Capture, Definition, Extract, Lookup, Text};
 use crate::privacy::{Privacy, stand_in, stand_in_name};
 use crate::trace::{Call, Label, Origin, Source};
+use crate::{Learned, Remedy, WordList};
 
 const UNIQUE_DIGITS: usize = 7;
 
@@ -24,6 +24,7 @@ pub(super) struct Definer<'a> {
     pub(super) private: Vec<(String, String)>,
     variables: &'a Variables,
     privacy: &'a Privacy,
+    learned: &'a Learned,
     names: Names,
     texts: HashMap<Symbol, Text>,
     logins: HashMap<(Text, Text), Text>,
@@ -38,6 +39,7 @@ impl<'a> Definer<'a> {
         draft: &'a Draft<'a>,
         variables: &'a Variables,
         privacy: &'a Privacy,
+        learned: &'a Learned,
         seed: usize,
     ) -> Self {
         let (calls, mut names) = (&draft.trace.calls, Names::default());
@@ -53,6 +55,7 @@ impl<'a> Definer<'a> {
             private: Vec::new(),
             variables,
             privacy,
+            learned,
             names,
             texts: HashMap::default(),
             logins: HashMap::default(),
@@ -115,6 +118,10 @@ impl<'a> Definer<'a> {
             Symbol::StandIn(text, name) => self.stand_in(text, name).as_str().into(),
             Symbol::Marker(recorded) => self
                 .define("session_id", random_like(recorded).unwrap_or(Definition::RandomHex(16))),
+            &Symbol::Successor(origin) => {
+                let number = self.symbol(&Symbol::Linked(origin));
+                self.define("next", Definition::Next(number))
+            }
             Symbol::Origin => self.define("origin", Definition::Origin),
             &Symbol::Time(offset, format) => self.define("time", Definition::Time(offset, format)),
         };
@@ -186,8 +193,14 @@ impl<'a> Definer<'a> {
             (stem, ending) if self.privacy.is_public(stem) => (stem.into(), ending),
             (stem, ending) => (stand_in_name(stem, self.seed + index), ending),
         };
+        let (mut stem, mut digits): (String, _) = (stem, UNIQUE_DIGITS);
+        if self.learned.has_at(Remedy::SameLength, call.activity, place) {
+            let room = name.chars().count().saturating_sub(ending.len()).max(2);
+            digits = digits.min(room - 1);
+            stem = stem.chars().cycle().take(room - digits).collect();
+        }
         let mut text = Text::from(stem.as_str());
-        text.append(self.define("unique", Definition::RandomNumber(UNIQUE_DIGITS)));
+        text.append(self.define("unique", Definition::RandomNumber(digits)));
         text.push_str(ending);
         text
     }

@@ -5,10 +5,12 @@ mod time;
 mod withhold;
 
 pub(crate) use rules::Decider;
-use trace_core::values::Place;
+use trace_core::values::{self, Carrier, Place};
+
+use crate::WordList;
 
 use crate::decision::{Choice, Ruling};
-use crate::plan::{Encoding, Need, TimeFormat};
+use crate::plan::{Encoding, Evidence, Need, TimeFormat};
 use crate::privacy::Privacy;
 use crate::trace::{Call, Origin, Source, Trace};
 
@@ -23,7 +25,7 @@ pub(crate) struct DraftCall {
     /// For each value that the call sends. An empty list sends it as recorded.
     pub(crate) values: Vec<Vec<Piece>>,
     /// What stands in for a body that the log lacks.
-    pub(crate) missing_body: Option<Symbol>,
+    pub(crate) missing_body: Option<Piece>,
     /// What a person must set before a request to `/` may change all that is there.
     pub(crate) root_target: Option<Symbol>,
 }
@@ -39,6 +41,8 @@ pub(crate) enum Piece {
 pub(crate) enum Symbol {
     /// Captured, or made unique.
     Linked(Origin),
+    /// A captured number plus one.
+    Successor(Origin),
     /// The name of a captured cookie.
     CookieName(Origin),
     Variable(Wanted),
@@ -108,7 +112,11 @@ impl Draft<'_> {
             let in_values = call.sent.iter().zip(&planned.values).flat_map(|(value, pieces)| {
                 pieces.iter().filter_map(Piece::symbol).map(|symbol| (&value.place, symbol))
             });
-            let body = planned.missing_body.iter().map(|symbol| (&Place::Body, symbol));
+            let body = planned
+                .missing_body
+                .iter()
+                .filter_map(Piece::symbol)
+                .map(|symbol| (&Place::Body, symbol));
             let root = planned.root_target.iter().map(|symbol| (&Place::Segment(0), symbol));
             in_values.chain(body).chain(root).filter_map(move |(place, symbol)| match symbol {
                 Symbol::Variable(wanted) => Some((call, place, wanted)),
@@ -121,20 +129,36 @@ impl Draft<'_> {
     pub(crate) fn rulings(&self, privacy: &Privacy) -> Vec<Ruling> {
         let (calls, mut rulings) = (&self.trace.calls, Vec::new());
         for (step, (call, planned)) in calls.iter().zip(&self.calls).enumerate() {
+            if planned.missing_body.as_ref().is_some_and(|body| body.symbol().is_some()) {
+                let (subject, choice) =
+                    (privacy.end(call, &Place::Body), Choice::Variable(Need::Body));
+                rulings.push(Ruling {
+                    step,
+                    subject,
+                    choice,
+                    rule: "not-in-the-log",
+                    alternatives: Vec::new(),
+                });
+            }
             for (value, pieces) in planned.values.iter().enumerate() {
                 let losers = call.unlinked.iter().filter(|(other, _)| *other == value);
-                let mut alternatives =
-                    Vec::from_iter(losers.map(|(_, from)| Choice::Link(from.clone())));
+                let mut alternatives = Vec::from_iter(losers.map(|(_, choice)| choice.clone()));
                 let symbols = pieces.iter().filter_map(Piece::symbol);
                 let mut chosen = Vec::from_iter(
                     symbols.filter_map(|symbol| choice(calls, call, value, symbol, privacy)),
                 );
-                if chosen.is_empty() && alternatives.is_empty() {
+                let may_be_new = call.links_of(value).is_empty()
+                    && may_be_a_new_name(call, value)
+                    && chosen
+                        .iter()
+                        .all(|(choice, _)| *choice != Choice::Variable(Need::Credential));
+                if chosen.is_empty() && alternatives.is_empty() && !may_be_new {
                     continue;
                 }
                 let subject = privacy.end(call, &call.sent[value].place.pattern());
                 chosen
                     .extend(chosen.is_empty().then_some((Choice::Recorded, "too-little-evidence")));
+                alternatives.extend(may_be_new.then(|| Choice::Unique(subject.clone())));
                 alternatives.push(Choice::Recorded);
                 rulings.extend(chosen.into_iter().map(|(choice, rule)| Ruling {
                     step,
@@ -149,6 +173,31 @@ impl Draft<'_> {
     }
 }
 
+/// Whether a write may bring something into being under this text, which a second run finds taken.
+fn may_be_a_new_name(call: &Call<'_>, index: usize) -> bool {
+    let (value, words) = (&call.sent[index], call.words);
+    let field = value.place.name();
+    let is_named = match value.carrier {
+        Carrier::Path => {
+            index + 1 == call.segments()
+                && (call.is_parameter(index) || !call.exchange.route.ends_with(&value.text))
+        }
+        Carrier::Body => {
+            words.identifies(field)
+                || values::is_account_name(field)
+                || words.mentions(WordList::Name, field)
+                || words.mentions(WordList::Title, field)
+                || words.has(WordList::Address, &field.to_lowercase())
+        }
+        _ => false,
+    };
+    call.wrote()
+        && is_named
+        && value.text.len() <= 100
+        && value.text.contains(char::is_alphabetic)
+        && !matches!(&*value.text, "null" | "true" | "false")
+}
+
 /// The choice that a symbol in a call's value stands for, and the rule that made it.
 fn choice(
     calls: &[Call<'_>],
@@ -158,10 +207,13 @@ fn choice(
     privacy: &Privacy,
 ) -> Option<(Choice, &'static str)> {
     Some(match symbol {
-        Symbol::Linked(origin) => {
+        Symbol::Linked(origin) | Symbol::Successor(origin) => {
             let link = call.links_of(value).iter().find(|link| link.origin == *origin)?;
             let giver = &calls[origin.call];
             let choice = match origin.source {
+                Source::Issued(offer) if link.evidence == Evidence::Counter => {
+                    Choice::Successor(privacy.end(giver, &giver.offers[offer].place.pattern()))
+                }
                 Source::Issued(offer) => {
                     Choice::Link(privacy.end(giver, &giver.offers[offer].place.pattern()))
                 }
@@ -180,7 +232,7 @@ fn choice(
             };
             (Choice::Variable(*need), rule)
         }
-        Symbol::Private(..) => (Choice::StandIn, "not-shown-harmless"),
+        Symbol::Private(..) => (Choice::Private, "not-shown-harmless"),
         Symbol::StandIn(..) => (Choice::StandIn, "personal-or-free-text"),
         Symbol::Time(..) => (Choice::RelativeTime, "near-the-recording"),
         Symbol::Column(..) => (Choice::Column, "settings"),

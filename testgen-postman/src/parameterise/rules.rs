@@ -7,13 +7,14 @@ use trace_core::values::{self, Carrier, Sensitivity, Shape, Value, is_account_na
 
 use super::withhold::Replacement;
 use super::{Draft, DraftCall, Piece, Symbol, time};
-use crate::plan::{Encoding, Need};
+use crate::plan::{Encoding, Evidence, Need};
 use crate::privacy::Privacy;
 use crate::trace::{Call, Label, Standing, Target, Trace};
-use crate::{Column, WordList};
+use crate::{Column, Learned, Remedy, WordList};
 
 pub(crate) struct Decider<'a> {
     pub(crate) privacy: &'a Privacy,
+    pub(crate) learned: &'a Learned,
     /// Empty unless this is the test that the table drives.
     pub(crate) columns: &'a [Column],
 }
@@ -49,8 +50,12 @@ impl Decider<'_> {
             let name = || format!("{}_{}_body", method.to_lowercase(), call.subject());
             DraftCall {
                 values: of_call(call),
-                missing_body: is_missing
-                    .then(|| Symbol::variable(Need::Body, call.activity, &name())),
+                missing_body: is_missing.then(|| {
+                    match self.learned.has(&Remedy::EmptyBody(call.activity.into())) {
+                        true => Piece::Literal("{}".into()),
+                        false => Symbol::variable(Need::Body, call.activity, &name()).into(),
+                    }
+                }),
                 root_target: call.targets.iter().find(|one| one.slot.is_none()).map(target),
             }
         };
@@ -76,7 +81,16 @@ impl Decider<'_> {
                 .any(|part| part == &call.exchange.path[value.span.clone()]);
         if targets.is_empty() {
             if let Some(link) = links.iter().find(|link| link.slot.inside.is_none()) {
-                return whole(Symbol::Linked(link.origin));
+                let counts = link.evidence == Evidence::Counter;
+                return whole(if counts {
+                    Symbol::Successor(link.origin)
+                } else {
+                    Symbol::Linked(link.origin)
+                });
+            } else if self.learned.has_at(Remedy::Recorded, call.activity, &value.place)
+                && self.privacy.secrets.name(text).is_none()
+            {
+                return whole(Symbol::Private(text.into(), name.into()));
             } else if is_in_route
                 && values::shape(text) == Shape::Word
                 && !self.is_value_in_path(call, index)

@@ -9,8 +9,8 @@ use std::ops::Deref;
 
 use foldhash::HashSet;
 pub use regkit_suite::{
-    BodyKind, Capture, Check, Definition, Encoding, Extract, Landmark, Lookup, Need, Part, Query,
-    Request, Role, Shape, Step, Suite, Test, Text, TimeFormat, Values, Variable,
+    BodyKind, Capture, Check, Definition, Encoding, Extract, Landmark, Lookup, Need, Order, Part,
+    Query, Request, Role, Shape, Step, Suite, Test, Text, TimeFormat, Values, Variable,
 };
 use regkit_suite::{Folder, StoreError, Update};
 use serde::Serialize;

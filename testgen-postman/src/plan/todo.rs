@@ -142,8 +142,9 @@ impl Plan {
 
     /// The decisions about requests as Markdown, by activity.
     pub fn explanation(&self) -> String {
-        let of_requests =
-            self.decisions.iter().filter(|it| it.choice != Choice::Assert && !it.uses.is_empty());
+        let of_requests = self.decisions.iter().filter(|it| {
+            !matches!(it.choice, Choice::Assert | Choice::ReadBack) && !it.uses.is_empty()
+        });
         let mut decisions = Vec::from_iter(of_requests);
         decisions.sort_by_cached_key(|decision| decision.id());
         let mut text = String::from(

@@ -5,7 +5,7 @@ mod stages;
 use std::fmt;
 use std::ops::ControlFlow;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rayon::prelude::*;
 use stages::Stages;
 use trace_core::http::Body;
@@ -17,10 +17,10 @@ use crate::correlate::Linker;
 use crate::normalise::{self, Normaliser, exchanges};
 use crate::plan::Plan;
 use crate::privacy::{Privacy, Secrets};
-use crate::protect::{Creations, Fixtures};
+use crate::protect::{Creations, Fixtures, FollowUps};
 use crate::trace::Trace;
 use crate::vocabulary::Vocabulary;
-use crate::{Column, Config, End, LinkRule};
+use crate::{Column, Config, End, Learned, LinkRule, Remedy};
 
 /// Votes, constants and set-up steps come from this many of the recordings.
 const EVIDENCE: usize = 2000;
@@ -40,11 +40,6 @@ pub enum PlanError {
         /// The request's activity.
         activity: String,
     },
-    /// The calibration runs are of other tests.
-    #[error(
-        "no folder of the calibration run is one of these tests; run this plan's collection with `newman -r json`"
-    )]
-    ForeignCalibration,
     /// The progress callback asked to stop.
     #[error("planning was cancelled")]
     Cancelled,
@@ -83,11 +78,11 @@ type Progress<'a> = dyn Fn(u64, u64) -> ControlFlow<()> + Send + Sync + 'a;
 /// Plans tests. Everything but the sequences themselves is optional.
 #[derive(Default)]
 pub struct Planner<'a> {
-    config: Config,
-    context: &'a [Recording],
+    pub(crate) config: Config,
+    pub(crate) context: &'a [Recording],
     donors: &'a [Recording],
     examples: Vec<Step>,
-    calibration: &'a [Recording],
+    pub(crate) learned: Learned,
     table: &'a [Column],
     by_variant: bool,
     rules: Vec<Box<dyn LinkRule + 'a>>,
@@ -127,10 +122,10 @@ impl<'a> Planner<'a> {
         Self { examples: examples.into_iter().map(step).collect(), ..self }
     }
 
-    /// Runs of the same tests, as read from newman's report. What stayed the same is then pinned.
+    /// What an earlier [`verify`](Self::verify) has learned.
     #[must_use]
-    pub fn calibration(self, calibration: &'a [Recording]) -> Self {
-        Self { calibration, ..self }
+    pub fn learned(self, learned: Learned) -> Self {
+        Self { learned, ..self }
     }
 
     /// Adds a copy of the test that has most of these parameters, driven by [`Plan::table`].
@@ -171,7 +166,29 @@ impl<'a> Planner<'a> {
         &self,
         cases: impl IntoIterator<Item = impl Into<Case<'c>>>,
     ) -> Result<Plan, PlanError> {
-        let cases: Vec<Case<'_>> = cases.into_iter().map(Into::into).collect();
+        self.plan_with(&Vec::from_iter(cases.into_iter().map(Into::into)), &self.learned)
+    }
+
+    pub(crate) fn report(&self, done: u64, total: u64) -> Result<(), PlanError> {
+        let is_cancelled =
+            self.progress.as_ref().is_some_and(|report| report(done, total).is_break());
+        if is_cancelled { Err(PlanError::Cancelled) } else { Ok(()) }
+    }
+
+    pub(crate) fn plan_with(
+        &self,
+        cases: &[Case<'_>],
+        learned: &Learned,
+    ) -> Result<Plan, PlanError> {
+        let mut config = self.config.clone();
+        for remedy in learned.remedies() {
+            match remedy {
+                Remedy::Unique(place) => config.unique.push(place.clone()),
+                Remedy::Keep(place) => config.keep.push(place.clone()),
+                Remedy::Unlink(link) => config.forbid.push(link.clone()),
+                _ => {}
+            }
+        }
         let usage: Vec<&Recording> =
             cases.iter().map(|case| case.recording).chain(self.context).collect();
         if !cases.is_empty() && exchanges(&usage[..cases.len()]).next().is_none() {
@@ -209,7 +226,7 @@ impl<'a> Planner<'a> {
         let described = examples.calls.iter().flat_map(|call| &call.sent).map(|value| &value.text);
         let privacy =
             Privacy::learn(secrets, &mut pool, described.chain(&self.config.public).cloned());
-        let linker = Linker::learn(&self.config, &self.rules, &privacy, &mut pool);
+        let linker = Linker::learn(&config, learned, &self.rules, &privacy, &mut pool);
         pool.push(examples);
         let of_usage = &pool[lenders..pool.len() - 1];
         let (responses, creations) =
@@ -223,10 +240,11 @@ impl<'a> Planner<'a> {
             responses,
             fixtures: Fixtures::find(&pool),
             privacy: &privacy,
-            runs: self.runs(),
+            follow_ups: FollowUps::find(&pool),
+            learned,
         };
 
-        let mut plan = stages.plan(&cases, self.table)?;
+        let mut plan = stages.plan(cases, self.table)?;
         for origin in exchanges(&usage[..cases.len()])
             .filter(|exchange| !normaliser.serves(exchange))
             .map(normalise::other_host)
@@ -240,20 +258,7 @@ impl<'a> Planner<'a> {
         for end in self.config.places().filter(|end| !is_sent(end)) {
             plan.notes.insert(format!("the settings name {end}, which no request has"), 1);
         }
-        let is_calibrated = stages.runs.is_empty()
-            || plan.tests.iter().any(|test| stages.runs.contains_key(test.id.as_str()));
-        if is_calibrated { Ok(plan) } else { Err(PlanError::ForeignCalibration) }
-    }
-
-    /// The calibration runs by their test's id.
-    fn runs(&self) -> HashMap<&'a str, Vec<&'a Recording>> {
-        let mut runs = HashMap::<_, Vec<_>>::default();
-        for run in self.calibration {
-            runs.entry(run.name.as_deref().and_then(|name| name.split(' ').next()).unwrap_or(""))
-                .or_default()
-                .push(run);
-        }
-        runs
+        Ok(plan)
     }
 }
 

@@ -2,12 +2,10 @@
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use trace_core::Recording;
 use trace_core::values::redact;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Case, PlanError, Planner};
-use crate::Column;
 use crate::assemble::{Donors, assemble};
 use crate::assert::{Asserter, Depth, Responses};
 use crate::correlate::Linker;
@@ -17,8 +15,9 @@ use crate::normalise::{self, Normaliser, exchanges};
 use crate::parameterise::{Decider, Draft};
 use crate::plan::{Definition, Plan};
 use crate::privacy::Privacy;
-use crate::protect::{self, Creations, Fixtures};
+use crate::protect::{self, Creations, Fixtures, FollowUps};
 use crate::trace::Call;
+use crate::{Column, Learned};
 
 /// Tests are planned this many at a time, which bounds the memory.
 const BATCH: usize = 512;
@@ -33,7 +32,8 @@ pub(super) struct Stages<'s, 'r> {
     pub(super) fixtures: Fixtures<'s, 'r>,
     pub(super) privacy: &'s Privacy,
     pub(super) responses: Responses,
-    pub(super) runs: HashMap<&'s str, Vec<&'s Recording>>,
+    pub(super) follow_ups: FollowUps<'s, 'r>,
+    pub(super) learned: &'s Learned,
 }
 
 /// A test to make.
@@ -51,10 +51,7 @@ impl<'r> Stages<'_, 'r> {
         let (mut plan, mut variables, mut decisions) =
             (Plan::default(), Variables::default(), Decisions::default());
         for batch in orders.chunks(BATCH) {
-            let (done, total) = (plan.tests.len() as u64, orders.len() as u64);
-            if self.planner.progress.as_ref().is_some_and(|report| report(done, total).is_break()) {
-                return Err(PlanError::Cancelled);
-            }
+            self.planner.report(plan.tests.len() as u64, orders.len() as u64)?;
             let drafts: Vec<_> = batch.par_iter().map(|order| self.draft(order)).collect();
             for (draft, notes) in &drafts {
                 variables.add(draft, self.privacy);
@@ -148,20 +145,29 @@ impl<'r> Stages<'_, 'r> {
             self.creations.add_set_up(&mut trace);
         }
         protect::protect(&mut trace, &self.fixtures, &self.planner.config);
-        (Decider { privacy: self.privacy, columns: order.columns }.draft(trace), notes)
+        if self.planner.config.set_up {
+            let is_verified = self.learned.verified.contains(&lower::test_id(&trace, &order.tag));
+            self.follow_ups.add(&mut trace, self.learned, is_verified);
+        }
+        (
+            Decider { learned: self.learned, privacy: self.privacy, columns: order.columns }
+                .draft(trace),
+            notes,
+        )
     }
 
     fn lower(&self, order: &Order<'_>, draft: &Draft<'_>, variables: &Variables) -> Lowered {
+        let id = lower::test_id(&draft.trace, &order.tag);
         let depth = match order.columns {
             _ if self.planner.config.status_only => Depth::Status,
+            [] if self.learned.verified.contains(&id) => Depth::Verified,
             [] => Depth::Values,
             _ => Depth::Echoes,
         };
-        let id = lower::test_id(draft, &order.tag);
-        let runs = self.runs.get(id.as_str()).cloned().unwrap_or_default();
         let asserter =
-            Asserter::new(&draft.trace.calls, &self.responses, self.privacy, runs, depth);
-        let mut lowered = lower::lower(id, draft, variables, self.privacy, asserter);
+            Asserter::new(&draft.trace.calls, &self.responses, self.privacy, self.learned, depth);
+        let mut lowered = lower::lower(id, draft, variables, self.privacy, self.learned, asserter);
+        lowered.test.set_aside = self.learned.set_aside.get(&lowered.test.id).cloned();
         lowered.test.variant = Some(order.case.recording.variant_id().to_string());
         lowered.test.group = order.case.group.map(Into::into);
         lowered.rulings.splice(..0, draft.rulings(self.privacy));

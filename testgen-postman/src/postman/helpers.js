@@ -6,6 +6,8 @@
   /** @type {State} */
   let state = JSON.parse(String(pm.variables.get("kit.state") ?? "null")) ?? fresh("");
   let statusHeld = true;
+  /** @type {[string, () => unknown][]} */
+  const assertions = [];
   /** @type {Answer | undefined} */
   let answer;
 
@@ -46,6 +48,7 @@
     random: (_, length, base) => random(length, base),
     uuid: () => [random(8, 16), random(4, 16), `4${random(3, 16)}`, `a${random(3, 16)}`, random(12, 16)].join("-"),
     basic: (_, user, password) => Buffer.from(`${join(user)}:${join(password)}`).toString("base64"),
+    next: (name, number) => (/^-?\d+$/.test(join(number)) ? String(BigInt(join(number)) + 1n) : fail(`${name} follows a value that is no whole number`)),
     column: (_, name, otherwise) => String(pm.iterationData.get(name) ?? join(otherwise)),
     time(_, offset, format, length) {
       const moment = new Date(state.started + offset);
@@ -116,13 +119,28 @@
     return (answer ??= read(pm.response.text(), pm.response.headers.all()));
   }
 
+  // While a step is polled, a failure only makes it run again.
+  /** @param {string} name @param {() => unknown} assertion */
+  function expect(name, assertion) {
+    if (statusHeld) assertions.push([name, assertion]);
+  }
+
+  /** @param {string} subject @param {string} expected @param {unknown} found */
+  function differs(subject, expected, found) {
+    return fail(`${subject || "the body"}: expected ${expected}, got ${found}`);
+  }
+
+  /** @param {string | Parts} text */
+  function filled(text) {
+    return typeof text === "string" ? text : join(text);
+  }
+
   /** @param {string} pointer @param {string | Parts} expected @param {(text: string) => string} essence */
   function expectField(pointer, expected, essence) {
-    if (!statusHeld) return;
-    pm.test(`field ${pointer}`, () => {
-      const [wanted, actual] = [typeof expected === "string" ? expected : join(expected), response().fields(pointer)];
+    expect(`field ${pointer}`, () => {
+      const [wanted, actual] = [filled(expected), response().fields(pointer)];
       const shown = actual.slice(0, 5).map((text) => JSON.stringify(text)).join(", ") || "nothing";
-      if (!actual.map(essence).includes(essence(wanted))) fail(`${pointer}: expected ${JSON.stringify(wanted)}, got ${shown}`);
+      return actual.map(essence).includes(essence(wanted)) || differs(pointer, JSON.stringify(wanted), shown);
     });
   }
 
@@ -149,12 +167,13 @@
     /** @param {string} test */
     begin(test) {
       forgetLocals();
-      state = fresh(test);
+      // A first step that is polled keeps its values.
+      if (state.test !== test || !state.pollsUntil) state = fresh(test);
     },
 
     // Postman's own jar would pass cookies from one test to the next.
     keepCookies() {
-      state.jar = [];
+      state.jar ??= [];
     },
 
     /** @param {string} name @param {[string, ...unknown[]]} definition */
@@ -190,22 +209,24 @@
     status(...statuses) {
       keepNewCookies();
       forgetLocals();
-      save();
       const expected = statuses.join(" or ") || "below 400";
-      statusHeld = statuses.length ? statuses.includes(pm.response.code) : pm.response.code < 400;
-      pm.test(`status is ${expected}`, () => statusHeld || fail(`status: expected ${expected}, got ${pm.response.code}`));
+      const holds = statuses.length ? statuses.includes(pm.response.code) : pm.response.code < 400;
+      expect(`status is ${expected}`, () => holds || differs("status", expected, pm.response.code));
+      statusHeld = holds;
     },
 
     /** @param {string} expected */
     contentType(expected) {
       const actual = response().mediaType ?? "none";
-      if (statusHeld) pm.test(`content type is ${expected}`, () => actual === expected || fail(`content type: expected ${expected}, got ${actual}`));
+      expect(`content type is ${expected}`, () => actual === expected || differs("content type", expected, actual));
     },
 
     /** @param {Shape} shape */
     shape(shape) {
-      const found = statusHeld ? response().departures(shape) : [];
-      if (statusHeld) pm.test("body keeps its shape", () => found.length === 0 || fail(found.slice(0, 5).join("; ")));
+      expect("body keeps its shape", () => {
+        const found = response().departures(shape);
+        return found.length === 0 || fail(found.slice(0, 5).join("; "));
+      });
     },
 
     /** @param {string} pointer @param {string | Parts} expected */
@@ -218,21 +239,88 @@
       expectField(pointer, expected, (text) => text.split(/[\s,]+/).filter(Boolean).sort().join(" "));
     },
 
+    /** @param {string} pointer @param {string | Parts} gone */
+    absent(pointer, gone) {
+      expect(`absent from ${pointer}`, () => response().fields(pointer).includes(filled(gone)) && differs(pointer, `no ${JSON.stringify(filled(gone))}`, "one"));
+    },
+
+    /** @param {string} pointer @param {string | Parts} start */
+    every(pointer, start) {
+      expect(`every ${pointer}`, () => {
+        const odd = response().fields(pointer).find((text) => !text.startsWith(filled(start)));
+        return odd === undefined || differs(pointer, `each to start with ${JSON.stringify(filled(start))}`, JSON.stringify(odd));
+      });
+    },
+
+    /** @param {string} pointer @param {string} order */
+    sorted(pointer, order) {
+      expect(`order of ${pointer}`, () => {
+        const texts = response().fields(pointer);
+        const keys = response().kinds(pointer).every((kind) => kind === "number") ? texts.map(Number) : texts;
+        const wrong = keys.findIndex((key, index) => index > 0 && (order === "ascending" ? key < keys[index - 1] : key > keys[index - 1]));
+        return wrong < 0 || differs(pointer, `${order} order`, `${JSON.stringify(texts[wrong - 1])} before ${JSON.stringify(texts[wrong])}`);
+      });
+    },
+
+    /** @param {string} pointer @param {number} most */
+    atMost(pointer, most) {
+      const items = response().fields(`${pointer}/*`).length;
+      expect(`page size of ${pointer || "the body"}`, () => items <= most || differs(pointer, `at most ${most} items`, items));
+    },
+
+    /** @param {string[]} known */
+    secretFields(known) {
+      const isNew = (/** @type {string} */ key) => /password|passwd|secret|apikey|privatekey/i.test(key.replace(/[_-]/g, "")) && !known.includes(key);
+      const [key] = response().keysOfTexts().filter(isNew).sort();
+      expect("no new secret field", () => key === undefined || differs("", "no new secret field", JSON.stringify(key)));
+    },
+
+    /** @param {string | Parts} text */
+    contains(text) {
+      expect("body has the text", () => response().text.includes(filled(text)) || differs("", `the text ${JSON.stringify(filled(text))}`, "a body without it"));
+    },
+
+    /** @param {number} least */
+    minSize(least) {
+      const size = pm.response.stream?.length ?? 0;
+      expect("body has its content", () => size >= least || differs("", `at least ${least} bytes`, size));
+    },
+
     /** @param {string} name @param {string} place @param {QueryOptions} options */
     capture(name, place, options = {}) {
-      if (!statusHeld) return;
-      pm.test(`has ${name}`, () => {
+      expect(`has ${name}`, () => {
         const sought = options.lookup ? join(options.lookup[0]) : "";
         const ifMissing = options.part?.[0] === "name" ? place.replace(/^\w+:/, "") : "";
         const found = response().find(place, options, sought, state.jar ?? []) ?? (options.optional ? ifMissing : undefined);
         const expected = options.lookup ? `one item with ${JSON.stringify(sought)}` : "a value";
         state.values[name] = found ?? fail(`${place}: expected ${expected}, got nothing`);
       });
+    },
+
+    // Reports the assertions, unless one fails and there is still time to poll.
+    done(seconds = 0) {
+      const results = assertions.map(([name, assertion]) => {
+        try {
+          assertion();
+          return { name };
+        } catch (error) {
+          return { name, message: error instanceof Error ? error.message : String(error) };
+        }
+      });
+      const deadline = state.pollsUntil ?? Date.now() + 1000 * seconds;
+      const isPolling = results.some(({ message }) => message) && Date.now() < deadline;
+      state.pollsUntil = isPolling ? deadline : undefined;
       save();
+      if (isPolling) {
+        pm.execution.setNextRequest(pm.info.requestId);
+        setTimeout(() => {}, 100);
+      } else {
+        results.forEach(({ name, message }) => pm.test(name, () => message && fail(message)));
+      }
     },
 
     unknown() {
-      pm.test("has only assertions that this script knows", () => fail("generate the collection again"));
+      expect("has only assertions that this script knows", () => fail("generate the collection again"));
     },
   };
 };

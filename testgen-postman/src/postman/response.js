@@ -69,6 +69,12 @@
     return members.flatMap(([key, inner]) => departures(inner, member(found, key), `${pointer}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`));
   }
 
+  /** @param {unknown} holder @returns {string[]} */
+  function keysOfTexts(holder) {
+    const members = typeof holder === "object" && holder !== null ? Object.entries(holder) : [];
+    return members.flatMap(([key, inner]) => (kindOf(inner) === "string" && inner ? [key] : keysOfTexts(inner)));
+  }
+
   // A percent sign that starts no escape stands for itself.
   /** @param {string} encoded */
   function decoded(encoded) {
@@ -174,6 +180,8 @@
     mediaType,
     text,
     fields: (pointer) => at(pointer).map(textOf),
+    kinds: (pointer) => at(pointer).map(kindOf),
+    keysOfTexts: () => keysOfTexts(json),
     departures: (shape) => departures(shape, json, ""),
 
     find(place, { skip = 0, part = [], lookup }, sought, jar) {

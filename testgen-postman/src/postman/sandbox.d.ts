@@ -7,12 +7,13 @@ interface Scope {
 interface Postman {
   variables: Scope & { set(name: string, value: string): void; unset(name: string): void };
   iterationData: Scope;
-  execution: { skipRequest(): void };
+  execution: { skipRequest(): void; setNextRequest(id: string): void };
+  info: { requestId: string };
   request: {
     url: { getPath(): string; update(url: string): void };
     headers: { upsert(header: { key: string; value: string }): void };
   };
-  response: { code: number; text(): string; headers: { all(): { key: string; value: string }[] } };
+  response: { code: number; stream?: { length: number }; text(): string; headers: { all(): { key: string; value: string }[] } };
   test(name: string, check: () => void): void;
 }
 
@@ -38,6 +39,8 @@ interface Answer {
   mediaType: string | undefined;
   text: string;
   fields(pointer: string): string[];
+  kinds(pointer: string): string[];
+  keysOfTexts(): string[];
   departures(shape: Shape): string[];
   find(place: string, options: QueryOptions, sought: string, jar: string[][]): string | undefined;
 }
@@ -54,4 +57,6 @@ interface State {
   locals: string[];
   /** Each cookie's name, value and path, if the test keeps cookies. */
   jar?: string[][];
+  /** Until when the current step is sent again, if it is being polled. */
+  pollsUntil?: number;
 }

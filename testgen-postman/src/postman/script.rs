@@ -65,14 +65,26 @@ pub(super) fn after(step: &Step) -> Event {
         Check::ContentType(kind) => format!("kit.contentType({});", json!(kind)),
         Check::Words(pointer, text) => format!("kit.words({}, {});", json!(pointer), json!(text)),
         Check::Shape(expected) => format!("kit.shape({});", shape(expected)),
-        Check::Field(pointer, text) => format!(
-            "kit.field({}, {});",
-            json!(pointer),
-            text.as_literal().map_or_else(|| parts(text), Into::into)
-        ),
+        Check::Field(pointer, expected) => {
+            format!("kit.field({}, {});", json!(pointer), text(expected))
+        }
+        Check::Absent(pointer, gone) => format!("kit.absent({}, {});", json!(pointer), text(gone)),
+        Check::Every(pointer, start) => format!("kit.every({}, {});", json!(pointer), text(start)),
+        Check::Sorted(pointer, order) => {
+            format!("kit.sorted({}, {});", json!(pointer), json!(order))
+        }
+        Check::AtMost(pointer, most) => format!("kit.atMost({}, {most});", json!(pointer)),
+        Check::SecretFields(known) => format!("kit.secretFields({});", json!(known)),
+        Check::Contains(expected) => format!("kit.contains({});", text(expected)),
+        Check::MinSize(least) => format!("kit.minSize({least});"),
         _ => "kit.unknown();".into(),
     });
-    event("test", checks.chain(step.captures.iter().map(capture)))
+    let done = format!("kit.done({});", step.poll_seconds);
+    event("test", checks.chain(step.captures.iter().map(capture)).chain([done]))
+}
+
+fn text(text: &Text) -> Value {
+    text.as_literal().map_or_else(|| parts(text), Into::into)
 }
 
 pub(super) fn parts(text: &Text) -> Value {
@@ -94,6 +106,7 @@ fn definition(definition: &Definition) -> Value {
     match definition {
         Definition::Variable => json!(["variable"]),
         Definition::Private(stand_in) => json!(["private", stand_in]),
+        Definition::Next(number) => json!(["next", parts(number)]),
         Definition::Origin => json!(["origin"]),
         Definition::RandomHex(digits) => json!(["random", digits, 16]),
         Definition::RandomNumber(digits) => json!(["random", digits, 10]),

@@ -9,6 +9,7 @@
 //! 3. a blank variable, so that the request is not sent until a person names a target.
 
 mod fixture;
+mod follow_up;
 mod lookup;
 mod ownership;
 mod set_up;
@@ -16,6 +17,7 @@ mod subject;
 
 pub(crate) use fixture::Fixtures;
 use foldhash::{HashMap, HashSet};
+pub(crate) use follow_up::FollowUps;
 use ownership::{Foreign, Ownership};
 pub(crate) use set_up::Creations;
 use subject::Identifier;

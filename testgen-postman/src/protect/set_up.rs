@@ -7,6 +7,7 @@ use trace_core::values;
 
 use crate::plan::{Evidence, Extract};
 use crate::trace::{Call, Label, Link, Offer, Origin, Slot, Source, Standing, Trace};
+use crate::vocabulary::noun;
 
 /// A long value is known by itself, and a short one together with the resource that it identifies.
 type Name<'a> = (&'a str, Option<String>);
@@ -15,6 +16,8 @@ type Name<'a> = (&'a str, Option<String>);
 pub(crate) struct Creations<'a, 'r> {
     traces: &'a [Trace<'r>],
     origins: HashMap<Name<'a>, Vec<(usize, Origin)>>,
+    /// Those of them that a client chose.
+    names: HashMap<&'a str, Vec<(usize, Origin)>>,
 }
 
 fn name(text: &str, resource: impl FnOnce() -> Option<String>) -> Option<Name<'_>> {
@@ -74,7 +77,18 @@ impl<'a, 'r> Creations<'a, 'r> {
                 });
             }
         }
-        Self { traces, origins }
+        let mut names = HashMap::<_, Vec<_>>::default();
+        for ((text, _), creations) in
+            origins.iter().filter(|((text, _), _)| text.contains(char::is_alphabetic))
+        {
+            let chosen =
+                creations.iter().filter(|(_, origin)| matches!(origin.source, Source::Chosen(_)));
+            names.entry(*text).or_default().extend(chosen);
+        }
+        names.values_mut().for_each(|creations| {
+            creations.sort_by_key(|(trace, origin): &(usize, Origin)| (*trace, origin.call))
+        });
+        Self { traces, origins, names }
     }
 
     pub(crate) fn add_set_up(&self, trace: &mut Trace<'r>) {
@@ -89,7 +103,7 @@ impl<'a, 'r> Creations<'a, 'r> {
                 let slots = [Slot::whole(value), call.slot_of_stem(value)];
                 let distinct = if slots[0] == slots[1] { 1 } else { 2 };
                 slots.into_iter().take(distinct).find_map(|slot| {
-                    self.creator(call, &slot).map(|creator| (number, slot, creator))
+                    self.creator(&trace.calls, call, &slot).map(|creator| (number, slot, creator))
                 })
             }));
         }
@@ -128,21 +142,56 @@ impl<'a, 'r> Creations<'a, 'r> {
         trace.prepend(copies.collect());
         for (number, slot, (donor, origin)) in wanted {
             let link = Link { slot, origin: moved(donor, origin), evidence: Evidence::SetUp };
-            trace.calls[needed.len() + number].add_link(link);
+            // A position in a list that others fill may hold anything, or nothing.
+            let old = trace.calls[needed.len() + number].links_of(link.slot.values.start).first();
+            let listed = old.map(|old| old.origin);
+            for other in trace
+                .calls
+                .iter_mut()
+                .flat_map(|call| &mut call.links)
+                .filter(|other| Some(other.origin) == listed)
+            {
+                (other.origin, other.evidence) = (link.origin, Evidence::SetUp);
+            }
+            if listed.is_none() {
+                trace.calls[needed.len() + number].add_link(link);
+            }
         }
     }
 
     /// The latest creation before this call. Without times, only a long value shows which it was.
-    fn creator(&self, call: &Call<'_>, slot: &Slot) -> Option<(usize, Origin)> {
+    fn creator(&self, calls: &[Call<'_>], call: &Call<'_>, slot: &Slot) -> Option<(usize, Origin)> {
         let value = slot.values.start;
         let text = if slot.inside.is_some() { call.stem(value) } else { &call.sent[value].text };
+        let is_listed = |link: &Link| matches!(link.origin.source, Source::Issued(offer) if calls[link.origin.call].offers[offer].is_listed());
+        call.links_of(value)
+            .iter()
+            .all(|link| link.slot == *slot && is_listed(link))
+            .then_some(())?;
         let is_literal = value < call.segments() && !call.is_parameter(value);
-        let name = name(text, || Label::of_value(call, value).identified())
-            .filter(|_| !is_literal && call.links_of(value).is_empty())?;
-        let time = |&(donor, origin): &(usize, Origin)| self.traces[donor].calls[origin.call].time;
-        let is_earlier = |creation: &(usize, Origin)| {
-            time(creation).zip(call.time).map_or(name.1.is_none(), |(then, now)| then < now)
+        let name = name(text, || Label::of_value(call, value).identified()).filter(|_| !is_literal);
+        let creator = |&(donor, origin): &(usize, Origin)| &self.traces[donor].calls[origin.call];
+        // A chosen name is known at the end of a path, and in a field that is called like its kind.
+        let fits = |creation: &&(usize, Origin)| {
+            value + 1 == call.segments() && !call.exchange.route.ends_with(&format!("/{text}"))
+                || is_literal
+                    && value + 1 == call.segments()
+                    && creator(creation).is_at(call, value)
+                || noun(call.sent[value].place.name()) == creator(creation).subject()
         };
-        self.origins.get(&name)?.iter().copied().filter(is_earlier).max_by_key(time)
+        let by_name = self.names.get(text).into_iter().flatten().filter(fits);
+        let is_earlier = |creation: &&(usize, Origin)| {
+            let (creator, is_long) = (creator(creation), values::is_distinctive(text));
+            let is_own =
+                |own: &Call<'_>| own.time == creator.time && own.exchange == creator.exchange;
+            creator.time.zip(call.time).map_or(is_long, |(then, now)| then < now)
+                && !calls.iter().any(is_own)
+        };
+        let by_id = name.as_ref().and_then(|name| self.origins.get(name)).into_iter().flatten();
+        by_id
+            .chain(by_name)
+            .filter(is_earlier)
+            .max_by_key(|creation| creator(creation).time)
+            .copied()
     }
 }

@@ -18,8 +18,7 @@ pub(crate) use operation::{Effect, Operation, is_operation_field};
 use trace_core::http::{Body, Exchange};
 use trace_core::values::{self, Carrier, Place, Value};
 
-use crate::End;
-use crate::plan::{Evidence, Landmark};
+use crate::plan::{Choice, Evidence, Landmark};
 use crate::vocabulary::{Vocabulary, WordList, noun};
 
 #[derive(Clone, Default)]
@@ -68,8 +67,8 @@ pub(crate) struct Call<'a> {
     pub(crate) offers: Vec<Offer>,
     /// In the order of `sent`.
     pub(crate) links: Vec<Link>,
-    /// For some of `sent`, a place that had the same text and was not linked.
-    pub(crate) unlinked: Vec<(usize, End)>,
+    /// For some of `sent`, a link that was not made.
+    pub(crate) unlinked: Vec<(usize, Choice)>,
     /// How the listed offers are found in a run.
     pub(crate) lookups: Vec<Lookup>,
     /// What a person must name before the request is sent.
@@ -86,6 +85,11 @@ pub(crate) enum Standing {
     /// Put together from other recordings. Its response is a donor's, and it may answer so.
     Assembled(Vec<u16>),
     SetUp,
+    /// Added to show that a write took effect. Its offers are what it must find.
+    ReadBack {
+        is_gone: bool,
+    },
+    Teardown,
 }
 
 /// Finds an offer in a list by a value that stands beside it.
@@ -280,6 +284,27 @@ impl<'a> Call<'a> {
             (link.slot.values.start, link.slot.inside.as_ref().map(|inside| inside.start))
         };
         self.links.insert(self.links.partition_point(|other| order(other) < order(&link)), link);
+    }
+
+    /// Where this call has what `like` has at `source`.
+    pub(crate) fn same_source(&self, like: &Call<'_>, source: Source) -> Option<Source> {
+        match source {
+            Source::Issued(index) => {
+                let offer = &like.offers[index];
+                self.offers
+                    .iter()
+                    .position(|other| {
+                        (&other.place, other.occurrence, &other.extract)
+                            == (&offer.place, offer.occurrence, &offer.extract)
+                    })
+                    .map(Source::Issued)
+            }
+            Source::Chosen(index) => self
+                .sent
+                .iter()
+                .position(|value| value.place == like.sent[index].place)
+                .map(Source::Chosen),
+        }
     }
 
     /// The recorded text of a value that this call brought into being.

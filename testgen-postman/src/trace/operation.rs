@@ -24,6 +24,7 @@ pub(crate) enum Effect {
 
 pub(crate) struct Operation {
     pub(crate) effect: Effect,
+    pub(crate) removes: bool,
     /// The words of the route's last fixed segment and of the operation's name, in the singular.
     pub(crate) nouns: Vec<String>,
     /// The kind of thing that it acts on: the first of those that is no verb.
@@ -77,6 +78,10 @@ impl Operation {
             "POST" => Effect::Unknown,
             _ => Effect::Changes,
         };
+        let deletes = |name: &Vec<String>| {
+            name.iter().any(|word| matches!(&**word, "delete" | "remove" | "destroy"))
+        };
+        let removes = method == "DELETE" || effect == Effect::Changes && names.iter().any(deletes);
         // `/customers/bulk-delete` is about customers.
         let before = fixed
             .iter()
@@ -86,7 +91,7 @@ impl Operation {
         let nouns = names.iter().flatten().map(|word| values::singular(word));
         let nouns = Vec::from_iter(nouns.chain(before.map(|word| noun(word))));
         let subject = nouns.iter().find(|word| !is_verb(call.words, word)).cloned();
-        Self { effect, nouns, subject, is_on_collection }
+        Self { effect, removes, nouns, subject, is_on_collection }
     }
 
     /// Its verbs and nouns, for the name of a variable.

@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::json::departures;
+use super::json::{Json, departures};
 use super::{Evaluator, Response, Unsendable};
-use crate::Check;
+use crate::{Check, Order};
+use regkit_http::http::Body;
 
 /// Of a list's values, a mismatch shows this many.
 const SHOWN: usize = 5;
@@ -32,10 +33,24 @@ pub enum Subject {
     Status,
     /// The content type.
     ContentType,
-    /// The type or the length of the JSON at this pointer.
+    /// The type of the JSON at this pointer.
     Shape(String),
     /// The value at this pointer, as the assertion spells it.
     Field(String),
+    /// The length of the list at this pointer.
+    Length(String),
+    /// The page size of the list at this pointer.
+    PageSize(String),
+    /// The fields at this pointer, of which one has a text that should be gone.
+    Absent(String),
+    /// The fields at this pointer, of which one lacks the start that all should have.
+    Every(String),
+    /// The order of the fields at this pointer.
+    Order(String),
+    /// The fields that are named like secrets.
+    SecretFields,
+    /// The text or the size of the body.
+    Content,
     /// The place of a capture.
     Capture(String),
 }
@@ -45,9 +60,17 @@ impl fmt::Display for Mismatch {
         let subject = match &self.subject {
             Subject::Status => "status",
             Subject::ContentType => "content type",
-            Subject::Shape(pointer) if pointer.is_empty() => "the body",
-            Subject::Shape(place) | Subject::Field(place) | Subject::Capture(place) => place,
+            Subject::SecretFields | Subject::Content => "",
+            Subject::Shape(place)
+            | Subject::Field(place)
+            | Subject::Length(place)
+            | Subject::PageSize(place)
+            | Subject::Absent(place)
+            | Subject::Every(place)
+            | Subject::Order(place)
+            | Subject::Capture(place) => place,
         };
+        let subject = if subject.is_empty() { "the body" } else { subject };
         write!(f, "{subject}: expected {}, got {}", self.expected, self.found)
     }
 }
@@ -94,9 +117,90 @@ impl Evaluator<'_> {
             Check::Words(pointer, expected) => {
                 field(pointer, expected, &|found| sorted_words(found) == sorted_words(expected));
             }
+            Check::Absent(pointer, gone) => {
+                let gone = self.text(gone)?;
+                if response.at(pointer).iter().any(|found| found.text() == gone) {
+                    differs(
+                        Subject::Absent(pointer.clone()),
+                        format!("no {}", quoted(&gone)),
+                        "one".into(),
+                    );
+                }
+            }
+            Check::Every(pointer, start) => {
+                let start = self.text(start)?;
+                if let Some(odd) =
+                    response.at(pointer).iter().find(|found| !found.text().starts_with(&*start))
+                {
+                    let expected = format!("each to start with {}", quoted(&start));
+                    differs(Subject::Every(pointer.clone()), expected, quoted(odd.text()));
+                }
+            }
+            Check::Sorted(pointer, order) => {
+                if let Some([first, second]) = disorder(&response.at(pointer), *order) {
+                    let expected = if *order == Order::Ascending {
+                        "ascending order"
+                    } else {
+                        "descending order"
+                    };
+                    differs(
+                        Subject::Order(pointer.clone()),
+                        expected.into(),
+                        format!("{} before {}", quoted(first), quoted(second)),
+                    );
+                }
+            }
+            Check::AtMost(pointer, most) => {
+                let items = response.at(&format!("{pointer}/*")).len();
+                if items > *most {
+                    differs(
+                        Subject::PageSize(pointer.clone()),
+                        format!("at most {most} items"),
+                        items.to_string(),
+                    );
+                }
+            }
+            Check::SecretFields(known) => {
+                let mut keys = Vec::new();
+                response.json().into_iter().for_each(|json| json.keys_of_texts(&mut keys));
+                let new = keys
+                    .into_iter()
+                    .filter(|key| Check::is_secret_field(key) && !known.iter().any(|it| it == key));
+                if let Some(key) = new.min() {
+                    differs(Subject::SecretFields, "no new secret field".into(), quoted(key));
+                }
+            }
+            Check::Contains(text) => {
+                let text = self.text(text)?;
+                if !response.message.body.text().contains(&*text) {
+                    differs(
+                        Subject::Content,
+                        format!("the text {}", quoted(&text)),
+                        "a body without it".into(),
+                    );
+                }
+            }
+            Check::MinSize(least) => {
+                let size = match &response.message.body {
+                    Body::Binary(bytes) => bytes.chars().count(),
+                    body => body.text().len(),
+                };
+                if size < *least {
+                    differs(Subject::Content, format!("at least {least} bytes"), size.to_string());
+                }
+            }
         }
         Ok(())
     }
+}
+
+/// The first two neighbours that are in the wrong order.
+fn disorder<'j>(fields: &[&'j Json<'_>], order: Order) -> Option<[&'j str; 2]> {
+    let are_numbers = fields.iter().all(|field| field.kind() == "number");
+    let is_less =
+        |a: &str, b: &str| if are_numbers { a.parse::<f64>().ok() < b.parse().ok() } else { a < b };
+    let mut neighbours = fields.windows(2).map(|pair| [pair[0].text(), pair[1].text()]);
+    neighbours.find(|&[a, b]| if order == Order::Ascending { is_less(b, a) } else { is_less(a, b) })
 }
 
 pub(super) fn quoted(text: &str) -> String {

@@ -67,6 +67,18 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// The keys, at any depth, that have a text which is not empty.
+    pub(super) fn keys_of_texts<'s>(&'s self, keys: &mut Vec<&'s str>) {
+        match self {
+            Self::List(items) => items.iter().for_each(|item| item.keys_of_texts(keys)),
+            Self::Object(members) => members.iter().for_each(|(key, member)| match member {
+                Self::String(text) if !text.is_empty() => keys.push(key),
+                _ => member.keys_of_texts(keys),
+            }),
+            _ => {}
+        }
+    }
+
     /// What a JSON pointer leads to. At `*` it goes on in each item of a list.
     pub(super) fn at(&self, pointer: &str) -> Vec<&Self> {
         let mut found = Vec::new();
@@ -110,7 +122,12 @@ pub(super) fn departures(
             return shapes.iter().for_each(|(key, shape)| below(shape, key, members.get(key)));
         }
         (Shape::List(_, Some(length)), Some(Json::List(items))) if items.len() != *length => {
-            (format!("{length} items"), items.len().to_string())
+            let (expected, found) = (format!("{length} items"), items.len().to_string());
+            return mismatches.push(Mismatch {
+                subject: Subject::Length(pointer.clone()),
+                expected,
+                found,
+            });
         }
         (Shape::List(shape, _), Some(Json::List(items))) => {
             let items = items.iter().enumerate().filter(|_| **shape != Shape::Any);

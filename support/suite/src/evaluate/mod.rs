@@ -43,6 +43,9 @@ pub enum Unsendable {
     /// This value is `.` or `..`.
     #[error("`{0}` would lead out of its path")]
     LeavesPath(String),
+    /// This value follows one that is no whole number.
+    #[error("`{0}` follows a value that is no whole number")]
+    NotCounted(String),
     /// The method, the address or a header has a character that HTTP does not allow there.
     #[error("it is not valid HTTP: {0}")]
     Malformed(String),
@@ -243,6 +246,11 @@ impl<'a> Evaluator<'a> {
             }
             Definition::Basic(user, password) => {
                 BASE64_STANDARD.encode(format!("{}:{}", self.text(user)?, self.text(password)?))
+            }
+            Definition::Next(number) => {
+                let number =
+                    self.text(number)?.parse::<i64>().ok().and_then(|number| number.checked_add(1));
+                number.ok_or_else(|| Unsendable::NotCounted(name.into()))?.to_string()
             }
             Definition::Time(offset, format) => time(self.started.saturating_add(*offset), *format),
             Definition::Column(_, otherwise) => self.text(otherwise)?.into(),

@@ -9,7 +9,7 @@ mod outcome;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 #[cfg(feature = "client")]
 pub use client::Client;
@@ -19,6 +19,8 @@ pub use outcome::{Cause, Failure, Outcome, Sent};
 use regkit_http::http::{Body, Message};
 
 use crate::{Evaluator, Need, Response, Role, Step, Suite, Test, Values};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Why a request got no response.
 pub type TransportError = Box<dyn std::error::Error + Send + Sync>;
@@ -117,9 +119,16 @@ impl Runner {
                 continue;
             }
             let sent = outcome.steps.len();
-            if let Err((cause, body)) =
-                self.step(&mut evaluator, number, step, transport, &mut outcome.steps)
-            {
+            let deadline = Instant::now() + Duration::from_secs(step.poll_seconds.into());
+            let mut verdict =
+                self.step(&mut evaluator, number, step, transport, &mut outcome.steps);
+            while matches!(verdict, Err((Cause::Mismatches(_), _))) && Instant::now() < deadline {
+                std::thread::sleep(POLL_INTERVAL);
+                // A poll is one step, however often it is sent.
+                outcome.steps.truncate(sent);
+                verdict = self.step(&mut evaluator, number, step, transport, &mut outcome.steps);
+            }
+            if let Err((cause, body)) = verdict {
                 let request =
                     outcome.steps.get(sent).map(|sent| format!("{} {}", sent.method, sent.url));
                 let request = request

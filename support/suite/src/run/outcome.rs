@@ -22,7 +22,7 @@ pub struct Outcome {
     pub id: String,
     /// How long it took.
     pub seconds: f64,
-    /// Every request that was sent.
+    /// Every request that was sent. Of a poll, only the last.
     pub steps: Vec<Sent>,
     /// What went wrong first.
     pub failure: Option<Failure>,
@@ -144,7 +144,7 @@ impl Failure {
                 let is_secret = |pointer: &str| {
                     pointer.rsplit('/').next().is_some_and(values::is_credential_name)
                 };
-                (*expected, *found) = (mask(expected), mask(found));
+                (*expected, *found) = (shortened(mask(expected)), shortened(mask(found)));
                 match subject {
                     Subject::Status => reason = shortened(mask(&readable(body))),
                     Subject::Field(pointer) if is_secret(pointer) && found != "nothing" => {

@@ -9,7 +9,7 @@ use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::{BodyKind, Need, Role, Shape, TimeFormat};
+use crate::{BodyKind, Need, Order, Role, Shape, TimeFormat};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -77,6 +77,7 @@ pub(super) enum DefinitionEntry {
     Digits(u8),
     Uuid,
     Basic(String, String),
+    Next(String),
     Time { after_ms: i64, format: TimeFormat },
     Column { name: String, otherwise: String },
 }
@@ -92,6 +93,8 @@ pub(super) struct StepEntry {
     pub(super) headers: Entries<Scalars>,
     pub(super) body: Option<Spanned<String>>,
     pub(super) body_kind: Option<BodyKind>,
+    #[serde(default)]
+    pub(super) poll: u8,
     pub(super) status: Option<Spanned<Scalars>>,
     #[serde(rename = "type")]
     pub(super) content_type: Option<String>,
@@ -100,6 +103,17 @@ pub(super) struct StepEntry {
     pub(super) expect: Entries<Scalars>,
     #[serde(default)]
     pub(super) words: Entries<Scalars>,
+    #[serde(default)]
+    pub(super) absent: Entries<Scalars>,
+    #[serde(default)]
+    pub(super) every: Entries<Scalars>,
+    #[serde(default)]
+    pub(super) order: BTreeMap<String, Order>,
+    #[serde(default)]
+    pub(super) at_most: BTreeMap<String, usize>,
+    pub(super) secret_fields: Option<Vec<String>>,
+    pub(super) contains: Option<Spanned<Scalars>>,
+    pub(super) min_size: Option<usize>,
     #[serde(default)]
     pub(super) capture: Entries<Short<CaptureEntry>>,
 }

@@ -159,6 +159,7 @@ impl<'a> Reader<'a> {
             DefinitionEntry::Basic(user, password) => {
                 Definition::Basic(text(&user), text(&password))
             }
+            DefinitionEntry::Next(number) => Definition::Next(text(&number)),
             DefinitionEntry::Time { after_ms, format } => Definition::Time(after_ms, format),
             DefinitionEntry::Column { name, otherwise } => {
                 Definition::Column(name, text(&otherwise))
@@ -210,15 +211,29 @@ impl<'a> Reader<'a> {
             vec![Check::Status(entry.status.map(|it| self.statuses(&it)).unwrap_or_default())];
         checks.extend(entry.content_type.map(|kind| Check::ContentType(kind.to_ascii_lowercase())));
         checks.extend(entry.shape.map(|shape| Check::Shape(shape.0)));
-        for (pointer, expected, span) in self.by_pointer(entry.expect) {
-            checks.push(Check::Field(pointer, self.text(&expected, Context::Plain, span)));
+        let kinds: [fn(String, Text) -> Check; 3] = [Check::Field, Check::Absent, Check::Every];
+        for (kind, entries) in kinds.into_iter().zip([entry.expect, entry.absent, entry.every]) {
+            for (pointer, text, span) in self.by_pointer(entries) {
+                checks.push(kind(pointer, self.text(&text, Context::Plain, span)));
+            }
         }
+        checks
+            .extend(entry.order.into_iter().map(|(pointer, order)| Check::Sorted(pointer, order)));
+        checks
+            .extend(entry.at_most.into_iter().map(|(pointer, most)| Check::AtMost(pointer, most)));
+        checks.extend(entry.secret_fields.map(Check::SecretFields));
+        for texts in entry.contains.iter() {
+            let texts =
+                texts.get_ref().0.iter().map(|text| self.text(text, Context::Plain, texts.span()));
+            checks.extend(texts.map(Check::Contains));
+        }
+        checks.extend(entry.min_size.map(Check::MinSize));
         let words = self.by_pointer(entry.words).into_iter();
         checks.extend(words.map(|(pointer, words, _)| Check::Words(pointer, words)));
         let captures = in_order(entry.capture).into_iter();
         let captures = captures.filter_map(|(name, entry)| self.capture(&name, entry.0)).collect();
         let name = entry.name.unwrap_or_else(|| activity(&request));
-        Step { name, role: entry.role, request, checks, captures }
+        Step { name, role: entry.role, request, poll_seconds: entry.poll, checks, captures }
     }
 
     fn request_line(&mut self, line: &Spanned<String>) -> Request {

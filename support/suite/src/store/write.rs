@@ -149,6 +149,7 @@ fn definition(definition: &Definition) -> String {
         Definition::Basic(user, password) => {
             one("basic", one_or_list(&[user, password].map(template)))
         }
+        Definition::Next(number) => one("next", template(number)),
         Definition::Time(offset, format) => {
             one("time", table([("after_ms", offset.to_string()), ("format", keyword(format))]))
         }
@@ -178,7 +179,12 @@ fn step(lines: &mut Lines, step: &Step, shared: &[&(String, Text)]) {
             lines.raw("body_kind", &keyword(kind));
         }
     }
-    let (mut fields, mut words) = (Vec::new(), Vec::new());
+    if step.poll_seconds > 0 {
+        lines.raw("poll", &step.poll_seconds.to_string());
+    }
+    let (mut fields, mut words, mut absent, mut every) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut contained, mut others) = (Vec::new(), BTreeMap::new());
     for check in &step.checks {
         match check {
             Check::Status(any) if any.is_empty() => {}
@@ -192,10 +198,27 @@ fn step(lines: &mut Lines, step: &Step, shared: &[&(String, Text)]) {
             Check::Shape(expected) => lines.raw("shape", &shape(expected)),
             Check::Field(pointer, text) => fields.push((pointer, text.spell(Context::Plain))),
             Check::Words(pointer, text) => words.push((pointer, text.clone())),
+            Check::Absent(pointer, text) => absent.push((pointer, text.spell(Context::Plain))),
+            Check::Every(pointer, text) => every.push((pointer, text.spell(Context::Plain))),
+            Check::Contains(text) => contained.push(template(text)),
+            Check::Sorted(pointer, order) => {
+                _ = others.insert(format!("order.{}", pointer.to_toml_key()), keyword(order))
+            }
+            Check::AtMost(pointer, most) => {
+                _ = others.insert(format!("at_most.{}", pointer.to_toml_key()), most.to_string())
+            }
+            Check::SecretFields(known) => {
+                _ = others.insert("secret_fields".into(), known.to_toml_value())
+            }
+            Check::MinSize(least) => _ = others.insert("min_size".into(), least.to_string()),
         }
     }
     lines.entries("expect.", fields.into_iter());
     lines.entries("words.", words.into_iter());
+    lines.entries("absent.", absent.into_iter());
+    lines.entries("every.", every.into_iter());
+    others.extend((!contained.is_empty()).then(|| ("contains".into(), one_or_list(&contained))));
+    others.iter().for_each(|(key, value)| lines.raw(key, value));
     for one in &step.captures {
         lines.raw(&format!("capture.{}", one.name), &capture(one));
     }

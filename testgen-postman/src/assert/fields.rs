@@ -1,0 +1,185 @@
+//! The values that a test can know of a response: what it sent itself, and what stays the same.
+
+use foldhash::HashSet;
+use trace_core::values::{self, Place, Shape};
+
+use super::{Asserter, Depth, Sent};
+use crate::WordList;
+use crate::plan::{Check, Choice, Text};
+use crate::trace::slots::tokens;
+use crate::trace::{Call, Offer, Source, is_index};
+
+const MAX_FIELDS: usize = 200;
+
+/// An assertion, with the offer that it is about, its kind and the rule that chose it.
+pub(super) type Chosen<'o> = (Check, &'o Offer, Choice, &'static str);
+
+impl<'a> Asserter<'a> {
+    /// `shared` has the pointers below which others decide what there is.
+    pub(super) fn fields(
+        &self,
+        number: usize,
+        shared: &HashSet<String>,
+        is_scoped: bool,
+        depth: Depth,
+    ) -> Vec<Chosen<'a>> {
+        let (call, mut seen) = (&self.calls[number], HashSet::default());
+        let own_items = if depth == Depth::Verified { self.own_items(call) } else { Vec::new() };
+        let mut fields = Vec::from_iter(call.offers.iter().filter_map(|offer| {
+            let (pointer, Place::Json(pattern)) = (offer.pointer()?, offer.place.pattern()) else {
+                return None;
+            };
+            let mut ends = pattern.match_indices('/').map(|(at, _)| at).chain([pattern.len()]);
+            let is_shared = ends.any(|end| shared.contains(&pattern[..end]));
+            let is_in_own_item = own_items.iter().any(|item| pointer.starts_with(item));
+            // A run shows that a list in the test's own thing does not depend on others.
+            if is_shared
+                && !is_in_own_item
+                && !(depth == Depth::Verified && (is_scoped || call.wrote()))
+                || self.privacy.masked(&offer.place).is_some()
+                || !self.privacy.secrets.is_harmless(&Place::Body, pointer)
+            {
+                return None;
+            }
+            let is_ignored = self.learned.ignores(call.activity, &pattern);
+            let (check, choice, rule) = match self.echo(number, offer, is_scoped || is_in_own_item)
+            {
+                Some(sent) if !is_shared => {
+                    (Check::Field(pattern, sent), Choice::ReadBack, "echo-of-the-request")
+                }
+                _ if is_ignored => return None,
+                // The test's thing may be on another page of a list that others fill.
+                Some(sent) => (Check::Field(pattern, sent), Choice::Assert, "own-thing-in-a-list"),
+                None if is_shared && !is_scoped && !call.wrote() => return None,
+                None => {
+                    let rule = match depth {
+                        Depth::Values | Depth::Verified
+                            if self.responses.is_constant(call, &pattern) =>
+                        {
+                            "same-in-every-session"
+                        }
+                        Depth::Verified => "same-on-the-test-server",
+                        _ => return None,
+                    };
+                    (self.as_recorded(call, offer, pattern, is_scoped)?, Choice::Assert, rule)
+                }
+            };
+            seen.insert(check.clone()).then_some((check, offer, choice, rule))
+        }));
+        // What the test wrote counts most, and then the fields nearest to the top.
+        if fields.len() > MAX_FIELDS {
+            fields.sort_by_key(|(_, offer, choice, _)| {
+                (*choice != Choice::ReadBack, offer.place.names().count())
+            });
+            fields.truncate(MAX_FIELDS);
+        }
+        fields
+    }
+
+    fn as_recorded(
+        &self,
+        call: &Call<'_>,
+        offer: &Offer,
+        pattern: String,
+        is_scoped: bool,
+    ) -> Option<Check> {
+        Some(if !self.is_lasting(call, offer, is_scoped) {
+            Check::Field(pattern, self.own_account(&offer.text)?)
+        } else if offer.text.contains(',') || offer.place.name().starts_with("scope") {
+            Check::Words(pattern, offer.text.clone())
+        } else {
+            Check::Field(pattern, offer.text.as_str().into())
+        })
+    }
+
+    /// The start of the pointers of each listed item that has a name or a long id of the test's own.
+    fn own_items(&self, call: &'a Call<'a>) -> Vec<&'a str> {
+        let is_own = |offer: &&Offer| {
+            let is_it = |sent: &Sent<'_>| {
+                sent.is_unique
+                    && (sent.name == offer.place.name() || call.words.is_id(offer.place.name()))
+            };
+            self.sent.get(&*offer.text).is_some_and(|uses| uses.iter().any(is_it))
+        };
+        let items = call.offers.iter().filter(is_own).filter_map(|offer| {
+            let pointer = offer.pointer()?;
+            let (item, _) = pointer.rsplit_once('/')?;
+            item.rsplit('/').next().is_some_and(is_index).then(|| &pointer[..=item.len()])
+        });
+        items.collect()
+    }
+
+    /// What the test sent, where the response repeats it.
+    pub(super) fn echo(&self, number: usize, offer: &Offer, is_scoped: bool) -> Option<Text> {
+        let call = &self.calls[number];
+        let (name, is_distinctive) = (offer.place.name(), values::is_distinctive(&offer.text));
+        let is_id = call.words.identifies(name);
+        // A short id in the path comes back where it was issued.
+        let is_addressed = || {
+            call.links.iter().filter(|link| link.slot.values.end == call.segments()).any(|link| {
+                match link.origin.source {
+                    Source::Issued(index) => {
+                        let issued = &self.calls[link.origin.call].offers[index];
+                        issued.place == offer.place && issued.text == offer.text
+                    }
+                    Source::Chosen(_) => false,
+                }
+            })
+        };
+        let fits = |sent: &&Sent<'_>| {
+            let (is_now, is_fixed) = (sent.call == number, sent.is_fixed);
+            match sent.name {
+                _ if is_distinctive && (is_id || is_now && sent.name != name && !is_fixed) => true,
+                "" => is_now && is_addressed(),
+                _ => {
+                    sent.name == name
+                        && (is_now
+                            || is_scoped
+                                && (is_fixed && !is_id || is_distinctive || sent.is_unique))
+                }
+            }
+        };
+        self.sent.get(offer.text.as_str())?.iter().rfind(fits).map(|sent| sent.now.clone())
+    }
+
+    /// A text such as `account:ann`, with the variable in place of the name.
+    fn own_account(&self, recorded: &str) -> Option<Text> {
+        let (kind, name) = recorded.split_at(recorded.find(':').map_or(0, |at| at + 1));
+        let mut text = Text::from(kind);
+        text.append(
+            self.accounts
+                .get(name)
+                .filter(|_| self.privacy.may_expect(&Place::Body, kind))?
+                .clone(),
+        );
+        Some(text)
+    }
+
+    /// Whether a recorded value can be expected of another server at another time.
+    fn is_lasting(&self, call: &Call<'_>, offer: &Offer, is_scoped: bool) -> bool {
+        let (name, text) = (offer.place.name(), offer.text.as_str());
+        let is_volatile = values::words(name).iter().any(|word| {
+            call.words.has(WordList::Moment, word)
+                || call.words.has(WordList::Count, word) && !(is_scoped && text.len() < 4)
+        });
+        let is_generated = |word: &str| {
+            values::shape(word) == Shape::Identifier
+                && (offer.is_string || word.len() > 6)
+                && word.len() > 3
+        };
+        let mut words = tokens(text).map(|range| &text[range]);
+        let has_digit = text.contains(|c: char| c.is_ascii_digit());
+        text.len() <= 300
+            && !is_volatile
+            && !(call.words.identifies(name) && has_digit)
+            && !(self.changing.contains(text) && (offer.is_string || values::is_distinctive(text)))
+            && !words
+                .any(|word| is_generated(word) || offer.is_string && self.changing.contains(word))
+            && !text.split('/').any(|part| offer.is_string && self.changing.contains(part))
+            && regkit_table::parse_time(text, None).ok().is_none_or(|_| !offer.is_string)
+            && !call.exchange.origin.as_ref().is_some_and(|origin| {
+                origin.split(['/', ':']).any(|host| host.len() > 5 && text.contains(host))
+            })
+            && self.privacy.may_expect(&offer.place, text)
+    }
+}

@@ -1,0 +1,156 @@
+//! Traces a failure to the decisions that may be at fault.
+
+use regkit_suite::{Cause, Failure, Mismatch, Subject, Unsendable};
+use trace_core::values::{self, Place};
+
+use crate::LinkSpec;
+use crate::lesson::Remedy;
+use crate::plan::{Check, Choice, Decision, Evidence, Need, Plan, Role, Shape, Step};
+
+/// One failure is given this many remedies.
+const MAX_TRIALS: usize = 10;
+
+/// What may mend a failure.
+#[derive(Default)]
+pub(super) struct Diagnosis {
+    /// To be tried one by one, the likeliest first.
+    pub(super) trials: Vec<Remedy>,
+    /// If none of those helps, and the response differs only in what the test did not write, the
+    /// assertions to give up, each with its mismatch.
+    pub(super) concessions: Vec<(Remedy, String)>,
+}
+
+pub(super) fn diagnose(plan: &Plan, test: usize, failure: &Failure) -> Diagnosis {
+    let step = &plan.tests[test].steps[failure.step];
+    let here =
+        Vec::from_iter(plan.decisions.iter().filter(|it| it.uses.contains(&(test, failure.step))));
+    let may_poll = here.iter().any(|decision| decision.alternatives.contains(&Choice::Poll));
+    let poll = (may_poll && step.poll_seconds == 0).then(|| Remedy::Poll(step.name.clone()));
+    let mut trials = Vec::new();
+    match &failure.cause {
+        Cause::Unsendable(Unsendable::Blank(_)) => {
+            let lacks_body = here.iter().any(|it| it.choice == Choice::Variable(Need::Body));
+            trials.extend(lacks_body.then(|| Remedy::EmptyBody(step.name.clone())));
+        }
+        Cause::Mismatches(mismatches) => {
+            let concede = |mismatch: &Mismatch| {
+                let assertion = incidental(mismatch, step, &here, may_poll)?;
+                Some((Remedy::Ignore(step.name.clone(), assertion), mismatch.to_string()))
+            };
+            let is_emptied = has_lost_its_shape(step, mismatches);
+            if let Some(concessions) =
+                mismatches.iter().map(concede).collect::<Option<_>>().filter(|_| !is_emptied)
+            {
+                return Diagnosis { trials: poll.into_iter().collect(), concessions };
+            }
+            // What a test has written must be there, so a read-back goes only if it is refused.
+            let is_refused = mismatches.iter().any(|mismatch| mismatch.subject == Subject::Status);
+            let skip = Some(Remedy::Skip(step.name.clone()));
+            match step.role {
+                Role::Teardown => trials.extend(skip),
+                Role::ReadBack => {
+                    trials.extend(poll.into_iter().chain(skip.filter(|_| is_refused)))
+                }
+                _ => trials.extend(
+                    of_requests(plan, test, failure).into_iter().take(MAX_TRIALS).chain(poll),
+                ),
+            }
+        }
+        _ => {}
+    }
+    Diagnosis { trials, concessions: Vec::new() }
+}
+
+/// The assertion behind a mismatch, unless it is one that must hold.
+fn incidental(
+    mismatch: &Mismatch,
+    step: &Step,
+    here: &[&Decision],
+    is_read: bool,
+) -> Option<String> {
+    let pattern = |pointer: &str| Place::Json(pointer.into()).pattern();
+    let name = |place: Place| place.to_string().trim_start_matches("json:").to_owned();
+    match &mismatch.subject {
+        Subject::Field(pointer) => {
+            let is_written = |it: &&Decision| {
+                it.choice == Choice::ReadBack && it.subject.place == pattern(pointer)
+            };
+            (step.role != Role::ReadBack && !here.iter().any(is_written)).then(|| pointer.clone())
+        }
+        Subject::Length(pointer) => Some(format!("length {}", name(pattern(pointer)))),
+        // A write that answers in another shape has most likely been refused, whatever its status.
+        Subject::Shape(pointer) => (pointer.matches('/').count() > if is_read { 0 } else { 2 })
+            .then(|| name(pattern(pointer))),
+        Subject::Order(pointer) => Some(format!("order {pointer}")),
+        Subject::Every(pointer) => Some(format!("every {pointer}")),
+        Subject::SecretFields => Some("secret_fields".into()),
+        _ => None,
+    }
+}
+
+/// Whether the body lacks every key that it had, as an error does that comes with status 200.
+fn has_lost_its_shape(step: &Step, mismatches: &[Mismatch]) -> bool {
+    let is_missing =
+        |key: &String| mismatches.iter().any(|it| it.subject == Subject::Shape(format!("/{key}")));
+    step.checks.iter().any(|check| matches!(check, Check::Shape(Shape::Object(keys)) if !keys.is_empty() && keys.keys().all(is_missing)))
+}
+
+/// The other alternatives of the test's requests. Those that the server's message speaks of come
+/// first, and then those nearest to the failure.
+fn of_requests(plan: &Plan, test: usize, failure: &Failure) -> Vec<Remedy> {
+    let said = values::words(&failure.reason);
+    let says = |words: &[&str]| said.iter().any(|word| words.contains(&&**word));
+    let is_too_long = says(&["long", "longer", "length", "characters", "max", "maximum"]);
+    let is_taken = says(&["exists", "already", "duplicate", "taken", "conflict", "unique"]);
+    let mut ranked = Vec::new();
+    for decision in &plan.decisions {
+        let steps = decision.uses.iter().filter(|(other, _)| *other == test).map(|&(_, step)| step);
+        let Some(distance) = steps.map(|step| step.abs_diff(failure.step)).min() else { continue };
+        let field = values::words(decision.subject.place.name());
+        let is_named = !field.is_empty() && field.iter().all(|word| said.contains(word));
+        for remedy in remedies(decision) {
+            let is_hinted = match remedy {
+                Remedy::SameLength(_) => is_too_long,
+                Remedy::Unique(_) => is_taken,
+                // A wrong link shows in its own request.
+                Remedy::Link(_) | Remedy::Count(_) | Remedy::Unlink(_) if distance > 0 => continue,
+                _ => false,
+            };
+            ranked.push(((distance > 0, !is_named, !is_hinted, distance), remedy));
+        }
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let mut remedies = Vec::new();
+    for (_, remedy) in ranked {
+        remedies.extend((!remedies.contains(&remedy)).then_some(remedy));
+    }
+    remedies
+}
+
+fn remedies(decision: &Decision) -> Vec<Remedy> {
+    let Decision { subject, choice, rule, alternatives, .. } = decision;
+    let link = |from: &crate::End| LinkSpec { from: from.clone(), to: subject.clone() };
+    let is_in_header = !matches!(
+        subject.place,
+        Place::Segment(_) | Place::Query(_) | Place::Form(_) | Place::Json(_) | Place::Element(_)
+    );
+    let others = alternatives.iter().filter_map(|alternative| match alternative {
+        Choice::Link(_) if is_in_header && *choice != Choice::Variable(Need::Credential) => None,
+        Choice::Link(from) => Some(Remedy::Link(link(from))),
+        Choice::Successor(from) => Some(Remedy::Count(link(from))),
+        Choice::Unique(place) => Some(Remedy::Unique(place.clone())),
+        _ => None,
+    });
+    let own = match choice {
+        Choice::Unique(place) => {
+            vec![Remedy::SameLength(place.clone()), Remedy::Keep(place.clone())]
+        }
+        // Without any other link, a test could pass by acting on a recorded id.
+        Choice::Link(from) if *rule == Evidence::Vote(0, 0).rule() => {
+            vec![Remedy::Unlink(link(from))]
+        }
+        Choice::StandIn => vec![Remedy::Recorded(subject.clone())],
+        _ => Vec::new(),
+    };
+    others.chain(own).collect()
+}

@@ -1,0 +1,304 @@
+//! Runs the planned tests against a server, and mends the decisions that make them fail.
+//!
+//! Each round runs every test, alternately forwards at full speed and backwards with a pause after
+//! each write. A failure is traced to decisions, and their alternatives are tried one by one: one
+//! stays if the test then gets further. The rounds end once two in a row need no change.
+
+mod diagnose;
+mod review;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use diagnose::diagnose;
+use regkit_suite::{Cause, Failure, Runner, Transport, http};
+pub use review::Verified;
+use review::shareable;
+
+use crate::lesson::{Learned, Lesson, Remedy};
+use crate::normalise::exchanges;
+use crate::plan::{Plan, Values};
+use crate::{Case, PlanError, Planner};
+
+const MAX_ROUNDS: usize = 8;
+/// The budget is this many times the requests of one run, and `SPARE_REQUESTS`.
+const RUNS_ALLOWED: usize = 25;
+const SPARE_REQUESTS: usize = 500;
+/// A slower runner sees later states of whatever the server does in the background.
+const PAUSE: Duration = Duration::from_millis(40);
+
+type Prepare<'a> =
+    dyn Fn(&mut Plan) -> Result<Values, Box<dyn std::error::Error + Send + Sync>> + 'a;
+
+/// A test server, and how to reach it.
+pub struct Server<'a> {
+    base_url: String,
+    transport: Box<dyn Transport + 'a>,
+    prepare: Box<Prepare<'a>>,
+}
+
+impl<'a> Server<'a> {
+    /// Variables get their recorded values.
+    pub fn new(base_url: impl Into<String>, transport: impl Transport + 'a) -> Self {
+        let prepare = Box::new(|plan: &mut Plan| Ok(plan.recorded().clone()));
+        Self { base_url: base_url.into(), transport: Box::new(transport), prepare }
+    }
+
+    /// Has each plan pass through `prepare` before it runs, which returns the variables' values. It
+    /// may [merge](Plan::merge_with) the plan with a folder.
+    #[must_use]
+    pub fn preparing(
+        self,
+        prepare: impl Fn(&mut Plan) -> Result<Values, Box<dyn std::error::Error + Send + Sync>> + 'a,
+    ) -> Self {
+        Self { prepare: Box::new(prepare), ..self }
+    }
+}
+
+impl std::fmt::Debug for Server<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Server").field("base_url", &self.base_url).finish_non_exhaustive()
+    }
+}
+
+/// Why tests could not be verified at all.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum VerifyError {
+    /// There is no plan.
+    #[error(transparent)]
+    Plan(#[from] PlanError),
+    /// The server's address is not one.
+    #[error(transparent)]
+    Address(#[from] regkit_suite::BadAddress),
+    /// The usage was recorded at this server, so it may be in production.
+    #[error(
+        "the usage was recorded at {0}; verify on a test server, or say that this one is disposable"
+    )]
+    RecordedOrigin(String),
+    /// The first request got no response.
+    #[error("the server does not answer: {0}")]
+    Unreachable(String),
+    /// The error of [`Server::preparing`].
+    #[error(transparent)]
+    Prepare(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Planner<'_> {
+    /// Plans tests as [`plan`](Self::plan) does, runs each at least twice and in two orders, and
+    /// mends what fails. A test that cannot be mended is set aside.
+    ///
+    /// It sends at most 25 times the requests of one run, and 500 more, not counting polls.
+    ///
+    /// # Errors
+    ///
+    /// If there is no plan, if the server does not answer, or if the usage was recorded at it and
+    /// the settings do not say that it is `disposable`.
+    pub fn verify<'c>(
+        &self,
+        cases: impl IntoIterator<Item = impl Into<Case<'c>>>,
+        server: Server<'_>,
+    ) -> Result<Verified, VerifyError> {
+        let cases: Vec<Case<'_>> = cases.into_iter().map(Into::into).collect();
+        let usage = Vec::from_iter(cases.iter().map(|case| case.recording).chain(self.context));
+        let target = authority(&server.base_url);
+        let mut recorded = exchanges(&usage).filter_map(|exchange| exchange.origin.as_deref());
+        if let Some(origin) =
+            recorded.find(|origin| !self.config.disposable && authority(origin) == target)
+        {
+            return Err(VerifyError::RecordedOrigin(origin.into()));
+        }
+        let ids = Vec::from_iter(
+            self.plan_with(&cases, &self.learned)?.suite.tests.into_iter().map(|test| test.id),
+        );
+        let mut learned = self.learned.clone();
+        learned.verified.extend(ids.iter().cloned());
+        learned.set_aside.retain(|id, _| !ids.contains(id));
+        let current = Attempt::new(self, &cases, &server, learned)?;
+        let budget = RUNS_ALLOWED * current.plan.summary().requests + SPARE_REQUESTS;
+        let mut repair = Repair {
+            planner: self,
+            cases: &cases,
+            server,
+            current,
+            refuted: Vec::new(),
+            sent: 0,
+            budget,
+            pauses: false,
+        };
+        let failures = repair.rounds(ids.len())?;
+
+        let Repair { current: Attempt { mut learned, .. }, sent, .. } = repair;
+        let failures: BTreeMap<String, String> =
+            failures.into_iter().map(|(test, why)| (ids[test].clone(), why)).collect();
+        learned.verified.retain(|id| !failures.contains_key(id));
+        learned.set_aside.extend(failures.iter().map(|(id, why)| (id.clone(), shareable(why))));
+        let plan = self.plan_with(&cases, &learned)?;
+        let known = self.learned.lessons.len();
+        Ok(Verified {
+            passed: ids.len() - failures.len(),
+            plan,
+            learned,
+            failures,
+            requests: sent,
+            known,
+        })
+    }
+}
+
+/// The host and the port, with every name for this machine as one.
+fn authority(url: &str) -> Option<(String, Option<u16>)> {
+    let uri: http::Uri = url.parse().ok()?;
+    let host = match &*uri.host()?.trim_end_matches('.').to_ascii_lowercase() {
+        "127.0.0.1" | "[::1]" | "0.0.0.0" => "localhost".into(),
+        host => host.into(),
+    };
+    Some((host, uri.port_u16().filter(|port| !matches!(port, 80 | 443))))
+}
+
+/// A plan under some lessons, ready to run.
+struct Attempt {
+    learned: Learned,
+    plan: Plan,
+    runner: Runner,
+}
+
+impl Attempt {
+    fn new(
+        planner: &Planner<'_>,
+        cases: &[Case<'_>],
+        server: &Server<'_>,
+        learned: Learned,
+    ) -> Result<Self, VerifyError> {
+        let mut plan = planner.plan_with(cases, &learned)?;
+        let values = (server.prepare)(&mut plan).map_err(VerifyError::Prepare)?;
+        Ok(Self { runner: Runner::new(&plan, &server.base_url)?.values(&values), learned, plan })
+    }
+}
+
+struct Repair<'r, 's> {
+    planner: &'r Planner<'r>,
+    cases: &'r [Case<'r>],
+    server: Server<'s>,
+    current: Attempt,
+    /// The remedies that did not help, each with the activity that failed.
+    refuted: Vec<(Remedy, String)>,
+    sent: usize,
+    budget: usize,
+    pauses: bool,
+}
+
+impl Repair<'_, '_> {
+    /// Why tests fail, by their index.
+    fn rounds(&mut self, tests: usize) -> Result<BTreeMap<usize, String>, VerifyError> {
+        // For each test, how many runs in a row have passed since it last changed.
+        let (mut passes, mut failures) = (vec![0; tests], BTreeMap::new());
+        for round in 0..MAX_ROUNDS {
+            self.pauses = round % 2 == 1;
+            let lessons = self.current.learned.lessons.len();
+            for done in 0..tests {
+                self.planner.report(done as u64, tests as u64)?;
+                let test = if self.pauses { tests - 1 - done } else { done };
+                if self.sent >= self.budget {
+                    break;
+                }
+                let before = self.current.plan.tests.clone();
+                let failure = self.mend(test)?;
+                for (other, old) in before.iter().enumerate().take(tests) {
+                    if *old != self.current.plan.tests[other] {
+                        passes[other] = 0;
+                        failures.remove(&other);
+                    }
+                }
+                passes[test] += 1;
+                failures.extend(failure.map(|failure| (test, failure.to_string())));
+            }
+            let is_settled =
+                (0..tests).all(|test| passes[test] >= 2 || failures.contains_key(&test));
+            if is_settled && self.current.learned.lessons.len() == lessons {
+                break;
+            }
+        }
+        for test in (0..tests).filter(|&test| passes[test] < 2) {
+            failures
+                .entry(test)
+                .or_insert_with(|| "the budget was spent before it had passed twice".into());
+        }
+        Ok(failures)
+    }
+
+    /// Runs a test until it passes, or nothing gets it further.
+    fn mend(&mut self, test: usize) -> Result<Option<Failure>, VerifyError> {
+        let mut failure = self.run(None, test);
+        if let Some(Failure { cause: Cause::NoResponse(error), .. }) = &failure
+            && self.sent == 1
+        {
+            return Err(VerifyError::Unreachable(error.clone()));
+        }
+        'failures: while let Some(first) = failure.clone().filter(|_| self.sent < self.budget) {
+            let diagnosis = diagnose(&self.current.plan, test, &first);
+            for remedy in diagnosis.trials {
+                let trial = (remedy.clone(), first.name.clone());
+                if self.refuted.contains(&trial) || self.current.learned.has(&remedy) {
+                    continue;
+                }
+                let attempt = self.attempt([(remedy, first.to_string())])?;
+                if attempt.plan.tests[test] != self.current.plan.tests[test] {
+                    // Steps may have come or gone, so progress is counted from the end.
+                    let left = |plan: &Plan, failure: &Failure| {
+                        plan.tests[test].steps.len() - failure.step
+                    };
+                    let next = self.run(Some(&attempt), test);
+                    if next.as_ref().is_none_or(|next| left(&attempt.plan, next) < left(&self.current.plan, &first) && !matches!(next.cause, Cause::Unsendable(_) if next.step <= first.step)) {
+                        (self.current, failure) = (attempt, next);
+                        continue 'failures;
+                    }
+                }
+                self.refuted.push(trial);
+            }
+            let attempt = self.attempt(diagnosis.concessions)?;
+            if attempt.plan.tests[test] == self.current.plan.tests[test] {
+                break;
+            }
+            self.current = attempt;
+            failure = self.run(None, test);
+        }
+        Ok(failure)
+    }
+
+    fn attempt(
+        &self,
+        remedies: impl IntoIterator<Item = (Remedy, String)>,
+    ) -> Result<Attempt, VerifyError> {
+        let mut learned = self.current.learned.clone();
+        for (remedy, after) in remedies {
+            let is_known = matches!(&remedy, Remedy::Ignore(activity, assertion) if learned.ignores(activity, assertion));
+            learned
+                .lessons
+                .extend((!is_known).then(|| Lesson { remedy, after: shareable(&after) }));
+        }
+        Attempt::new(self.planner, self.cases, &self.server, learned)
+    }
+
+    fn run(&mut self, attempt: Option<&Attempt>, test: usize) -> Option<Failure> {
+        let Attempt { plan, runner, .. } = attempt.unwrap_or(&self.current);
+        let (transport, pauses, mut wrote) = (&mut self.server.transport, self.pauses, false);
+        let mut paced = |request: http::Request<Vec<u8>>| {
+            if pauses && wrote {
+                std::thread::sleep(PAUSE);
+            }
+            let is_write = !request.method().is_safe();
+            let response = transport.send(request)?;
+            wrote = is_write && response.status().as_u16() < 400;
+            Ok(response)
+        };
+        let mut test = plan.tests[test].clone();
+        // Most polls that are only tried are in vain, so they end soon.
+        for step in test.steps.iter_mut().filter(|_| attempt.is_some()) {
+            step.poll_seconds = step.poll_seconds.min(1);
+        }
+        let outcome = runner.run(&test, &mut paced);
+        self.sent += outcome.steps.len();
+        outcome.failure
+    }
+}

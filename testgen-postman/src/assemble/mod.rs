@@ -32,7 +32,7 @@ pub(crate) fn assemble<'r>(bare: Trace<'r>, donors: &Donors<'_, 'r>) -> (Trace<'
     let keeps_cookies = bare.keeps_cookies || donors.keep_cookies;
     let mut assembly = Assembly {
         donors,
-        trace: Trace { calls: Vec::new(), marker: bare.marker, keeps_cookies, user: None },
+        trace: Trace { calls: Vec::new(), marker: bare.marker, keeps_cookies, ..Trace::default() },
         by_activity: HashMap::default(),
         bound: HashMap::default(),
         renamed: HashMap::default(),

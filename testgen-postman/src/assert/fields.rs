@@ -24,6 +24,7 @@ impl<'a> Asserter<'a> {
         depth: Depth,
     ) -> Vec<Chosen<'a>> {
         let (call, mut seen) = (&self.calls[number], HashSet::default());
+        let writes = call.wrote() && !self.reads[number];
         let own_items = if depth == Depth::Verified { self.own_items(call) } else { Vec::new() };
         let mut fields = Vec::from_iter(call.offers.iter().filter_map(|offer| {
             let (pointer, Place::Json(pattern)) = (offer.pointer()?, offer.place.pattern()) else {
@@ -33,9 +34,7 @@ impl<'a> Asserter<'a> {
             let is_shared = ends.any(|end| shared.contains(&pattern[..end]));
             let is_in_own_item = own_items.iter().any(|item| pointer.starts_with(item));
             // A run shows that a list in the test's own thing does not depend on others.
-            if is_shared
-                && !is_in_own_item
-                && !(depth == Depth::Verified && (is_scoped || call.wrote()))
+            if is_shared && !is_in_own_item && !(depth == Depth::Verified && (is_scoped || writes))
                 || self.privacy.masked(&offer.place).is_some()
                 || !self.privacy.secrets.is_harmless(&Place::Body, pointer)
             {
@@ -50,7 +49,13 @@ impl<'a> Asserter<'a> {
                 _ if is_ignored => return None,
                 // The test's thing may be on another page of a list that others fill.
                 Some(sent) => (Check::Field(pattern, sent), Choice::Assert, "own-thing-in-a-list"),
-                None if is_shared && !is_scoped && !call.wrote() => return None,
+                // Another test may have changed a setting that everyone sees.
+                None if !is_scoped
+                    && !writes
+                    && (is_shared || self.responses.is_written(offer.place.name())) =>
+                {
+                    return None;
+                }
                 None => {
                     let rule = match depth {
                         Depth::Values | Depth::Verified

@@ -185,6 +185,7 @@ impl<'a> Asserter<'a> {
             issued: &self.issued,
             changing: &self.changing,
             is_scoped,
+            writes: call.wrote() && !self.reads[number],
             counts: depth >= Depth::Values,
         };
         let Some((shape, shared)) = judge.shape() else {

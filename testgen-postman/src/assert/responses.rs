@@ -1,11 +1,11 @@
 //! What the responses of each activity have in common, over all sessions.
 
 use foldhash::{HashMap, HashSet};
-use trace_core::values::{self, Place};
+use trace_core::values::{self, Carrier, Place};
 
 use super::lists;
 use crate::plan::{Check, Order};
-use crate::trace::{Call, Offer, Trace};
+use crate::trace::{Call, Effect, Offer, Operation, Trace};
 
 /// A value is constant, and a list's items are known, once this many sessions agree.
 const SESSIONS: u32 = 3;
@@ -15,6 +15,8 @@ pub(crate) struct Responses {
     activities: HashMap<String, HashMap<Option<u16>, Alike>>,
     /// The names and ids under which sessions stored something.
     given_names: HashSet<String>,
+    /// The fields that some request changes.
+    written: HashSet<String>,
 }
 
 /// The responses of one activity that have one status.
@@ -54,6 +56,10 @@ impl Responses {
                                     || field.eq_ignore_ascii_case("name")))
                 });
                 learned.given_names.extend(names.map(|(_, value)| value.text.clone()));
+                if call.wrote() && Operation::of(call).effect == Effect::Changes {
+                    let fields = call.sent.iter().filter(|value| value.carrier == Carrier::Body);
+                    learned.written.extend(fields.map(|value| value.place.name().to_owned()));
+                }
                 let responses = learned
                     .activities
                     .entry(call.activity.into())
@@ -133,6 +139,10 @@ impl Responses {
         let keys: std::collections::BTreeSet<&str> =
             known.chain(own.filter(|key| Check::is_secret_field(key))).collect();
         keys.into_iter().map(Into::into).collect()
+    }
+
+    pub(super) fn is_written(&self, field: &str) -> bool {
+        self.written.contains(field)
     }
 
     pub(super) fn is_given_name(&self, text: &str) -> bool {

@@ -28,6 +28,7 @@ pub(super) struct Judge<'a> {
     pub(super) changing: &'a HashSet<&'a str>,
     /// Whether the request is about something that the test created.
     pub(super) is_scoped: bool,
+    pub(super) writes: bool,
     /// Whether the lengths of the test's own lists are known.
     pub(super) counts: bool,
     pub(super) learned: &'a Learned,
@@ -42,7 +43,7 @@ impl Judge<'_> {
     }
 
     fn of(&self, value: &Value, pattern: &str, shared: &mut HashSet<String>) -> Shape {
-        let is_own = self.is_scoped || self.call.wrote();
+        let is_own = self.is_scoped || self.writes;
         match value {
             _ if self.learned.ignores(self.call.activity, pattern) => Shape::Any,
             Value::Array(items)
@@ -156,7 +157,7 @@ impl Judge<'_> {
     }
 
     fn is_own_list(&self, items: &[Value]) -> bool {
-        (self.is_scoped || self.call.wrote() && !items.is_empty())
+        (self.is_scoped || self.writes && !items.is_empty())
             && items.iter().all(|item| self.has_own(item))
     }
 

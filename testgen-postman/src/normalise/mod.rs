@@ -86,7 +86,12 @@ impl<'r> Normaliser<'r> {
             ))
         };
         let calls = recording.steps.iter().filter_map(call).collect();
-        let mut trace = Trace { calls, marker: recording.marker.as_ref(), ..Trace::default() };
+        let mut trace = Trace {
+            calls,
+            marker: recording.marker.as_ref(),
+            visitor: recording.visitor,
+            ..Trace::default()
+        };
         browser::restore(&mut trace);
         trace
     }

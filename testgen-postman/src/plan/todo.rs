@@ -24,7 +24,7 @@ const SECTIONS: [(Need, &str, &str); 5] = [
         "Harmless ones start as recorded, and the secrets file has the others. Where the client makes the \
          values up, list the place under `unique` in the settings instead.",
     ),
-    (Need::Body, "Write these bodies, which the log lacks", ""),
+    (Need::Body, "Write these bodies, which the log lacks or has cut short", ""),
     (
         Need::Private,
         "Fill in these keys and documents, which may be private",

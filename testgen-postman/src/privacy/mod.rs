@@ -186,8 +186,8 @@ fn sent_by_several_users(traces: &[Trace<'_>]) -> HashSet<String> {
     let mut senders = HashMap::<&str, Vec<usize>>::default();
     let mut numbers = HashMap::default();
     for (session, trace) in traces.iter().enumerate() {
-        let user =
-            trace.user.as_ref().map_or(session, |user| *numbers.entry(user).or_insert(session));
+        let identity = trace.user.as_ref().map(Ok).or(trace.visitor.map(Err));
+        let user = identity.map_or(session, |identity| *numbers.entry(identity).or_insert(session));
         let sent = trace.calls.iter().flat_map(|call| &call.sent);
         for value in sent.filter(|value| value.text.len() <= LONGEST_PUBLIC) {
             let users = senders.entry(&value.text).or_default();

@@ -9,6 +9,8 @@ use crate::plan::{Evidence, Extract};
 use crate::trace::{Call, Label, Link, Offer, Origin, Slot, Source, Standing, Trace};
 use crate::vocabulary::noun;
 
+const MAX_DEPTH: usize = 3;
+
 /// A long value is known by itself, and a short one together with the resource that it identifies.
 type Name<'a> = (&'a str, Option<String>);
 
@@ -91,14 +93,22 @@ impl<'a, 'r> Creations<'a, 'r> {
         Self { traces, origins, names }
     }
 
+    /// Steps that are added may need set-up of their own.
     pub(crate) fn add_set_up(&self, trace: &mut Trace<'r>) {
+        for _ in 0..MAX_DEPTH {
+            let steps = trace.calls.len();
+            self.add_once(trace);
+            if trace.calls.len() == steps {
+                break;
+            }
+        }
+    }
+
+    fn add_once(&self, trace: &mut Trace<'r>) {
         let mut wanted = Vec::new();
-        for (number, call) in trace
-            .calls
-            .iter()
-            .enumerate()
-            .filter(|(_, call)| call.succeeded() && call.standing == Standing::Recorded)
-        {
+        for (number, call) in trace.calls.iter().enumerate().filter(|(_, call)| {
+            call.succeeded() && matches!(call.standing, Standing::Recorded | Standing::SetUp)
+        }) {
             wanted.extend((0..call.sent.len()).filter_map(|value| {
                 let slots = [Slot::whole(value), call.slot_of_stem(value)];
                 let distinct = if slots[0] == slots[1] { 1 } else { 2 };

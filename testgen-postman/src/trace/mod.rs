@@ -29,6 +29,8 @@ pub(crate) struct Trace<'a> {
     pub(crate) keeps_cookies: bool,
     /// What the session logs in with. Sessions with the same are one user's.
     pub(crate) user: Option<String>,
+    /// Whose session it is, where the log shows users or addresses.
+    pub(crate) visitor: Option<trace_core::Visitor>,
 }
 
 impl<'a> Trace<'a> {

@@ -8,6 +8,7 @@ mod diagnose;
 mod review;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
 use diagnose::diagnose;
@@ -159,7 +160,7 @@ fn authority(url: &str) -> Option<(String, Option<u16>)> {
 /// A plan under some lessons, ready to run.
 struct Attempt {
     learned: Learned,
-    plan: Plan,
+    plan: Rc<Plan>,
     runner: Runner,
 }
 
@@ -172,7 +173,11 @@ impl Attempt {
     ) -> Result<Self, VerifyError> {
         let mut plan = planner.plan_with(cases, &learned)?;
         let values = (server.prepare)(&mut plan).map_err(VerifyError::Prepare)?;
-        Ok(Self { runner: Runner::new(&plan, &server.base_url)?.values(&values), learned, plan })
+        Ok(Self {
+            runner: Runner::new(&plan, &server.base_url)?.values(&values),
+            learned,
+            plan: plan.into(),
+        })
     }
 }
 
@@ -202,10 +207,12 @@ impl Repair<'_, '_> {
                 if self.sent >= self.budget {
                     break;
                 }
-                let before = self.current.plan.tests.clone();
+                let before = Rc::clone(&self.current.plan);
                 let failure = self.mend(test)?;
-                for (other, old) in before.iter().enumerate().take(tests) {
-                    if *old != self.current.plan.tests[other] {
+                for (other, old) in before.tests.iter().enumerate().take(tests) {
+                    if !Rc::ptr_eq(&before, &self.current.plan)
+                        && *old != self.current.plan.tests[other]
+                    {
                         passes[other] = 0;
                         failures.remove(&other);
                     }
@@ -256,6 +263,9 @@ impl Repair<'_, '_> {
                 }
                 self.refuted.push(trial);
             }
+            if diagnosis.concessions.is_empty() {
+                break;
+            }
             let attempt = self.attempt(diagnosis.concessions)?;
             if attempt.plan.tests[test] == self.current.plan.tests[test] {
                 break;
@@ -293,9 +303,9 @@ impl Repair<'_, '_> {
             Ok(response)
         };
         let mut test = plan.tests[test].clone();
-        // Most polls that are only tried are in vain, so they end soon.
-        for step in test.steps.iter_mut().filter(|_| attempt.is_some()) {
-            step.poll_seconds = step.poll_seconds.min(1);
+        // A poll for a value that never comes takes its whole time, so most end soon.
+        for step in &mut test.steps {
+            step.poll_seconds = step.poll_seconds.min(if attempt.is_some() { 1 } else { 2 });
         }
         let outcome = runner.run(&test, &mut paced);
         self.sent += outcome.steps.len();

@@ -87,7 +87,9 @@ pub(super) fn shareable(failure: &str) -> String {
     let is_mark = |c: char| !c.is_alphanumeric() && c != '-' && c != '.' && c != '@';
     let pieces = failure.split_inclusive(is_mark).map(|piece| {
         let word = piece.trim_end_matches(is_mark);
-        if values::is_plain_prose(word) && !word.contains('@') {
+        let is_constant =
+            !word.contains(char::is_lowercase) && values::is_common_word(&word.to_lowercase());
+        if (is_constant || values::is_plain_prose(word)) && !word.contains('@') {
             piece.into()
         } else {
             piece.replacen(word, "•••", 1)

@@ -38,23 +38,6 @@ fn echoes_are_checked_always_and_constants_once_three_sessions_agree() {
 }
 
 #[test]
-fn calibration_pins_what_stayed_the_same() {
-    let sessions = [order(1, 5), order(2, 6)];
-    let mut run = order(1, 5);
-    run.name = Some(plan(&sessions).tests[0].id.clone());
-    let runs = [run];
-    let calibrated = Planner::default().calibration(&runs).plan(&sessions).unwrap();
-    assert_eq!(
-        fields(&calibrated, 0, 0),
-        ["/allow~GET, PUT", "/item=tea", "/price=5", "/state=open"]
-    );
-    assert_eq!(
-        Planner::default().calibration(&sessions).plan(&sessions),
-        Err(PlanError::ForeignCalibration)
-    );
-}
-
-#[test]
 fn only_a_list_that_the_test_filled_has_a_length() {
     let notes = json!([{"id": 1, "text": "mine"}]);
     let plan = plan(&[session([

@@ -11,6 +11,7 @@ mod naming;
 mod privacy;
 mod snapshots;
 mod targets;
+mod verify;
 mod wire;
 
 use serde_json::Value;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::fs;
 
-use coverage::trace_core::{Input, Reader, values};
+use coverage::trace_core::{Input, Reader};
 use testbed::{Server, newman};
 
 use crate::{TESTS, USAGE, ask};
@@ -12,7 +12,7 @@ const LOGS: [&str; 4] = ["--usage", USAGE, "--tests", TESTS];
 
 #[test]
 #[ignore = "needs Kinto and newman"]
-fn the_tests_pass_close_every_gap_and_once_calibrated_catch_a_change() {
+fn the_tests_pass_close_every_gap_and_once_verified_catch_a_change() {
     let (folder, after) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let (folder, server) = (folder.path(), Server::kinto("").unwrap());
     ask(folder, &LOGS);
@@ -22,21 +22,7 @@ fn the_tests_pass_close_every_gap_and_once_calibrated_catch_a_change() {
     let edges = &ask(after.path(), &[&LOGS[..], &[report]].concat())["levels"]["edges"];
     assert_eq!(edges["covered"], edges["total"]);
 
-    let run = Reader::default().read([Input::path(report).unwrap()]).unwrap();
-    let steps = run
-        .recordings(&run.sample(usize::MAX, 0))
-        .unwrap()
-        .into_iter()
-        .flat_map(|recording| recording.steps);
-    let answered = steps
-        .flat_map(|step| values::of_response(&step.exchange.unwrap()))
-        .filter(|value| matches!(value.place, values::Place::Json(_)))
-        .count();
-    ask(folder, &[&LOGS[..], &["--calibrate", report]].concat());
-    let collection = fs::read_to_string(folder.join("collection.json")).unwrap();
-    let checked =
-        collection.matches("kit.field(").count() + collection.matches("kit.words(").count();
-    assert!(100 * checked >= 60 * answered, "{checked} of {answered} values are checked exactly");
+    assert_eq!(ask(folder, &[&LOGS[..], &["--verify", &server.url]].concat())["verified"], 10);
     assert_eq!(
         newman(folder, &server.url, &[]).unwrap().failures(),
         [""; 0],

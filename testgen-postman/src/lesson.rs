@@ -84,7 +84,7 @@ pub enum Remedy {
     /// Do not add this activity as a step that reads back or tears down.
     Skip(String),
     /// Of an activity's responses, do not assert this. It is a JSON pointer, which includes all
-    /// below it, or a word such as `order` and a pointer.
+    /// below it, or a word such as `value` or `order` and a pointer.
     Ignore(String, String),
 }
 

@@ -40,7 +40,10 @@ impl<'a> Asserter<'a> {
             {
                 return None;
             }
-            let is_ignored = self.learned.ignores(call.activity, &pattern);
+            let is_ignored = !self.learned.lessons.is_empty()
+                && [&pattern, &format!("value {pattern}")]
+                    .iter()
+                    .any(|it| self.learned.ignores(call.activity, it));
             let (check, choice, rule) = match self.echo(number, offer, is_scoped || is_in_own_item)
             {
                 Some(sent) if !is_shared => {

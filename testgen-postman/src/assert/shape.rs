@@ -37,7 +37,10 @@ pub(super) struct Judge<'a> {
 impl Judge<'_> {
     /// The shape, and the patterns of the pointers below which others decide what there is.
     pub(super) fn shape(&self) -> Option<(Shape, HashSet<String>)> {
-        let body: Value = serde_json::from_str(self.call.exchange.response.body.text()).ok()?;
+        let body: Value = serde_json::from_str(trace_core::http::without_json_guard(
+            self.call.exchange.response.body.text(),
+        ))
+        .ok()?;
         let mut shared = HashSet::default();
         (body.is_object() || body.is_array()).then(|| (self.of(&body, "", &mut shared), shared))
     }

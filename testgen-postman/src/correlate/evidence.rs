@@ -113,7 +113,7 @@ impl<'a> Need<'a> {
         let rank = Rank {
             by_rule: false,
             by_protocol,
-            names_agree,
+            names_agree: names_agree && !(self.is_distinctive && offer.is_listed()),
             in_scope: !self.is_distinctive && is_below && created,
             unlisted: !offer.is_listed(),
             created: created && !by_protocol,

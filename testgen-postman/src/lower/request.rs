@@ -128,8 +128,9 @@ impl Splicer<'_, '_> {
 /// Leaves those marks unescaped that a recorded part of a URL has so, since a server may tell
 /// `12:cancel` from `12%3Acancel`.
 fn with_marks_of(text: &Text, recorded: &str) -> Text {
-    let marks =
-        [":", ",", "@", "!", "(", ")", "'"].into_iter().filter(|mark| recorded.contains(mark));
+    let marks = [";", "=", ":", ",", "@", "!", "(", ")", "'"]
+        .into_iter()
+        .filter(|mark| recorded.contains(mark));
     let unescaped = |part: &Part| match part {
         Part::Literal(literal) => {
             Part::Literal(marks.clone().fold(literal.clone(), |text, mark| {

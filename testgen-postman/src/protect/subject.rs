@@ -52,7 +52,10 @@ impl Identifier {
 
 /// The parameters of the path, and its other segments that have a link.
 pub(super) fn in_path(call: &Call<'_>) -> Vec<Identifier> {
-    let varies = |&value: &usize| call.is_parameter(value) || !call.links_of(value).is_empty();
+    let varies = |&value: &usize| {
+        call.is_parameter(value)
+            || call.links_of(value).iter().any(|link| link.slot == call.slot_of_stem(value))
+    };
     (0..call.segments()).filter(varies).map(|value| Identifier::of_segment(call, value)).collect()
 }
 

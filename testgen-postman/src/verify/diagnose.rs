@@ -75,7 +75,8 @@ fn incidental(
             let is_written = |it: &&Decision| {
                 it.choice == Choice::ReadBack && it.subject.place == pattern(pointer)
             };
-            (step.role != Role::ReadBack && !here.iter().any(is_written)).then(|| pointer.clone())
+            (step.role != Role::ReadBack && !here.iter().any(is_written))
+                .then(|| format!("value {pointer}"))
         }
         Subject::Length(pointer) => Some(format!("length {}", name(pattern(pointer)))),
         // A write that answers in another shape has most likely been refused, whatever its status.

@@ -7,6 +7,7 @@
 mod diagnose;
 mod review;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
@@ -18,7 +19,7 @@ use review::shareable;
 
 use crate::lesson::{Learned, Lesson, Remedy};
 use crate::normalise::exchanges;
-use crate::plan::{Plan, Values};
+use crate::plan::{Plan, Role, Test, Values};
 use crate::{Case, PlanError, Planner};
 
 const MAX_ROUNDS: usize = 8;
@@ -174,7 +175,7 @@ impl Attempt {
         let mut plan = planner.plan_with(cases, &learned)?;
         let values = (server.prepare)(&mut plan).map_err(VerifyError::Prepare)?;
         Ok(Self {
-            runner: Runner::new(&plan, &server.base_url)?.values(&values),
+            runner: Runner::new(&plan, &server.base_url)?.values(&values).keep_going(true),
             learned,
             plan: plan.into(),
         })
@@ -186,8 +187,8 @@ struct Repair<'r, 's> {
     cases: &'r [Case<'r>],
     server: Server<'s>,
     current: Attempt,
-    /// The remedies that did not help, each with the activity that failed.
-    refuted: Vec<(Remedy, String)>,
+    /// The remedies that did not help, each with the activity that failed and whether that was fatal.
+    refuted: Vec<(Remedy, String, bool)>,
     sent: usize,
     budget: usize,
     pauses: bool,
@@ -234,46 +235,101 @@ impl Repair<'_, '_> {
         Ok(failures)
     }
 
-    /// Runs a test until it passes, or nothing gets it further.
+    /// Runs a test until it passes, or nothing gets it further. Returns its first failure.
     fn mend(&mut self, test: usize) -> Result<Option<Failure>, VerifyError> {
-        let mut failure = self.run(None, test);
-        if let Some(Failure { cause: Cause::NoResponse(error), .. }) = &failure
-            && self.sent == 1
-        {
+        let mut failures = self.run(None, test);
+        if let ([Failure { cause: Cause::NoResponse(error), .. }], 1) = (&failures[..], self.sent) {
             return Err(VerifyError::Unreachable(error.clone()));
         }
-        'failures: while let Some(first) = failure.clone().filter(|_| self.sent < self.budget) {
-            let diagnosis = diagnose(&self.current.plan, test, &first);
-            for remedy in diagnosis.trials {
-                let trial = (remedy.clone(), first.name.clone());
-                if self.refuted.contains(&trial) || self.current.learned.has(&remedy) {
-                    continue;
-                }
-                let attempt = self.attempt([(remedy, first.to_string())])?;
-                if attempt.plan.tests[test] != self.current.plan.tests[test] {
-                    // Steps may have come or gone, so progress is counted from the end.
-                    let left = |plan: &Plan, failure: &Failure| {
-                        plan.tests[test].steps.len() - failure.step
-                    };
-                    let next = self.run(Some(&attempt), test);
-                    if next.as_ref().is_none_or(|next| left(&attempt.plan, next) < left(&self.current.plan, &first) && !matches!(next.cause, Cause::Unsendable(_) if next.step <= first.step)) {
-                        (self.current, failure) = (attempt, next);
+        'failures: while !failures.is_empty() && self.sent < self.budget {
+            let (mut concessions, refuted) = (Vec::new(), self.refuted.len());
+            for failure in &failures {
+                let diagnosis = diagnose(&self.current.plan, test, failure);
+                let is_fatal = diagnosis.concessions.is_empty();
+                for remedy in diagnosis.trials {
+                    let trial = (remedy.clone(), failure.name.clone(), is_fatal);
+                    if self.refuted.contains(&trial) || self.current.learned.has(&remedy) {
+                        continue;
+                    } else if let Some(better) = self.try_out(vec![remedy], test, failure)? {
+                        (self.current, failures) = better;
                         continue 'failures;
                     }
+                    self.refuted.push(trial);
                 }
-                self.refuted.push(trial);
+                // What follows a fatal failure may only be its consequence.
+                if is_fatal {
+                    break;
+                }
+                concessions.extend(diagnosis.concessions);
             }
-            if diagnosis.concessions.is_empty() {
-                break;
+            // Trials prove nothing if the test cannot be repeated, so that is mended first.
+            if self.refuted.len() > refuted && !concessions.is_empty() {
+                let again = self.run(None, test);
+                if again.first().is_some_and(|first| first.step < failures[0].step) {
+                    self.refuted.truncate(refuted);
+                    failures = again;
+                    continue;
+                }
             }
-            let attempt = self.attempt(diagnosis.concessions)?;
-            if attempt.plan.tests[test] == self.current.plan.tests[test] {
-                break;
+            let attempt =
+                (!concessions.is_empty()).then(|| self.attempt(concessions)).transpose()?;
+            match attempt.filter(|it| it.plan.tests[test] != self.current.plan.tests[test]) {
+                Some(attempt) => self.current = attempt,
+                None => break,
             }
-            self.current = attempt;
-            failure = self.run(None, test);
+            failures = self.run(None, test);
         }
-        Ok(failure)
+        Ok(failures.into_iter().next())
+    }
+
+    /// The plan with these remedies and the test's failures under it, if they help with `failure`.
+    fn try_out(
+        &mut self,
+        mut remedies: Vec<Remedy>,
+        test: usize,
+        failure: &Failure,
+    ) -> Result<Option<(Attempt, Vec<Failure>)>, VerifyError> {
+        let attempt = self.attempt(remedies.iter().map(|it| (it.clone(), failure.to_string())))?;
+        let (before, after) = (&self.current.plan.tests[test], &attempt.plan.tests[test]);
+        if before == after {
+            return Ok(None);
+        }
+        // Steps may have come or gone, so a step is known by its place among the main ones.
+        let place = |test: &Test, failure: &Failure| {
+            let steps = &test.steps[..=failure.step];
+            (
+                steps.iter().filter(|step| step.role == Role::Main).count(),
+                steps.iter().rev().take_while(|step| step.role != Role::Main).count(),
+            )
+        };
+        let (stood, is_skipped) = (place(before, failure), matches!(remedies[0], Remedy::Skip(_)));
+        let failures = self.run(Some(&attempt), test);
+        let after = &attempt.plan.tests[test];
+        let is_fatal = |it: &Failure| diagnose(&attempt.plan, test, it).concessions.is_empty();
+        let count = |it: &Failure| {
+            if let Cause::Mismatches(all) = &it.cause { all.len() } else { usize::MAX }
+        };
+        let was_fatal = diagnose(&self.current.plan, test, failure).concessions.is_empty();
+        let stays = failures.iter().find(|it| match place(after, it).cmp(&stood) {
+            Ordering::Less => is_fatal(it),
+            Ordering::Equal if was_fatal => is_fatal(it) && !is_skipped,
+            Ordering::Equal => is_fatal(it) || count(it) >= count(failure),
+            Ordering::Greater => false,
+        });
+        let Some(stays) = stays else { return Ok(Some((attempt, failures))) };
+        // A remedy may need a second one, as a name does that is now too long.
+        let is_another = remedies.len() == 1
+            && was_fatal
+            && place(after, stays) == stood
+            && stays.cause != failure.cause;
+        match diagnose(&attempt.plan, test, stays).trials.into_iter().next().filter(|_| is_another)
+        {
+            Some(second) => {
+                remedies.push(second);
+                self.try_out(remedies, test, failure)
+            }
+            None => Ok(None),
+        }
     }
 
     fn attempt(
@@ -290,7 +346,7 @@ impl Repair<'_, '_> {
         Attempt::new(self.planner, self.cases, &self.server, learned)
     }
 
-    fn run(&mut self, attempt: Option<&Attempt>, test: usize) -> Option<Failure> {
+    fn run(&mut self, attempt: Option<&Attempt>, test: usize) -> Vec<Failure> {
         let Attempt { plan, runner, .. } = attempt.unwrap_or(&self.current);
         let (transport, pauses, mut wrote) = (&mut self.server.transport, self.pauses, false);
         let mut paced = |request: http::Request<Vec<u8>>| {
@@ -309,6 +365,6 @@ impl Repair<'_, '_> {
         }
         let outcome = runner.run(&test, &mut paced);
         self.sent += outcome.steps.len();
-        outcome.failure
+        outcome.failure.into_iter().chain(outcome.later).collect()
     }
 }

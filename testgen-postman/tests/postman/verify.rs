@@ -25,13 +25,12 @@ struct Notes {
 impl Notes {
     fn answer(&mut self, method: &str, path: &str, mut sent: Value) -> (u16, Value) {
         let id = path.strip_prefix("/notes/").and_then(|id| id.parse().ok()).unwrap_or(0);
+        let is_taken = self.notes.values().any(|note| note["title"] == sent["title"]);
         match (method, self.notes.get_mut(&id)) {
             ("POST", _) if sent["title"].as_str().unwrap().len() > 12 => {
                 (400, json!({"error": "title is too long"}))
             }
-            ("POST", _) if self.notes.values().any(|note| note["title"] == sent["title"]) => {
-                (409, json!({"error": "this title exists already"}))
-            }
+            ("POST", _) if is_taken => (409, json!({"error": "this title exists already"})),
             ("POST", _) => {
                 (self.created, self.pending) = (self.created + 1, 2);
                 (sent["id"], sent["revision"], sent["load"]) =
@@ -142,7 +141,7 @@ fn what_the_server_refuses_is_mended_and_then_holds_on_another_server() {
         "POST /notes json:/title keeps its length",
         "PATCH /notes/{id} json:/revision is one more than POST /notes json:/revision",
         "GET /notes/{id} is polled",
-        "POST /notes does not assert /load",
+        "POST /notes does not assert value /load",
     ] {
         assert!(lessons.iter().any(|lesson| lesson == expected), "{expected} in {lessons:#?}");
     }
@@ -177,11 +176,9 @@ fn a_regression_on_the_test_server_sets_tests_aside() {
             "{fault}"
         );
         assert!(
-            !verified
-                .learned
-                .lessons
-                .iter()
-                .any(|it| matches!(&it.remedy, Remedy::Ignore(_, field) if field == "/color"))
+            !verified.learned.lessons.iter().any(
+                |it| matches!(&it.remedy, Remedy::Ignore(_, field) if field.ends_with("/color"))
+            )
         );
     }
 }

@@ -163,12 +163,7 @@ impl<'a> Evaluator<'a> {
         Ok(mismatches)
     }
 
-    /// The values that the run has worked out or captured so far, by name.
-    pub fn values(&self) -> impl Iterator<Item = (&'a str, &str)> {
-        self.values.iter().map(|(name, value)| (*name, value.as_str()))
-    }
-
-    /// Those that no report may show: what was given, logins, cookies and tokens.
+    /// The values that no report may show: what was given, logins, cookies and tokens.
     pub(crate) fn secrets(&self, is_secret_variable: impl Fn(&str) -> bool) -> Vec<&str> {
         let captures = self.test.steps.iter().flat_map(|step| &step.captures);
         let tokens = captures.filter(|capture| {

@@ -18,7 +18,7 @@ pub use harness::harness;
 pub use outcome::{Cause, Failure, Outcome, Sent};
 use regkit_http::http::{Body, Message};
 
-use crate::{Evaluator, Need, Response, Role, Step, Suite, Test, Values};
+use crate::{Evaluator, Mismatch, Need, Response, Role, Step, Subject, Suite, Test, Values};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -74,6 +74,7 @@ pub struct Runner {
     /// The variables whose values a report may show.
     harmless: Vec<String>,
     keeps_messages: bool,
+    keeps_going: bool,
 }
 
 impl Runner {
@@ -93,6 +94,7 @@ impl Runner {
             values: suite.variables.iter().map(|it| (&it.name, &it.default)).collect(),
             harmless: ids.map(|variable| variable.name.clone()).collect(),
             keeps_messages: false,
+            keeps_going: false,
         })
     }
 
@@ -109,13 +111,21 @@ impl Runner {
         Self { keeps_messages, ..self }
     }
 
+    /// Goes on after a step whose status and captures held, although its body is not as expected.
+    /// [`Outcome::later`] then has the further failures.
+    #[must_use]
+    pub fn keep_going(self, keeps_going: bool) -> Self {
+        Self { keeps_going, ..self }
+    }
+
     /// Runs one test. After its first failure only its teardown steps are sent.
     pub fn run(&self, test: &Test, transport: &mut dyn Transport) -> Outcome {
         let (started, seed) = (Instant::now(), RandomState::new().hash_one(&test.id));
         let mut evaluator = Evaluator::new(test, &self.values, &self.base_url, now() / 1000, seed);
         let mut outcome = Outcome { id: test.id.clone(), ..Outcome::default() };
+        let mut has_stopped = false;
         for (number, step) in test.steps.iter().enumerate() {
-            if outcome.failure.is_some() && step.role != Role::Teardown {
+            if has_stopped && step.role != Role::Teardown {
                 continue;
             }
             let sent = outcome.steps.len();
@@ -134,13 +144,17 @@ impl Runner {
                 let request = request
                     .unwrap_or_else(|| format!("{} {}", step.request.method, step.request.path));
                 let secrets = evaluator.secrets(|name| !self.harmless.iter().any(|it| it == name));
-                outcome.failure.get_or_insert_with(|| {
-                    Failure::new(number, step, &request, cause, &body, secrets)
-                });
+                let is_about_the_body =
+                    |it: &Mismatch| !matches!(it.subject, Subject::Status | Subject::Capture(_));
+                let may_go_on = self.keeps_going
+                    && matches!(&cause, Cause::Mismatches(all) if all.iter().all(is_about_the_body));
+                let failure = Failure::new(number, step, &request, cause, &body, secrets);
+                match outcome.failure {
+                    None => outcome.failure = Some(failure),
+                    Some(_) => outcome.later.extend((!has_stopped).then_some(failure)),
+                }
+                has_stopped |= !may_go_on;
             }
-        }
-        if self.keeps_messages {
-            outcome.values = evaluator.values().collect();
         }
         Outcome { seconds: started.elapsed().as_secs_f64(), ..outcome }
     }

@@ -8,7 +8,7 @@ use regkit_http::values;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{Encoding, Mismatch, Step, Subject, Unsendable, Values};
+use crate::{Encoding, Mismatch, Step, Subject, Unsendable};
 
 const MASK: &str = "•••";
 const LONGEST_REASON: usize = 300;
@@ -26,9 +26,9 @@ pub struct Outcome {
     pub steps: Vec<Sent>,
     /// What went wrong first.
     pub failure: Option<Failure>,
-    /// What the run worked out and captured, if the runner [keeps messages](crate::Runner::keep_messages).
+    /// What went wrong after that, if the runner [keeps going](crate::Runner::keep_going).
     #[serde(skip)]
-    pub values: Values,
+    pub later: Vec<Failure>,
 }
 
 /// A request that was sent.

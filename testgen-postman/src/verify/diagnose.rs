@@ -20,6 +20,13 @@ pub(super) struct Diagnosis {
     pub(super) concessions: Vec<(Remedy, String)>,
 }
 
+impl Diagnosis {
+    /// Whether the test cannot go on by asserting less.
+    pub(super) fn is_fatal(&self) -> bool {
+        self.concessions.is_empty()
+    }
+}
+
 pub(super) fn diagnose(plan: &Plan, test: usize, failure: &Failure) -> Diagnosis {
     let step = &plan.tests[test].steps[failure.step];
     let here =

@@ -245,7 +245,7 @@ impl Repair<'_, '_> {
             let (mut concessions, refuted) = (Vec::new(), self.refuted.len());
             for failure in &failures {
                 let diagnosis = diagnose(&self.current.plan, test, failure);
-                let is_fatal = diagnosis.concessions.is_empty();
+                let is_fatal = diagnosis.is_fatal();
                 for remedy in diagnosis.trials {
                     let trial = (remedy.clone(), failure.name.clone(), is_fatal);
                     if self.refuted.contains(&trial) || self.current.learned.has(&remedy) {
@@ -265,7 +265,12 @@ impl Repair<'_, '_> {
             // Trials prove nothing if the test cannot be repeated, so that is mended first.
             if self.refuted.len() > refuted && !concessions.is_empty() {
                 let again = self.run(None, test);
-                if again.first().is_some_and(|first| first.step < failures[0].step) {
+                let reach = |failures: &[Failure]| {
+                    let is_fatal =
+                        |it: &&Failure| diagnose(&self.current.plan, test, it).is_fatal();
+                    failures.iter().find(is_fatal).map_or(usize::MAX, |it| it.step)
+                };
+                if reach(&again) < reach(&failures) {
                     self.refuted.truncate(refuted);
                     failures = again;
                     continue;
@@ -305,11 +310,11 @@ impl Repair<'_, '_> {
         let (stood, is_skipped) = (place(before, failure), matches!(remedies[0], Remedy::Skip(_)));
         let failures = self.run(Some(&attempt), test);
         let after = &attempt.plan.tests[test];
-        let is_fatal = |it: &Failure| diagnose(&attempt.plan, test, it).concessions.is_empty();
+        let is_fatal = |it: &Failure| diagnose(&attempt.plan, test, it).is_fatal();
         let count = |it: &Failure| {
             if let Cause::Mismatches(all) = &it.cause { all.len() } else { usize::MAX }
         };
-        let was_fatal = diagnose(&self.current.plan, test, failure).concessions.is_empty();
+        let was_fatal = diagnose(&self.current.plan, test, failure).is_fatal();
         let stays = failures.iter().find(|it| match place(after, it).cmp(&stood) {
             Ordering::Less => is_fatal(it),
             Ordering::Equal if was_fatal => is_fatal(it) && !is_skipped,

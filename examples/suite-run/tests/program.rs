@@ -163,7 +163,11 @@ fn a_private_authority_is_trusted_only_on_request() {
     let issued = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
     let key = rustls::pki_types::PrivatePkcs8KeyDer::from(issued.signing_key.serialize_der());
     #[expect(deprecated, reason = "the other provider needs CMake to build")]
-    let config = rustls::ServerConfig::builder().with_no_client_auth();
+    let provider = rustls::crypto::ring::default_provider();
+    let config = rustls::ServerConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
     let config =
         Arc::new(config.with_single_cert(vec![issued.cert.der().clone()], key.into()).unwrap());
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

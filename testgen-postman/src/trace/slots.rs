@@ -38,7 +38,6 @@ pub(crate) fn visit(call: &Call<'_>, take: &mut dyn FnMut(Wanted<'_>) -> bool) {
     runs(&segments, &mut |run, text| {
         let is_free = run.clone().all(|value| call.links_of(value).is_empty());
         let is_value = is_parameter[run.clone()].iter().all(|&is| is)
-            || run.len() == 1 && text.contains(";jsessionid=")
             || run.len() == 1
                 && values::is_distinctive(text)
                 && values::shape(text) != values::Shape::Word;

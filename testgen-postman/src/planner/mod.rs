@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
         Self { learned, ..self }
     }
 
-    /// Adds a copy of the test that has most of these parameters, driven by [`Plan::table`].
+    /// Adds a copy of the test that has most of these parameters, driven by the suite's `table`.
     #[must_use]
     pub fn table(self, table: &'a [Column]) -> Self {
         Self { table, ..self }

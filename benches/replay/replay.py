@@ -1,6 +1,6 @@
 """Generates tests from each application's recording, and counts the sessions that replay whole.
 
-Usage: replay.py PROGRAMS [APPLICATION...] [--newman] [--at-least SHARE]
+Usage: replay.py PROGRAMS [APPLICATION...] [--verify] [--newman] [--at-least SHARE]
 
 PROGRAMS is a folder with postman-suite and suite-run. Each application is installed once, into the cache.
 """
@@ -94,11 +94,16 @@ def newman(out: Path, base: str, order: list[str]) -> set[str]:
     return {failure["source"]["id"].rpartition(".")[0] for failure in failures}
 
 
-def measure(programs: Path, app: str, with_newman: bool) -> Counter[str]:
+def measure(programs: Path, app: str, verifies: bool, with_newman: bool) -> Counter[str]:
     recorded = sessions(app)
     with TemporaryDirectory() as folder:
         out = Path(folder)
-        ask(programs / "postman-suite", APPS / app / "recording.har.gz", "--out", out, "--secrets", out / "secrets.json", "--disposable")
+        generate = [programs / "postman-suite", APPS / app / "recording.har.gz", "--out", out, "--secrets", out / "secrets.json", "--disposable"]
+        if verifies:
+            with start(app) as base:
+                ask(*generate, "--verify", base)
+        else:
+            ask(*generate)
         with start(app) as base:
             fresh, again = suite_run(programs, out, base), suite_run(programs, out, base)
         counts = Counter({"sessions": len(recorded), "fresh": whole(recorded, fresh), "again": whole(recorded, again)})
@@ -113,11 +118,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path)
     parser.add_argument("apps", nargs="*", default=sorted(path.name for path in APPS.iterdir()))
+    parser.add_argument("--verify", action="store_true", help="verify the tests first, on a server of their own")
     parser.add_argument("--newman", action="store_true", help="fail unless newman gives each test the same verdict")
     parser.add_argument("--at-least", type=float, default=0.0, help="fail unless this share is whole in the second run")
     arguments, total = parser.parse_args(), Counter[str]()
     for app in arguments.apps:
-        counts = measure(arguments.programs.resolve(), app, arguments.newman)
+        counts = measure(arguments.programs.resolve(), app, arguments.verify, arguments.newman)
         print(f"{app}: {dict(counts)}", flush=True)
         total.update(counts)
     print(f"all: {dict(total)}")
